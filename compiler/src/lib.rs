@@ -1,0 +1,6 @@
+//! The chuchu compiler: source in, object code out.
+
+pub mod check;
+pub mod llvm;
+pub mod model;
+pub mod source;

@@ -1,0 +1,121 @@
+//! What code generation is asked for, and what it gives back.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// A processor and its ABI, in LLVM's terms.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Machine {
+    pub triple: String,
+    pub cpu: String,
+    /// Such as `+vfp3` and `-d32`.
+    pub features: Vec<String>,
+    /// The extra copies to make of functions with vector loops.
+    pub variants: Vec<Variant>,
+}
+
+/// A set of vector instructions that is chosen at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Variant {
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+/// How hard to optimise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptLevel {
+    O0,
+    O1,
+    #[default]
+    O2,
+    O3,
+    /// Cargo's `"s"` and `"z"`.
+    Size,
+}
+
+/// Which functions can be called from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Entry {
+    /// The entry file's top-level statements.
+    Main,
+    /// The entry file's exports.
+    Exports,
+    /// The `test` blocks.
+    Tests,
+}
+
+/// How the outside finds those functions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Linkage {
+    /// Through `chuchu_program`, whose table names the symbols of a prebuilt runtime.
+    Standalone,
+    /// By symbols that start with this prefix. The caller fills the table.
+    Hosted(String),
+}
+
+/// A form of the generated code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Artifact {
+    Object,
+    Assembly,
+    LlvmIr,
+    /// For `-Clinker-plugin-lto`.
+    ThinBitcode,
+}
+
+/// The settings of code generation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    pub machine: Machine,
+    pub linkage: Linkage,
+    pub level: OptLevel,
+    pub vectorize: bool,
+    /// To write debug information: the folder that it says the files' paths start from.
+    pub debug_root: Option<PathBuf>,
+    pub artifacts: Vec<Artifact>,
+}
+
+/// The result of code generation.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Generated {
+    /// The bytes of each of [`Options::artifacts`].
+    pub artifacts: Vec<Vec<u8>>,
+    /// What the context's table must hold.
+    pub imports: Vec<Import>,
+    /// One for each export or test, in the program's order.
+    pub exports: Vec<Export>,
+    pub setup_time: Duration,
+    pub ir_time: Duration,
+    pub optimization_time: Duration,
+    pub emission_time: Duration,
+}
+
+/// A slot of the context's table.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Import {
+    /// The runtime's entry point of this name.
+    Runtime(String),
+    /// The host's function of this name.
+    Extern(String),
+}
+
+/// A function that can be called from outside.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Export {
+    pub symbol: String,
+    /// Whether a call can read the context's stack limit.
+    pub reads_stack_limit: bool,
+    /// Whether a call can read the context's variant.
+    pub reads_variant: bool,
+}

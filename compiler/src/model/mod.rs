@@ -1,0 +1,9 @@
+//! What every stage means by a type, a value and an operator.
+
+mod op;
+mod types;
+mod value;
+
+pub(crate) use op::{Comparison, MathFunction, Op};
+pub use types::{Field, Record, RecordId, Scalar, Type};
+pub use value::{Number, Value};

@@ -1,0 +1,105 @@
+//! The operations on numbers and bools.
+
+use super::Scalar;
+
+/// An operation on scalars. Operands all have one type, which is also the result's, unless a variant says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Negate,
+    Abs,
+    Min,
+    Max,
+    /// `~` on an integer, `!` on a bool.
+    Not,
+    And,
+    Or,
+    Xor,
+    /// The count of a shift or a rotation has any integer type.
+    ShiftLeft,
+    ShiftRight,
+    RotateLeft,
+    RotateRight,
+    WrappingAdd,
+    WrappingSubtract,
+    WrappingMultiply,
+    SaturatingAdd,
+    SaturatingSubtract,
+    /// The three bit counts give an `int`.
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    /// Gives a `bool`.
+    Compare(Comparison),
+    /// `T(x)`, and implicit widening.
+    Convert(Scalar),
+    /// `T.saturate(x)`.
+    Saturate(Scalar),
+    /// `T.wrap(x)`.
+    Wrap(Scalar),
+    /// `to_bits` and `from_bits`.
+    Reinterpret(Scalar),
+    Sqrt,
+    Floor,
+    Ceil,
+    Round,
+    Trunc,
+    /// Gives a `bool`.
+    IsNan,
+    Math(MathFunction),
+    /// A `bool`, the value for true and the value for false. Only passes make it.
+    Select,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+/// A function of `std.math` that the runtime computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum MathFunction {
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Atan2,
+    Exp,
+    Log,
+    Log2,
+    Log10,
+    Pow,
+    Hypot,
+}
+
+impl MathFunction {
+    /// Its name in `std.math`. The runtime's entry points add `_f32` or `_f64`.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Sin => "sin",
+            Self::Cos => "cos",
+            Self::Tan => "tan",
+            Self::Asin => "asin",
+            Self::Acos => "acos",
+            Self::Atan => "atan",
+            Self::Atan2 => "atan2",
+            Self::Exp => "exp",
+            Self::Log => "log",
+            Self::Log2 => "log2",
+            Self::Log10 => "log10",
+            Self::Pow => "pow",
+            Self::Hypot => "hypot",
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The types of the language.
+
+use std::sync::Arc;
+
+use crate::source::Span;
+
+/// A number type, or `bool`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Scalar {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// The name that messages use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::I8 => "i8",
+            Self::I16 => "i16",
+            Self::I32 => "i32",
+            Self::I64 => "int",
+            Self::U8 => "u8",
+            Self::U16 => "u16",
+            Self::U32 => "u32",
+            Self::U64 => "u64",
+            Self::F32 => "f32",
+            Self::F64 => "float",
+        }
+    }
+
+    pub(crate) fn bits(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::I8 | Self::U8 => 8,
+            Self::I16 | Self::U16 => 16,
+            Self::I32 | Self::U32 | Self::F32 => 32,
+            Self::I64 | Self::U64 | Self::F64 => 64,
+        }
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        self != Self::Bool && !self.is_float()
+    }
+
+    /// Whether this is a signed integer type.
+    pub(crate) fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// The least value of an integer type or `bool`.
+    pub(crate) fn least(self) -> i128 {
+        if self.is_signed() { -(1 << (self.bits() - 1)) } else { 0 }
+    }
+
+    /// The greatest value of an integer type or `bool`.
+    pub(crate) fn greatest(self) -> i128 {
+        (1 << (self.bits() - u32::from(self.is_signed()))) - 1
+    }
+}
+
+/// The type of a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Type {
+    /// What a function without `be T` gives. No variable has it.
+    Nothing,
+    Scalar(Scalar),
+    String,
+    /// `T[N]`, or `T[]` where the length is `None`.
+    Array(Arc<Type>, Option<u64>),
+    Record(RecordId),
+    Result(Arc<Type>),
+}
+
+impl Type {
+    pub(crate) const BOOL: Self = Self::Scalar(Scalar::Bool);
+    pub(crate) const INT: Self = Self::Scalar(Scalar::I64);
+
+    pub(crate) fn array(element: Self, length: Option<u64>) -> Self {
+        Self::Array(Arc::new(element), length)
+    }
+
+    pub(crate) fn scalar(&self) -> Option<Scalar> {
+        if let Self::Scalar(scalar) = self { Some(*scalar) } else { None }
+    }
+
+    pub(crate) fn element(&self) -> Option<&Self> {
+        if let Self::Array(element, _) = self { Some(element) } else { None }
+    }
+}
+
+/// An index into a program's records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RecordId(pub(crate) u32);
+
+/// A record's declaration.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Record {
+    pub name: String,
+    pub fields: Vec<Field>,
+    /// The comment above it.
+    pub doc: String,
+    /// Of the name.
+    pub span: Span,
+}
+
+/// One field of a record.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Field {
+    pub name: String,
+    pub ty: Type,
+    /// The comment above it.
+    pub doc: String,
+}
