@@ -1,6 +1,8 @@
 //! The chuchu compiler: source in, object code out.
 
 pub mod check;
+pub mod diagnostic;
+pub mod limits;
 pub mod llvm;
 pub mod model;
 pub mod source;

@@ -1,6 +1,6 @@
 //! The typed tree: a whole program with no errors, every name resolved and every conversion written out.
 
-use crate::model::{Comparison, Op, Record, Type, Value};
+use crate::model::{Comparison, Op, Record, RecordId, Type, Value};
 use crate::source::Span;
 
 /// A checked program: an entry file and all that it imports.
@@ -14,6 +14,23 @@ pub struct Program {
     pub(crate) exports: Vec<FunctionId>,
     /// The `test` blocks of all the user's files, as functions named by their titles.
     pub(crate) tests: Vec<FunctionId>,
+    /// The entry file's exported records, in source order.
+    pub(crate) exported_records: Vec<RecordId>,
+    /// The entry file's exported constants, in source order.
+    pub(crate) exported_constants: Vec<Constant>,
+    /// The comment at the top of the entry file.
+    pub(crate) doc: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Constant {
+    pub name: String,
+    /// Of the name.
+    pub span: Span,
+    /// The comment above it.
+    pub doc: String,
+    pub ty: Type,
+    pub value: Value,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +45,8 @@ pub(crate) struct Function {
     pub name: String,
     /// Of the name.
     pub span: Span,
+    /// The comment above it.
+    pub doc: String,
     pub origin: Origin,
     /// The parameters come first. Each declaration has its own variable, so nothing is shadowed.
     pub variables: Vec<Variable>,

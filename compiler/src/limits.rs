@@ -1,0 +1,31 @@
+//! How large a program may be. Every stage recurses over trees, so these limits are also what bounds its stack.
+
+/// The bytes in one source file.
+pub const FILE_SIZE: usize = 16 << 20;
+/// Brackets, blocks and prefix operators inside one another, and the levels of a type.
+pub const NESTING: usize = 256;
+/// The operators between the root of an expression and any leaf, and the `else if` arms before any statement.
+pub const CHAIN: usize = 4096;
+/// The files in one chain of imports, and the constants in one chain of definitions.
+pub const IMPORT_DEPTH: usize = 256;
+/// The bytes in one value of a fixed-size type. It leaves such a value addressable on a 32-bit target.
+pub const VALUE_SIZE: u64 = 1 << 30;
+/// The elements, at all depths, and the bytes of text in one constant.
+pub const CONSTANT_SIZE: u64 = 1 << 20;
+/// The errors, and separately the warnings, that one run reports.
+pub const DIAGNOSTICS: usize = 100;
+
+/// Enough for the deepest program that the limits allow, in an unoptimised build. Only the pages used are paid for.
+const STACK_SIZE: usize = 256 << 20;
+
+/// Runs `work` on a thread whose stack is large enough for any stage on any program, dropping its trees included.
+///
+/// # Errors
+/// If the system refuses the thread.
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
+    std::thread::scope(|scope| {
+        let thread =
+            std::thread::Builder::new().name("chuchu".into()).stack_size(STACK_SIZE).spawn_scoped(scope, work)?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
