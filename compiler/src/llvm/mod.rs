@@ -1,5 +1,10 @@
 //! From IR to machine code. This is the only stage that names LLVM.
 
+mod error;
+pub mod library;
+mod machine;
 mod options;
+mod processor;
 
+pub use error::{Attempt, Error};
 pub use options::{Artifact, Entry, Export, Generated, Import, Linkage, Machine, OptLevel, Options, Variant};

@@ -11,8 +11,17 @@ pub struct Machine {
     pub cpu: String,
     /// Such as `+vfp3` and `-d32`.
     pub features: Vec<String>,
+    /// Empty where the triple settles it. RISC-V's does not, and has names such as `lp64d`.
+    pub abi: String,
     /// The extra copies to make of functions with vector loops.
     pub variants: Vec<Variant>,
+}
+
+impl Machine {
+    /// A CPU with its usual features, and no variants. The CPU `native` is this machine's.
+    pub fn new(triple: impl Into<String>, cpu: impl Into<String>) -> Self {
+        Self { triple: triple.into(), cpu: cpu.into(), features: Vec::new(), abi: String::new(), variants: Vec::new() }
+    }
 }
 
 /// A set of vector instructions that is chosen at run time.
@@ -81,6 +90,14 @@ pub struct Options {
     /// To write debug information: the folder that it says the files' paths start from.
     pub debug_root: Option<PathBuf>,
     pub artifacts: Vec<Artifact>,
+}
+
+impl Options {
+    /// For one vectorised object at the default level, with no debug information.
+    pub fn new(machine: Machine, linkage: Linkage) -> Self {
+        let level = OptLevel::default();
+        Self { machine, linkage, level, vectorize: true, debug_root: None, artifacts: vec![Artifact::Object] }
+    }
 }
 
 /// The result of code generation.
