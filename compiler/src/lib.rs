@@ -6,3 +6,4 @@ pub mod limits;
 pub mod llvm;
 pub mod model;
 pub mod source;
+pub mod target;
