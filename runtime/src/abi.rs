@@ -18,6 +18,8 @@
 //! Arguments are only lent. `out` is absent when nothing is returned; it is written only on success, and the caller then
 //! owns the value. The status is 0 or a [`FailureKind`]. The address of an empty array may be null or dangling.
 
+pub use crate::failure::FailureKind;
+
 /// Changes whenever anything in this file, or the signature of an entry point, does.
 pub const VERSION: u32 = 1;
 
@@ -88,30 +90,4 @@ pub struct Program {
     /// The program's main alone, or each of its tests.
     pub starts: *const unsafe extern "C" fn(*mut ContextHead) -> u32,
     pub start_count: usize,
-}
-
-/// Why a call failed. Each fits a byte: generated code keeps the position in the rest of a status.
-#[repr(u8)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum FailureKind {
-    IntegerOverflow = 1,
-    DivisionByZero,
-    DivisionOverflow,
-    AbsOverflow,
-    IndexOutOfBounds,
-    ValueOutOfRange,
-    ShiftOutOfRange,
-    ZeroStep,
-    InvalidLength,
-    LengthMismatch,
-    EmptyArray,
-    UnwrapError,
-    InvalidErrorCode,
-    /// `assert`, or `assert_equal`, which leaves `A != B` as the context's text.
-    AssertionFailed,
-    /// `fail`, which leaves its message as the context's text.
-    Failed,
-    StackOverflow,
-    OutOfMemory,
 }

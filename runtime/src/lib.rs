@@ -1,5 +1,38 @@
 //! The runtime that compiled chuchu modules call, on every target.
+//!
+//! A Rust program needs little of it by name: every export of a module returns a `Result` whose error is [`Error`].
+//!
+//! | Feature | |
+//! |---|---|
+//! | `std` (default) | `show`, input, files and the clock, and each thread's real stack limit. Without it, only `alloc` is needed |
 #![no_std]
 
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+// The hidden modules are for generated code and the chuchu crates of the same version.
 #[doc(hidden)]
 pub mod abi;
+mod context;
+#[doc(hidden)]
+pub mod entry;
+mod error;
+mod failure;
+mod memory;
+mod number;
+#[doc(hidden)]
+pub mod platform;
+#[doc(hidden)]
+pub mod stack;
+#[doc(hidden)]
+pub mod standalone;
+mod text;
+#[doc(hidden)]
+pub mod variant;
+
+#[doc(hidden)]
+pub use context::Context;
+pub use error::Error;
+pub use failure::FailureKind;
+pub use stack::set_stack_budget;

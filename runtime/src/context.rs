@@ -1,0 +1,139 @@
+//! What one outermost call into generated code carries with it.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::mem::{ManuallyDrop, MaybeUninit};
+
+use crate::abi::{ContextHead, Position};
+use crate::platform::{Host, Platform};
+use crate::text::Text;
+use crate::{Error, FailureKind, stack, variant};
+
+/// The first argument of every generated function, and of most entry points.
+///
+/// Making one is five stores and dropping it is one test: whatever else a call needs is set up when it is first used.
+#[repr(C)]
+pub struct Context<'a> {
+    pub head: ContextHead,
+    platform: Option<&'a dyn Platform>,
+    state: ManuallyDrop<Option<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    text: Text,
+    /// What `sys.exit` was given, or what an `extern` function returned.
+    raised: Option<Error>,
+}
+
+impl<'a> Context<'a> {
+    /// A context for a call from Rust, with no stack limit and the baseline variant.
+    #[inline(always)]
+    pub fn new(table: *const *const ()) -> Self {
+        let head = ContextHead { table, stack_limit: 0, variant: 0, position: MaybeUninit::uninit() };
+        Self { head, platform: None, state: ManuallyDrop::new(None) }
+    }
+
+    /// A context whose input and output go to `platform`, and not through Rust's standard library.
+    pub fn on(platform: &'a dyn Platform, table: *const *const ()) -> Self {
+        let mut context = Self::new(table);
+        context.platform = Some(platform);
+        context
+    }
+
+    /// Sets the stack limit to this thread's. An export that reads the limit must not be called without it.
+    #[inline(always)]
+    pub fn limit_stack(&mut self) {
+        self.head.stack_limit = stack::limit();
+    }
+
+    /// Sets the variant to the best that this processor has.
+    #[inline(always)]
+    pub fn choose_variant(&mut self) {
+        self.head.variant = variant::chosen();
+    }
+
+    /// Keeps an error for [`error`](Self::error), and gives the status to return in its place.
+    pub fn raise(&mut self, error: Error) -> u32 {
+        let kind = error.kind;
+        self.state().raised = Some(error);
+        kind as u32
+    }
+
+    /// The error for a status that is not 0.
+    ///
+    /// # Safety
+    /// Generated code that is part of this program must have just returned `status`, having been given this context.
+    #[cold]
+    pub unsafe fn error(&mut self, status: u32) -> Error {
+        // SAFETY: the outermost generated function writes the position before it returns a failure.
+        let position = unsafe { self.head.position.assume_init() };
+        // SAFETY: the path is in the constant data of an object that is linked into the program.
+        let file = unsafe { position.file() };
+        self.take_error(status).at(file, position.line, position.column)
+    }
+
+    /// The error for a status that is not 0, with no position unless it was raised with one.
+    pub(crate) fn take_error(&mut self, status: u32) -> Error {
+        let state = self.state();
+        if let Some(error) = state.raised.take() {
+            return error;
+        }
+        let Some(detail) = state.text.take() else { return FailureKind::OutOfMemory.into() };
+        match FailureKind::from_status(status) {
+            // The text may be half of something else.
+            FailureKind::OutOfMemory => FailureKind::OutOfMemory.into(),
+            kind => Error { detail: into_string(detail), ..kind.into() },
+        }
+    }
+
+    /// The scratch text. It is empty between uses, and holds a failure's details.
+    pub(crate) fn text(&mut self) -> &mut Text {
+        &mut self.state().text
+    }
+
+    pub(crate) fn platform(&self) -> &'a dyn Platform {
+        self.platform.unwrap_or(&Host)
+    }
+
+    /// Fails with a message that goes on with these pieces.
+    pub(crate) fn fail(&mut self, kind: FailureKind, detail: &[&str]) -> FailureKind {
+        let text = self.text();
+        text.clear();
+        detail.iter().for_each(|piece| text.push_str(piece));
+        kind
+    }
+
+    fn state(&mut self) -> &mut State {
+        self.state.get_or_insert_default()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn release(&mut self) {
+        *self.state = None;
+    }
+}
+
+impl Drop for Context<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.state.is_some() {
+            self.release();
+        }
+    }
+}
+
+impl Position {
+    /// # Safety
+    /// The path must live for `'a`.
+    pub(crate) unsafe fn file<'a>(&self) -> &'a str {
+        // SAFETY: the caller's promise, and the compiler writes paths in UTF-8.
+        unsafe { crate::memory::lent_str(self.file, self.file_length as usize) }
+    }
+}
+
+fn into_string(detail: Vec<u8>) -> String {
+    // SAFETY: a failure's details are made of whole strings and numbers only.
+    unsafe { String::from_utf8_unchecked(detail) }
+}

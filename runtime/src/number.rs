@@ -1,0 +1,155 @@
+//! Numbers to text and back, exactly and in the same way on every target.
+
+use core::fmt::{self, Write};
+
+use crate::failure::Status;
+use crate::text::{Text, trim};
+
+/// No `f64` has a digit other than 0 further after the point than this.
+const EXACT_DECIMALS: u64 = 1074;
+
+/// Writes `value` at the end of `buffer`. It avoids `core::fmt`, which would double the size of a small program.
+pub(crate) fn decimal(mut value: u64, buffer: &mut [u8; 20]) -> &[u8] {
+    let mut start = buffer.len();
+    for digit in buffer.iter_mut().rev() {
+        // ARM32 divides 64 bits in software, so it does that only while it must.
+        let rest = u32::try_from(value).map_or_else(|_| value / 10, |small| (small / 10).into());
+        *digit = b'0' + (value - rest * 10) as u8;
+        start -= 1;
+        value = rest;
+        if value == 0 {
+            break;
+        }
+    }
+    &buffer[start..]
+}
+
+pub(crate) fn put_unsigned(text: &mut Text, value: u64) {
+    text.push(decimal(value, &mut [0; 20]));
+}
+
+pub(crate) fn put_signed(text: &mut Text, value: i64) {
+    if value < 0 {
+        text.push(b"-");
+    }
+    put_unsigned(text, value.unsigned_abs());
+}
+
+/// Writes a float's sign, and gives its magnitude. One that is not finite is written whole.
+fn put_sign(text: &mut Text, value: f64) -> Option<f64> {
+    if value.is_nan() {
+        text.push(b"nan");
+        return None;
+    }
+    if value.is_sign_negative() {
+        text.push(b"-");
+    }
+    if value.is_infinite() {
+        text.push(b"inf");
+        return None;
+    }
+    Some(value.abs())
+}
+
+/// C's `%.*g`, for 1 to 17 digits.
+pub(crate) fn put_general(text: &mut Text, value: f64, digits: u32) {
+    let Some(magnitude) = put_sign(text, value) else { return };
+    let count = digits.clamp(1, 17) as usize;
+    let mut scientific = Scientific::default();
+    // Neither `Scientific` nor a float's formatting can fail.
+    let _ = write!(scientific, "{magnitude:.*e}", count - 1);
+    let exponent = scientific.exponent();
+    let significant = scientific.digits.iter().rposition(|&digit| digit > b'0').map_or(1, |last| last + 1);
+    let digits = &scientific.digits[..significant];
+
+    let put_with_point = |text: &mut Text, whole: usize| {
+        let (before, after) = digits.split_at(whole.min(significant));
+        text.push(before);
+        text.repeat(b'0', (whole - before.len()) as u64);
+        if !after.is_empty() {
+            text.push(b".");
+            text.push(after);
+        }
+    };
+    if exponent < -4 || exponent >= count as i32 {
+        put_with_point(text, 1);
+        text.push(if exponent < 0 { b"e-" } else { b"e+" });
+        text.repeat(b'0', (exponent.abs() < 10).into());
+        put_unsigned(text, exponent.unsigned_abs().into());
+    } else if exponent < 0 {
+        text.push(b"0.");
+        text.repeat(b'0', (-1 - exponent) as u64);
+        text.push(digits);
+    } else {
+        put_with_point(text, exponent as usize + 1);
+    }
+}
+
+/// Takes apart what Rust's `{:e}` writes for a float with no sign.
+#[derive(Default)]
+struct Scientific {
+    digits: [u8; 17],
+    count: usize,
+    in_exponent: bool,
+    negative_exponent: bool,
+    exponent: i32,
+}
+
+impl Scientific {
+    fn exponent(&self) -> i32 {
+        if self.negative_exponent { -self.exponent } else { self.exponent }
+    }
+}
+
+impl Write for Scientific {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        for byte in piece.bytes() {
+            match byte {
+                b'.' => {}
+                b'e' => self.in_exponent = true,
+                b'-' => self.negative_exponent = true,
+                _ if self.in_exponent => self.exponent = self.exponent * 10 + i32::from(byte - b'0'),
+                _ => {
+                    self.digits[self.count] = byte;
+                    self.count += 1;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// C's `%.*f`, where a negative precision means 6.
+pub(crate) fn put_fixed(text: &mut Text, value: f64, decimals: i64) {
+    let Some(magnitude) = put_sign(text, value) else { return };
+    let decimals = u64::try_from(decimals).unwrap_or(6);
+    let exact = decimals.min(EXACT_DECIMALS);
+    // A text remembers its own failure.
+    let _ = write!(text, "{magnitude:.*}", exact as usize);
+    text.repeat(b'0', decimals - exact);
+}
+
+fn without_sign(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+pub(crate) fn parse_int(text: &str) -> Result<i64, Status> {
+    let text = trim(text);
+    let digits = without_sign(text);
+    // Checked first, as bad syntax after too many digits is still bad syntax.
+    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(Status::InvalidNumber);
+    }
+    text.parse().map_err(|_| Status::OutOfRange)
+}
+
+pub(crate) fn parse_float(text: &str) -> Result<f64, Status> {
+    let text = trim(text);
+    // Rust's grammar is ours, but for `inf` and `nan`.
+    if !without_sign(text).starts_with(|c: char| c == '.' || c.is_ascii_digit()) {
+        return Err(Status::InvalidNumber);
+    }
+    let value: f64 = text.parse().map_err(|_| Status::InvalidNumber)?;
+    let is_zero = || !text.bytes().take_while(|byte| !b"eE".contains(byte)).any(|byte| matches!(byte, b'1'..=b'9'));
+    if value.is_normal() || is_zero() { Ok(value) } else { Err(Status::OutOfRange) }
+}

@@ -1,0 +1,92 @@
+//! Running a whole program: choosing where it starts, and turning how it ends into a message and an exit status.
+
+use crate::abi::{Program, VERSION};
+use crate::number::decimal;
+use crate::platform::{Descriptor, Fault, Platform};
+use crate::{Context, FailureKind, variant};
+
+/// What start-up code has found out.
+pub struct Start<'a> {
+    pub stack_limit: usize,
+    /// The kernel's `AT_HWCAP`.
+    pub hardware: usize,
+    /// The value of `CHUCHU_VARIANT`.
+    pub variant: Option<&'a [u8]>,
+    /// The value of `CHUCHU_TEST`: which start to run, of a program that has several. Without it, all run in turn.
+    pub test: Option<&'a [u8]>,
+}
+
+/// Runs a program, and gives its exit status.
+///
+/// # Safety
+/// `program` must be what the compiler generated, and the stack must reach below `start.stack_limit`.
+pub unsafe fn run(program: &Program, platform: &dyn Platform, start: &Start<'_>) -> i32 {
+    if program.version != VERSION {
+        return complain(platform, &[b"the program was compiled for another version of the runtime"]);
+    }
+    // SAFETY: the caller's promise.
+    let mut starts = unsafe { crate::memory::lent(program.starts, program.start_count) };
+    if let (Some(test), 2..) = (start.test, starts.len()) {
+        let Some(chosen) = index(test).and_then(|index| starts.get(index)) else {
+            return complain(platform, &[b"CHUCHU_TEST is not the number of a test"]);
+        };
+        starts = core::slice::from_ref(chosen);
+    }
+
+    let mut context = Context::on(platform, program.table);
+    context.head.stack_limit = start.stack_limit;
+    context.head.variant = variant::choose(start.hardware, start.variant);
+    // SAFETY: the context starts with its head, and has the program's own table.
+    let failure = starts.iter().map(|start| unsafe { start((&raw mut context).cast()) }).find(|&status| status != 0);
+    // SAFETY: generated code wrote the position if it failed.
+    unsafe { finish(&mut context, failure.unwrap_or(0)) }
+}
+
+fn index(digits: &[u8]) -> Option<usize> {
+    let digit = |byte: &u8| byte.is_ascii_digit().then(|| usize::from(byte - b'0'));
+    digits.iter().try_fold(0usize, |index, byte| index.checked_mul(10)?.checked_add(digit(byte)?))
+}
+
+/// Flushes the output, reports a failure, and gives the exit status.
+///
+/// # Safety
+/// Unless `status` is 0, the context's position must be written, and its path must be live.
+pub unsafe fn finish(context: &mut Context<'_>, status: u32) -> i32 {
+    let platform = context.platform();
+    let flushed = platform.flush();
+    let error = (status != 0).then(|| context.take_error(status));
+    let code = match &error {
+        None => 0,
+        Some(error) if error.kind == FailureKind::OutputClosed => 0,
+        Some(error) if error.kind == FailureKind::Exit => error.code.unwrap_or(0),
+        Some(error) => {
+            // SAFETY: the caller's promise.
+            let (position, file) = unsafe {
+                let position = context.head.position.assume_init();
+                (position, position.file())
+            };
+            let [message, colon, detail] = error.kind.describe(&error.detail).map(str::as_bytes);
+            let [a, b, c, d] = &mut [[0; 20]; 4];
+            let (line, column) = (decimal(position.line.into(), a), decimal(position.column.into(), b));
+            let (start, end) = (decimal(position.start.into(), c), decimal(position.end.into(), d));
+            let file = file.as_bytes();
+            return complain(
+                platform,
+                &[message, colon, detail, b" at ", file, b":", line, b":", column, b" (", start, b"..", end, b")"],
+            );
+        }
+    };
+    match flushed {
+        Ok(()) | Err(Fault::BrokenPipe) => code,
+        Err(fault) => complain(platform, &FailureKind::OutputFailed.describe(fault.message()).map(str::as_bytes)),
+    }
+}
+
+/// Writes one line to the standard error, with no allocation, and gives the exit status of a failure.
+fn complain(platform: &dyn Platform, pieces: &[&[u8]]) -> i32 {
+    for piece in [&b"cheeku runtime: "[..]].iter().chain(pieces).chain([&&b"\n"[..]]) {
+        // There is nowhere left to report this.
+        let _ = platform.write(Descriptor::Errors, piece);
+    }
+    1
+}
