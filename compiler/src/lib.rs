@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod diagnostic;
+pub mod interface;
 pub mod limits;
 pub mod llvm;
 pub mod model;

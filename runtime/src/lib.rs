@@ -14,6 +14,8 @@ extern crate std;
 // The hidden modules are for generated code and the chuchu crates of the same version.
 #[doc(hidden)]
 pub mod abi;
+#[doc(hidden)]
+pub mod bindings;
 mod context;
 #[doc(hidden)]
 pub mod entry;

@@ -1,0 +1,165 @@
+//! What a checked module looks like from outside: all that bindings are written from. It needs no LLVM.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::check::Program;
+use crate::check::tree::{self, FunctionId, Origin};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Record, RecordId, Type, Value};
+use crate::source::Span;
+
+/// A module's exports, what it needs from its host, and its tests.
+///
+/// A `result` appears only as a function's whole return type.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Interface {
+    /// The comment at the top of the file.
+    pub doc: String,
+    /// The exported functions, in the order that code generation reports them.
+    pub functions: Vec<Function>,
+    pub constants: Vec<Constant>,
+    /// The exported records, and those that anything else here mentions, from whichever file.
+    pub records: BTreeMap<RecordId, Record>,
+    /// The `extern` functions of all the user's files, each name once.
+    pub externs: Vec<Function>,
+    /// The `test` blocks, named by their titles, in the order that code generation reports them.
+    pub tests: Vec<Function>,
+    /// The first top-level statement, if there is one.
+    pub first_statement: Option<Span>,
+}
+
+/// A function's signature.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Function {
+    pub name: String,
+    /// Of the name.
+    pub span: Span,
+    /// The comment above it.
+    pub doc: String,
+    pub parameters: Vec<Parameter>,
+    pub returns: Type,
+}
+
+/// One parameter of a function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Parameter {
+    pub name: String,
+    /// Of the name.
+    pub span: Span,
+    pub ty: Type,
+    pub inout: bool,
+}
+
+/// An exported constant.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Constant {
+    pub name: String,
+    /// Of the name.
+    pub span: Span,
+    /// The comment above it.
+    pub doc: String,
+    pub ty: Type,
+    pub value: Value,
+}
+
+impl Interface {
+    /// Describes the entry file of `program`.
+    ///
+    /// # Errors
+    /// For each thing that cannot cross to a host.
+    pub fn of(program: &Program) -> Result<Self, Vec<Diagnostic>> {
+        let mut walk = Walk { program, records: BTreeMap::new(), errors: Vec::new() };
+        for &record in &program.exported_records {
+            walk.visit(&Type::Record(record), program.records[record.0 as usize].span);
+        }
+        let at = |id: &FunctionId| &program.functions[id.0 as usize];
+        let functions = program.exports.iter().map(at).filter(|function| function.body.is_some());
+        let functions = functions.map(|function| walk.function(function)).collect();
+        let tests = program.tests.iter().map(|id| walk.function(at(id))).collect();
+        let constants = program.exported_constants.iter().map(|constant| walk.constant(constant)).collect();
+        let externs = walk.externs();
+        let Walk { records, mut errors, .. } = walk;
+        if !errors.is_empty() {
+            errors.sort_by_key(|error| error.span);
+            errors.dedup();
+            return Err(errors);
+        }
+        let first_statement = at(&program.main).body.iter().flatten().next().map(|statement| statement.span);
+        Ok(Self { doc: program.doc.clone(), functions, constants, records, externs, tests, first_statement })
+    }
+}
+
+impl Function {
+    fn has_types_of(&self, other: &Self) -> bool {
+        let types = |function: &Self| function.parameters.iter().map(|it| (it.ty.clone(), it.inout)).collect::<Vec<_>>();
+        self.returns == other.returns && types(self) == types(other)
+    }
+}
+
+/// Gathers the records that the interface mentions, and the types that it may not.
+struct Walk<'a> {
+    program: &'a Program,
+    records: BTreeMap<RecordId, Record>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Walk<'_> {
+    fn function(&mut self, function: &tree::Function) -> Function {
+        let parameters = function.variables[..function.parameter_count].iter().map(|variable| {
+            self.visit(&variable.ty, variable.span);
+            Parameter { name: variable.name.clone(), span: variable.span, ty: variable.ty.clone(), inout: variable.inout }
+        });
+        let parameters = parameters.collect();
+        let tree::Function { name, span, doc, returns, .. } = function;
+        self.visit(if let Type::Result(payload) = returns { payload } else { returns }, *span);
+        Function { name: name.clone(), span: *span, doc: doc.clone(), parameters, returns: returns.clone() }
+    }
+
+    fn constant(&mut self, tree::Constant { name, span, doc, ty, value }: &tree::Constant) -> Constant {
+        self.visit(ty, *span);
+        Constant { name: name.clone(), span: *span, doc: doc.clone(), ty: ty.clone(), value: value.clone() }
+    }
+
+    fn externs(&mut self) -> Vec<Function> {
+        let mut externs: Vec<Function> = Vec::new();
+        let mut by_name = HashMap::new();
+        for declared in self.program.functions.iter().filter(|it| it.body.is_none() && it.origin == Origin::User) {
+            let function = self.function(declared);
+            match externs.get(*by_name.entry(&declared.name).or_insert(externs.len())) {
+                None => externs.push(function),
+                Some(first) if first.has_types_of(&function) => {}
+                Some(first) => self.errors.push(
+                    Diagnostic::error(function.span, format!("`{}` is declared twice with different types", first.name))
+                        .related(first.span, "the other declaration")
+                        .help("both mean the one Rust function of that name: give them the same types, or rename one"),
+                ),
+            }
+        }
+        externs
+    }
+
+    fn visit(&mut self, ty: &Type, span: Span) {
+        let mut pending = vec![(ty, span)];
+        while let Some((ty, span)) = pending.pop() {
+            match ty {
+                Type::Nothing | Type::Scalar(_) | Type::String => {}
+                Type::Array(element, _) => pending.push((element, span)),
+                Type::Record(id) if self.records.contains_key(id) => {}
+                Type::Record(id) => {
+                    let record = &self.program.records[id.0 as usize];
+                    self.records.insert(*id, record.clone());
+                    pending.extend(record.fields.iter().map(|field| (&field.ty, record.span)));
+                }
+                Type::Result(_) => self.errors.push(
+                    Diagnostic::error(span, "a `result` can cross to Rust only as a function's whole return type")
+                        .label("this holds a `result`")
+                        .help("pass its payload or its `error_code` instead, or do not export it"),
+                ),
+            }
+        }
+    }
+}

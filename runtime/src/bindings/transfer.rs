@@ -1,0 +1,226 @@
+//! The ways in which a value crosses between Rust and generated code, and the memory that it takes.
+//!
+//! A crossing never stops halfway. Where memory runs out it leaves an empty string or array, and says so in [`Memory`].
+
+use alloc::alloc::{Layout, alloc, dealloc};
+use alloc::vec::Vec;
+use core::cell::Cell;
+use core::mem::ManuallyDrop;
+use core::ptr;
+
+use super::Value;
+use crate::abi::{Array, Owner};
+use crate::memory::deallocate;
+
+/// What becomes of a Rust value and its raw twin. The one that is written need not be initialised, and is not dropped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Way {
+    /// The raw value borrows from the Rust one, and from the [`Memory`].
+    Lend,
+    /// The raw value takes the Rust one's buffers.
+    Give,
+    /// The Rust value is a copy of the raw one.
+    Copy,
+    /// The Rust value takes the raw one's buffers.
+    Take,
+    /// The raw value is dropped. There is no Rust one, and its address is not used.
+    Release,
+}
+
+/// The temporary memory of one call.
+#[derive(Default)]
+pub struct Memory {
+    exhausted: Cell<bool>,
+    last_loan: Cell<*mut Loan>,
+}
+
+/// The start of an allocation that lasts as long as its [`Memory`].
+struct Loan {
+    earlier: *mut Loan,
+    layout: Layout,
+}
+
+impl Memory {
+    #[inline]
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.exhausted.get()
+    }
+
+    /// Room for `count` values, which nothing will drop.
+    pub(super) fn loan<T>(&self, count: usize) -> Option<*mut T> {
+        let allocate = || {
+            let (layout, offset) = Layout::new::<Loan>().extend(Layout::array::<T>(count).ok()?).ok()?;
+            // SAFETY: the layout is not empty, starts with a `Loan`, and has the values at `offset`.
+            unsafe {
+                let loan = ptr::NonNull::new(alloc(layout))?.as_ptr().cast::<Loan>();
+                loan.write(Loan { earlier: self.last_loan.replace(loan), layout });
+                Some(loan.byte_add(offset).cast())
+            }
+        };
+        self.note(allocate())
+    }
+
+    /// An empty vector with room for `count` values.
+    pub(super) fn vector<T>(&self, count: usize) -> Option<Vec<T>> {
+        let mut vector = Vec::new();
+        self.note(vector.try_reserve_exact(count).ok()).map(|()| vector)
+    }
+
+    fn note<T>(&self, allocated: Option<T>) -> Option<T> {
+        self.exhausted.set(self.is_exhausted() || allocated.is_none());
+        allocated
+    }
+}
+
+impl Drop for Memory {
+    #[inline]
+    fn drop(&mut self) {
+        let mut loan = self.last_loan.get();
+        while !loan.is_null() {
+            // SAFETY: the list holds only live allocations made by `loan`, each with its layout.
+            unsafe {
+                let Loan { earlier, layout } = loan.read();
+                dealloc(loan.cast(), layout);
+                loan = earlier;
+            }
+        }
+    }
+}
+
+/// Carries `count` values across.
+///
+/// # Safety
+/// Both addresses must have room for that many, unless there are none. Those that `way` reads must be valid, and must
+/// not be used again if it gives, takes or releases them.
+pub unsafe fn transfer<T: Value>(rust: *mut T, raw: *mut T::Raw, count: usize, way: Way, memory: &Memory) {
+    // SAFETY: the caller's promise. A shared type is plain bytes, the same on both sides.
+    unsafe {
+        match way {
+            _ if count == 0 => {}
+            _ if !T::SHARED => (0..count).for_each(|i| T::convert(rust.wrapping_add(i), raw.add(i), way, memory)),
+            Way::Lend | Way::Give => raw.cast::<T>().copy_from_nonoverlapping(rust, count),
+            Way::Copy | Way::Take => rust.copy_from_nonoverlapping(raw.cast(), count),
+            Way::Release => {}
+        }
+    }
+}
+
+const EMPTY: Array = Array { data: ptr::null_mut(), length: 0, owner: ptr::null_mut() };
+
+/// An array that may be read for as long as `values` and `memory` live.
+pub(super) fn lend<T: Value>(values: &[T], memory: &Memory) -> Array {
+    let (start, length) = (values.as_ptr().cast_mut(), values.len());
+    if T::SHARED || length == 0 {
+        return Array { data: start.cast(), length, ..EMPTY };
+    }
+    let Some(raw) = memory.loan(length) else { return EMPTY };
+    // SAFETY: both have room for `length` values, and lending only reads the Rust ones.
+    unsafe { transfer(start, raw, length, Way::Lend, memory) };
+    Array { data: raw.cast(), length, ..EMPTY }
+}
+
+/// An array that owns what the vector did. Shared elements stay where they are, if there is room after them.
+pub(super) fn give<T: Value>(mut values: Vec<T>, memory: &Memory) -> Array {
+    let length = values.len();
+    if length == 0 || size_of::<T::Raw>() == 0 {
+        return Array { data: ptr::dangling_mut::<T::Raw>().cast(), length, ..EMPTY };
+    }
+    let spare = size_of::<Owner>().div_ceil(size_of::<T::Raw>());
+    if T::SHARED {
+        let reserved = memory.note(values.try_reserve_exact(spare).ok());
+        // SAFETY: the room was just reserved.
+        return reserved.map_or(EMPTY, |()| unsafe { adopt(values, spare) });
+    }
+    let Some(mut raw) = memory.vector::<T::Raw>(length + spare) else { return EMPTY };
+    // SAFETY: `raw` has room for the elements and the owner, and `values` forgets the elements that it gives.
+    unsafe {
+        values.set_len(0);
+        transfer(values.as_mut_ptr(), raw.as_mut_ptr(), length, Way::Give, memory);
+        raw.set_len(length);
+        adopt(raw, spare)
+    }
+}
+
+/// # Safety
+/// The vector must have `spare` unused elements, which together are as large as an [`Owner`].
+unsafe fn adopt<T>(values: Vec<T>, spare: usize) -> Array {
+    let mut values = ManuallyDrop::new(values);
+    let allocation_size = values.capacity() * size_of::<T>();
+    let capacity = allocation_size - spare * size_of::<T>();
+    let data = values.as_mut_ptr().cast::<u8>();
+    // SAFETY: the caller's promise, and an owner needs no alignment.
+    unsafe {
+        let owner = data.add(capacity).cast::<Owner>();
+        owner.write(Owner { references: 1, capacity, allocation_size, alignment: align_of::<T>() });
+        Array { data, length: values.len(), owner }
+    }
+}
+
+/// # Safety
+/// The array must hold valid `T::Raw`s.
+pub(super) unsafe fn copy<T: Value>(array: Array, memory: &Memory) -> Vec<T> {
+    // SAFETY: the caller's promise.
+    unsafe { gather(array, Way::Copy, memory) }.unwrap_or_default()
+}
+
+/// A vector of the elements, in their own buffer if nothing else uses it.
+///
+/// # Safety
+/// The array must hold valid `T::Raw`s, and is used up.
+pub(super) unsafe fn take<T: Value>(array: Array, memory: &Memory) -> Vec<T> {
+    let Array { data, length, owner } = array;
+    // SAFETY: the caller's promise. An owner describes its allocation, which is the global allocator's: with the
+    // element's alignment and a whole number of elements, it is the very layout that a vector would free.
+    unsafe {
+        if owner.is_null() || (*owner).references > 1 {
+            let values = copy(array, memory);
+            release::<T>(array, memory);
+            return values;
+        }
+        let Owner { capacity, allocation_size, alignment, .. } = owner.read();
+        if T::SHARED && alignment == align_of::<T>() && allocation_size.checked_rem(size_of::<T>()) == Some(0) {
+            let start = owner.byte_sub(capacity).cast::<T>();
+            if length > 0 && data.cast() != start {
+                start.copy_from(data.cast(), length);
+            }
+            return Vec::from_raw_parts(start, length, allocation_size / size_of::<T>());
+        }
+        let values = gather(array, Way::Take, memory);
+        if values.is_some() {
+            deallocate(owner)
+        } else {
+            release::<T>(array, memory)
+        }
+        values.unwrap_or_default()
+    }
+}
+
+/// The elements in a new vector. If there is no room for it, they are untouched.
+///
+/// # Safety
+/// As for [`transfer`], and `way` must be one that writes Rust values.
+pub(super) unsafe fn gather<T: Value>(array: Array, way: Way, memory: &Memory) -> Option<Vec<T>> {
+    let mut values = memory.vector::<T>(array.length)?;
+    // SAFETY: the caller's promise, and the vector has room for what is written.
+    unsafe {
+        transfer(values.as_mut_ptr(), array.data.cast(), array.length, way, memory);
+        values.set_len(array.length);
+    }
+    Some(values)
+}
+
+/// # Safety
+/// The array must hold valid `T::Raw`s, and is used up.
+pub(super) unsafe fn release<T: Value>(Array { data, length, owner }: Array, memory: &Memory) {
+    if owner.is_null() {
+        return;
+    }
+    // SAFETY: the caller's promise. The last array to share a buffer releases its elements.
+    unsafe {
+        (*owner).references -= 1;
+        if (*owner).references == 0 {
+            transfer::<T>(ptr::null_mut(), data.cast(), length, Way::Release, memory);
+            deallocate(owner);
+        }
+    }
+}
