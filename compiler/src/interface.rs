@@ -95,7 +95,8 @@ impl Interface {
 
 impl Function {
     fn has_types_of(&self, other: &Self) -> bool {
-        let types = |function: &Self| function.parameters.iter().map(|it| (it.ty.clone(), it.inout)).collect::<Vec<_>>();
+        let types =
+            |function: &Self| function.parameters.iter().map(|it| (it.ty.clone(), it.inout)).collect::<Vec<_>>();
         self.returns == other.returns && types(self) == types(other)
     }
 }
@@ -111,7 +112,12 @@ impl Walk<'_> {
     fn function(&mut self, function: &tree::Function) -> Function {
         let parameters = function.variables[..function.parameter_count].iter().map(|variable| {
             self.visit(&variable.ty, variable.span);
-            Parameter { name: variable.name.clone(), span: variable.span, ty: variable.ty.clone(), inout: variable.inout }
+            Parameter {
+                name: variable.name.clone(),
+                span: variable.span,
+                ty: variable.ty.clone(),
+                inout: variable.inout,
+            }
         });
         let parameters = parameters.collect();
         let tree::Function { name, span, doc, returns, .. } = function;
@@ -133,9 +139,12 @@ impl Walk<'_> {
                 None => externs.push(function),
                 Some(first) if first.has_types_of(&function) => {}
                 Some(first) => self.errors.push(
-                    Diagnostic::error(function.span, format!("`{}` is declared twice with different types", first.name))
-                        .related(first.span, "the other declaration")
-                        .help("both mean the one Rust function of that name: give them the same types, or rename one"),
+                    Diagnostic::error(
+                        function.span,
+                        format!("`{}` is declared twice with different types", first.name),
+                    )
+                    .related(first.span, "the other declaration")
+                    .help("both mean the one Rust function of that name: give them the same types, or rename one"),
                 ),
             }
         }

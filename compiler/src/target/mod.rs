@@ -1,0 +1,126 @@
+//! The targets that code is built for: the built-in manifest, and what a project's `chuchu.yaml` adds to it.
+//!
+//! ```
+//! let text = "version: 1\ntargets:\n  pi4:\n    extends: armv7-unknown-linux-gnueabihf\n    cpu: cortex-a72\n";
+//! let manifest = chuchu::target::Manifest::parse("chuchu.yaml".as_ref(), text.as_bytes())?;
+//! assert_eq!(manifest.target("pi4")?.machine().cpu, "cortex-a72");
+//! # Ok::<(), chuchu::target::Error>(())
+//! ```
+
+mod architecture;
+mod entry;
+mod manifest;
+mod resolve;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+
+pub use architecture::Architecture;
+pub use manifest::{Error, Manifest};
+
+use crate::llvm::{Machine, Variant};
+
+/// All that is known of one target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    pub name: String,
+    /// What Cargo's `--target` takes.
+    pub triple: String,
+    pub architecture: Architecture,
+    /// For standalone programs that do not use SDL.
+    pub runtime: Runtime,
+    /// The features that rustc gives the triple, which Cargo need not be told.
+    pub baseline: Vec<String>,
+    pub cpu: Option<String>,
+    /// What goes over the baseline, by rustc's names.
+    pub features: Vec<String>,
+    pub variants: Vec<Variant>,
+    /// A C compiler that links for the target.
+    pub linker: PathBuf,
+    /// The command that starts one of the target's programs here. Empty where it runs as it is.
+    pub runner: Vec<String>,
+    pub sdl: bool,
+    /// A folder with the target's shared libraries.
+    pub sysroot: Option<PathBuf>,
+    /// The container image for `cross`.
+    pub image: Option<String>,
+    /// The Debian packages that supply the linker.
+    pub packages: Vec<String>,
+}
+
+/// What a standalone program starts from and calls the system through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Runtime {
+    /// The target's C library.
+    Host,
+    /// Bare system calls of 32-bit ARM Linux.
+    Arm32,
+}
+
+impl Runtime {
+    const ALL: [Self; 2] = [Self::Host, Self::Arm32];
+
+    /// Its name in a manifest.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Host => "host",
+            Self::Arm32 => "arm32",
+        }
+    }
+}
+
+impl Target {
+    /// The processor that standalone programs are generated for.
+    pub fn machine(&self) -> Machine {
+        let cpu = self.cpu.as_deref().unwrap_or(self.architecture.baseline_cpu());
+        let mut machine = Machine::new(&self.triple, cpu);
+        for feature in self.baseline.iter().chain(&self.features) {
+            let (sign, name) = feature.split_at(feature.ceil_char_boundary(1));
+            let known = self.architecture.features().find(|known| known.rustc == name);
+            machine.features.push(format!("{sign}{}", known.map_or(name, |known| known.llvm)));
+        }
+        machine.variants.clone_from(&self.variants);
+        machine
+    }
+
+    /// Whether this machine runs its programs with no emulator.
+    pub fn is_native(&self) -> bool {
+        self.architecture.name() == std::env::consts::ARCH
+    }
+
+    /// Whether the runner is QEMU.
+    pub fn is_emulated(&self) -> bool {
+        let program = self.runner.first().and_then(|program| Path::new(program).file_name());
+        program.is_some_and(|name| name.as_encoded_bytes().starts_with(b"qemu-"))
+    }
+
+    /// The processor that the runner has QEMU emulate.
+    pub fn emulated_cpu(&self) -> Option<&str> {
+        self.emulated_cpu_index().map(|at| self.runner[at].as_str())
+    }
+
+    fn emulated_cpu_index(&self) -> Option<usize> {
+        let at = self.runner.iter().position(|word| word == "-cpu")? + 1;
+        (self.is_emulated() && at < self.runner.len()).then_some(at)
+    }
+}
+
+/// A line of help for a `name` that is none of those `known`.
+fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    const MOST_LISTED: usize = 16;
+    let known: Vec<_> = known.into_iter().collect();
+    // People shorten long names, as in `armv7` and `a72`.
+    let part = name.to_ascii_lowercase();
+    let holds = || known.iter().copied().find(|known| part.len() > 2 && known.contains(&part));
+    match spelling::closest(name, known.iter().copied()).or_else(holds) {
+        Some(closest) => format!("did you mean `{closest}`?"),
+        None if known.is_empty() => "there are none".into(),
+        None if known.len() <= MOST_LISTED => format!("use one of {}", known.join(", ")),
+        None => format!("use one of {} and others", known[..MOST_LISTED].join(", ")),
+    }
+}
