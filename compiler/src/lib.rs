@@ -4,6 +4,7 @@ pub mod check;
 pub mod diagnostic;
 pub mod interface;
 pub mod limits;
+pub mod ir;
 pub mod llvm;
 pub mod model;
 pub mod source;
