@@ -3,8 +3,8 @@
 pub mod check;
 pub mod diagnostic;
 pub mod interface;
-pub mod limits;
 pub mod ir;
+pub mod limits;
 pub mod llvm;
 pub mod model;
 pub mod source;

@@ -16,14 +16,35 @@ pub(crate) enum Statement {
     /// Marks the start of a source statement, for debuggers.
     Line(Span),
 
-    Set { to: LocalId, value: Operand },
+    Set {
+        to: LocalId,
+        value: Operand,
+    },
     /// With no `check`, the operation is known not to fail.
-    Compute { to: LocalId, op: Op, operands: Vec<Operand>, check: Option<Span> },
-    Require { test: Test, failure: FailureKind, site: Span },
-    Load { to: LocalId, from: Place },
-    Store { to: Place, value: Operand },
+    Compute {
+        to: LocalId,
+        op: Op,
+        operands: Vec<Operand>,
+        check: Option<Span>,
+    },
+    Require {
+        test: Test,
+        failure: FailureKind,
+        site: Span,
+    },
+    Load {
+        to: LocalId,
+        from: Place,
+    },
+    Store {
+        to: Place,
+        value: Operand,
+    },
     /// Elements of an array, or bytes of a string, as an `int`.
-    Length { to: LocalId, of: Place },
+    Length {
+        to: LocalId,
+        of: Place,
+    },
 
     /// Starts the life of a [`Role::Value`](super::Role) local that is no scalar. It is released when control leaves the
     /// enclosing block, by any path. Lowering gives it a value, whole or part by part, before reading it.
@@ -31,57 +52,144 @@ pub(crate) enum Statement {
     /// Releases the value of a local early.
     Release(LocalId),
     /// Points a view at a part, whose type may differ from the view's in whether the outer length is fixed.
-    Borrow { to: LocalId, from: Part },
+    Borrow {
+        to: LocalId,
+        from: Part,
+    },
     /// Points a view at constant data.
-    Constant { to: LocalId, value: Value },
+    Constant {
+        to: LocalId,
+        value: Value,
+    },
     /// Replaces a value that is no scalar. The types may differ as for `Borrow`, and `from` may lie within `to`.
-    Copy { to: Place, from: Source, site: Span },
+    Copy {
+        to: Place,
+        from: Source,
+        site: Span,
+    },
     /// Copies between two arrays or strings of one length, which may overlap.
-    CopyElements { to: Part, from: Part },
+    CopyElements {
+        to: Part,
+        from: Part,
+    },
     /// Gives a `T[]` a buffer of its own. It comes before any write to the elements, and changes no value.
-    Unshare { array: Place, site: Span },
+    Unshare {
+        array: Place,
+        site: Span,
+    },
     /// Replaces a `T[]` by an unshared one of this length.
-    Allocate { to: Place, length: Operand, contents: Contents, site: Span },
+    Allocate {
+        to: Place,
+        length: Operand,
+        contents: Contents,
+        site: Span,
+    },
     /// Unshares a `T[]` or a string, and adds `extra` elements that the next statements write.
-    Grow { array: Place, extra: Operand, site: Span },
+    Grow {
+        array: Place,
+        extra: Operand,
+        site: Span,
+    },
     /// Keeps only a range of a `T[]`.
-    Trim { array: Place, range: Range, site: Span },
-    Swap { array: Part, first: Operand, second: Operand },
+    Trim {
+        array: Place,
+        range: Range,
+        site: Span,
+    },
+    Swap {
+        array: Part,
+        first: Operand,
+        second: Operand,
+    },
     Sort(Part),
     Elementwise(Elementwise),
 
     /// Compares strings, or tests arrays or records for equality.
-    Compare { to: LocalId, comparison: Comparison, left: Part, right: Part },
-    CodePoints { to: LocalId, of: Part },
-    Show { value: Input, site: Span },
-    ToString { to: LocalId, value: Input, site: Span },
-    Ok { to: LocalId, payload: Input, site: Span },
+    Compare {
+        to: LocalId,
+        comparison: Comparison,
+        left: Part,
+        right: Part,
+    },
+    CodePoints {
+        to: LocalId,
+        of: Part,
+    },
+    Show {
+        value: Input,
+        site: Span,
+    },
+    ToString {
+        to: LocalId,
+        value: Input,
+        site: Span,
+    },
+    Ok {
+        to: LocalId,
+        payload: Input,
+        site: Span,
+    },
     /// The code is an `int` that is known to be valid.
-    Err { to: LocalId, code: Operand },
+    Err {
+        to: LocalId,
+        code: Operand,
+    },
     /// As an `int`.
-    ErrorCode { to: LocalId, of: Place },
+    ErrorCode {
+        to: LocalId,
+        of: Place,
+    },
 
     /// `to` is a scalar, or a local that has not been given a value since its `Own`.
-    Call { to: Option<LocalId>, function: FunctionId, arguments: Vec<Argument>, site: Span },
+    Call {
+        to: Option<LocalId>,
+        function: FunctionId,
+        arguments: Vec<Argument>,
+        site: Span,
+    },
     /// Starts this function again, in constant stack. Each `inout` argument is the parameter in its position.
-    TailCall { arguments: Vec<Argument>, site: Span },
+    TailCall {
+        arguments: Vec<Argument>,
+        site: Span,
+    },
     /// The value's type may differ from the function's as for `Borrow`.
-    Return { value: Option<Input>, site: Span },
-    Fail { reason: Reason, site: Span },
+    Return {
+        value: Option<Input>,
+        site: Span,
+    },
+    Fail {
+        reason: Reason,
+        site: Span,
+    },
     /// A block of its own, so that what it owns is released at its end.
     Scope(Block),
-    If { condition: Operand, then: Block, otherwise: Block },
-    Loop { label: Label, body: Block },
+    If {
+        condition: Operand,
+        then: Block,
+        otherwise: Block,
+    },
+    Loop {
+        label: Label,
+        body: Block,
+    },
     For(For),
     Break(Label),
     Continue(Label),
 
     /// Only passes make it. If `body` fails, `replay` runs first, and a failure there is reported instead.
     /// What `body` owns outlives it.
-    Attempt { body: Block, replay: Block },
+    Attempt {
+        body: Block,
+        replay: Block,
+    },
     /// Only passes make it. Where a pass over `target` in order would overwrite elements before `view` reads them, points
     /// `view` at a copy of them in `spare`.
-    Detach { view: LocalId, target: Part, spare: LocalId, site: Span },
+    Detach {
+        view: LocalId,
+        target: Part,
+        spare: LocalId,
+        site: Span,
+    },
 }
 
 /// A scalar: a constant, or a local that is not `inout`.
@@ -95,7 +203,10 @@ pub(crate) enum Operand {
 pub(crate) enum Test {
     Compare(Comparison, Operand, Operand),
     /// `0 <= index < length`, for two `int`s.
-    Index { index: Operand, length: Operand },
+    Index {
+        index: Operand,
+        length: Operand,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -222,11 +333,22 @@ pub(crate) enum Element {
 pub(crate) enum Sink {
     /// Into an array of the same length. The views in `overlapping`, and no others, may look into it: they keep the
     /// values that they had before the store.
-    Store { target: Part, overlapping: Vec<LocalId> },
-    Sum { to: LocalId, check: Option<Span> },
-    LaneSum { to: LocalId },
+    Store {
+        target: Part,
+        overlapping: Vec<LocalId>,
+    },
+    Sum {
+        to: LocalId,
+        check: Option<Span>,
+    },
+    LaneSum {
+        to: LocalId,
+    },
     /// By `Op::Min` or `Op::Max`, of an array that is known not to be empty.
-    Extreme { to: LocalId, op: Op },
+    Extreme {
+        to: LocalId,
+        op: Op,
+    },
 }
 
 impl Operand {

@@ -7,4 +7,4 @@ mod options;
 mod processor;
 
 pub use error::{Attempt, Error};
-pub use options::{Artifact, Entry, Export, Generated, Import, Linkage, Machine, OptLevel, Options, Variant};
+pub use options::{Artifact, Export, Generated, Import, Linkage, Machine, OptLevel, Options, Variant};

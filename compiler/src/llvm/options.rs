@@ -46,19 +46,7 @@ pub enum OptLevel {
     Size,
 }
 
-/// Which functions can be called from outside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Entry {
-    /// The entry file's top-level statements.
-    Main,
-    /// The entry file's exports.
-    Exports,
-    /// The `test` blocks.
-    Tests,
-}
-
-/// How the outside finds those functions.
+/// How the outside finds the functions that it can call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Linkage {
