@@ -104,6 +104,7 @@ impl<'a> Context<'a> {
         kind
     }
 
+    #[inline(never)]
     fn state(&mut self) -> &mut State {
         self.state.get_or_insert_default()
     }

@@ -9,6 +9,7 @@ use crate::text::{Text, trim};
 const EXACT_DECIMALS: u64 = 1074;
 
 /// Writes `value` at the end of `buffer`. It avoids `core::fmt`, which would double the size of a small program.
+#[inline(never)]
 pub(crate) fn decimal(mut value: u64, buffer: &mut [u8; 20]) -> &[u8] {
     let mut start = buffer.len();
     for digit in buffer.iter_mut().rev() {

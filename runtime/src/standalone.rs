@@ -5,6 +5,9 @@ use crate::number::decimal;
 use crate::platform::{Descriptor, Fault, Platform};
 use crate::{Context, FailureKind, variant};
 
+/// What a standalone runtime says if it panics. Formatting the reason would double the size of a small program.
+pub const PANIC_MESSAGE: &[u8] = b"cheeku runtime: internal error; please report it\n";
+
 /// What start-up code has found out.
 pub struct Start<'a> {
     pub stack_limit: usize,
@@ -83,10 +86,13 @@ pub unsafe fn finish(context: &mut Context<'_>, status: u32) -> i32 {
 }
 
 /// Writes one line to the standard error, with no allocation, and gives the exit status of a failure.
+#[cold]
+#[inline(never)]
 fn complain(platform: &dyn Platform, pieces: &[&[u8]]) -> i32 {
-    for piece in [&b"cheeku runtime: "[..]].iter().chain(pieces).chain([&&b"\n"[..]]) {
-        // There is nowhere left to report this.
-        let _ = platform.write(Descriptor::Errors, piece);
-    }
+    // There is nowhere left to report a fault.
+    let write = |piece: &[u8]| _ = platform.write(Descriptor::Errors, piece);
+    write(b"cheeku runtime: ");
+    pieces.iter().for_each(|piece| write(piece));
+    write(b"\n");
     1
 }

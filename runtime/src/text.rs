@@ -18,6 +18,7 @@ pub struct Text {
 }
 
 impl Text {
+    #[inline(never)]
     pub(crate) fn push(&mut self, bytes: &[u8]) {
         if self.reserve(bytes.len() as u64) {
             self.bytes.extend_from_slice(bytes);

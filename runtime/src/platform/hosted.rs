@@ -22,7 +22,11 @@ pub(crate) struct Host;
 impl Platform for Host {
     fn read(&self, from: Descriptor, buffer: &mut [u8]) -> Result<usize, Fault> {
         match from {
-            Descriptor::Input => retry(|| io::stdin().read(buffer)),
+            Descriptor::Input => {
+                // The next write to the output reports its fault.
+                let _ = self.flush();
+                retry(|| io::stdin().read(buffer))
+            }
             Descriptor::File(number) => file(number).and_then(|mut file| retry(|| file.read(buffer))),
             Descriptor::Output | Descriptor::Errors => Err(Fault::Other),
         }

@@ -33,6 +33,8 @@ pub trait Kernel {
     fn sleep(&self, seconds: u32, nanoseconds: u32);
 }
 
+// Every standalone program holds all of this, so its parts are kept from being inlined into each other.
+
 /// A program's streams and files. The output is flushed before anything that could wait, or be seen beside it.
 pub struct Process<K: Kernel> {
     kernel: K,
@@ -63,7 +65,8 @@ impl<K: Kernel> Process<K> {
         }
     }
 
-    fn retry<T>(&self, mut call: impl FnMut() -> Result<T, Fault>) -> Result<T, Fault> {
+    #[inline(never)]
+    fn retry(&self, call: &mut dyn FnMut() -> Result<usize, Fault>) -> Result<usize, Fault> {
         loop {
             match call() {
                 Err(Fault::Interrupted) => {}
@@ -74,23 +77,27 @@ impl<K: Kernel> Process<K> {
         }
     }
 
+    #[inline(never)]
     fn read_some(&self, fd: i32, buffer: &mut [u8]) -> Result<usize, Fault> {
         self.drain();
-        self.retry(|| self.kernel.read(fd, buffer))
+        self.retry(&mut || self.kernel.read(fd, buffer))
     }
 
+    #[inline(never)]
     fn write_all(&self, fd: i32, mut bytes: &[u8]) -> Result<(), Fault> {
         while !bytes.is_empty() {
-            let count = self.retry(|| self.kernel.write(fd, bytes))?;
+            let count = self.retry(&mut || self.kernel.write(fd, bytes))?;
             bytes = bytes.get(count..).filter(|_| count > 0).ok_or(Fault::Other)?;
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn send(&self, bytes: &[u8]) {
         self.output_state.set(self.output_state.get().and_then(|()| self.write_all(1, bytes)));
     }
 
+    #[inline(never)]
     fn drain(&self) {
         let mut output = self.output.borrow_mut();
         self.send(&output);
@@ -111,6 +118,7 @@ impl<K: Kernel> Process<K> {
     }
 }
 
+#[inline(never)]
 fn has_buffer(buffer: &mut Vec<u8>) -> bool {
     buffer.try_reserve(BUFFER - buffer.len()).is_ok()
 }
@@ -184,10 +192,15 @@ impl<K: Kernel> Platform for Process<K> {
         let mut terminated = Text::default();
         terminated.push_str(path);
         terminated.push(&[0]);
-        let path = CStr::from_bytes_with_nul(terminated.bytes().ok_or(Fault::OutOfMemory)?).or(Err(Fault::Other))?;
+        let terminated = terminated.bytes().ok_or(Fault::OutOfMemory)?;
+        if path.bytes().any(|byte| byte == 0) {
+            return Err(Fault::Other);
+        }
+        // SAFETY: its only NUL is its last byte.
+        let path = unsafe { CStr::from_bytes_with_nul_unchecked(terminated) };
         let mut files = self.files.borrow_mut();
         let (number, slot) = files.vacant()?;
-        *slot = Some(self.retry(|| self.kernel.open(path, mode))?);
+        *slot = Some(self.retry(&mut || self.kernel.open(path, mode).map(|fd| fd as usize))? as i32);
         Ok(number)
     }
 
