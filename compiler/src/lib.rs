@@ -3,6 +3,8 @@
 pub mod check;
 pub mod diagnostic;
 pub mod interface;
+#[cfg(feature = "interpret")]
+pub mod interpret;
 pub mod ir;
 pub mod limits;
 pub mod llvm;

@@ -1,0 +1,154 @@
+//! Resizing and ordering arrays, and array expressions, each operator of which makes a whole array.
+
+use std::iter;
+use std::sync::Arc;
+
+use chuchu_runtime::FailureKind;
+
+use super::memory::{Memory, number, shared_children};
+use super::{Fallible, Machine};
+use crate::ir::{Element, Elementwise, LocalId, Operand, Part, Place, Range, Sink};
+use crate::model::{Number, Op, Value};
+
+/// The accumulators of `lane_sum`.
+const LANES: usize = 16;
+
+fn with_capacity(length: usize) -> Fallible<Vec<Value>> {
+    let mut elements = Vec::new();
+    elements.try_reserve_exact(length).or(Err(FailureKind::OutOfMemory))?;
+    Ok(elements)
+}
+
+pub(super) fn filled(element: Value, length: usize) -> Fallible<Value> {
+    let mut elements = with_capacity(length)?;
+    elements.resize(length, element);
+    Ok(Value::Array(Arc::new(elements)))
+}
+
+/// The elements of an operand of an array operator.
+enum Lane<'a> {
+    Same(Number),
+    Each(&'a [Value]),
+}
+
+impl<'a> Lane<'a> {
+    fn new(memory: &'a Memory, element: Element) -> Self {
+        match element {
+            Element::Scalar(operand) => Self::Same(memory.number(operand)),
+            Element::Array(local) | Element::Computed(local) => Self::Each(memory.read_local(local).children()),
+        }
+    }
+
+    fn at(&self, index: usize) -> Number {
+        match self {
+            Self::Same(number) => *number,
+            Self::Each(elements) => number(&elements[index]),
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn zero_element(&mut self, array: &Place) -> Fallible<Value> {
+        self.zero(self.function.place_type(array, &self.program.records).element().expect("the place is an array"))
+    }
+
+    /// Any write would do this too, but could not fail.
+    pub(super) fn unshare(&mut self, array: &Place) -> Fallible {
+        if let Value::Array(elements) = self.memory.write(array)
+            && Arc::strong_count(elements) > 1
+        {
+            let mut copy = with_capacity(elements.len())?;
+            copy.extend_from_slice(elements);
+            *elements = Arc::new(copy);
+        }
+        Ok(())
+    }
+
+    pub(super) fn grow(&mut self, array: &Place, extra: Operand) -> Fallible {
+        let extra = self.memory.size(extra);
+        if let Value::String(text) = self.memory.write(array) {
+            let text = Arc::make_mut(text);
+            text.try_reserve(extra).or(Err(FailureKind::OutOfMemory))?;
+            text.extend(iter::repeat_n('\0', extra));
+            return Ok(());
+        }
+        self.unshare(array)?;
+        let zero = self.zero_element(array)?;
+        let elements = Arc::make_mut(shared_children(self.memory.write(array)));
+        elements.try_reserve(extra).or(Err(FailureKind::OutOfMemory))?;
+        elements.resize(elements.len() + extra, zero);
+        Ok(())
+    }
+
+    pub(super) fn trim(&mut self, array: &Place, range: Range) {
+        let (from, to) = (self.memory.size(range.from), self.memory.size(range.to));
+        let shared = shared_children(self.memory.write(array));
+        if let Some(elements) = Arc::get_mut(shared) {
+            elements.truncate(to);
+            elements.drain(..from);
+        } else {
+            *shared = Arc::new(shared[from..to].to_vec());
+        }
+    }
+
+    pub(super) fn copy_elements(&mut self, to: &Part, from: &Part) {
+        let (range, copy) = (self.memory.read_part(to).range(), self.memory.read_part(from).to_value());
+        match (self.memory.write(&to.place), &copy) {
+            (Value::String(to), Value::String(from)) => Arc::make_mut(to).replace_range(range, from),
+            (Value::Array(to), Value::Array(from)) => Arc::make_mut(to)[range].clone_from_slice(from),
+            _ => unreachable!("both parts are strings, or both are arrays"),
+        }
+    }
+
+    pub(super) fn sort(&mut self, array: &Part) {
+        self.memory.write_elements(array).sort_unstable_by(|a, b| match (a, b) {
+            (Value::String(a), Value::String(b)) => a.cmp(b),
+            (Value::Number(a), Value::Number(b)) if a.ty().is_float() => {
+                let (a, b) = (a.as_float(), b.as_float());
+                a.is_nan().cmp(&b.is_nan()).then(a.total_cmp(&b))
+            }
+            _ => number(a).as_integer().cmp(&number(b).as_integer()),
+        });
+    }
+
+    /// Leaves the whole array of results in `to`.
+    pub(super) fn apply(&mut self, to: LocalId, op: Op, operands: &[Element], length: Operand) -> Fallible {
+        let length = self.memory.size(length);
+        let lanes: Vec<_> = operands.iter().map(|&operand| Lane::new(&self.memory, operand)).collect();
+        let mut results = with_capacity(length)?;
+        let mut numbers = Vec::new();
+        for index in 0..length {
+            numbers.clear();
+            numbers.extend(lanes.iter().map(|lane| lane.at(index)));
+            results.push(Value::Number(op.evaluate(&numbers)?));
+        }
+        self.memory.set(to, Value::Array(Arc::new(results)));
+        Ok(())
+    }
+
+    pub(super) fn drain(&mut self, expression: &Elementwise) -> Fallible {
+        let lane = Lane::new(&self.memory, expression.result);
+        let mut numbers = (0..self.memory.size(expression.length)).map(|index| lane.at(index));
+        let zero = |to| Number::from_bits(self.function.scalar(to), 0);
+        let add = |a, b| Op::Add.evaluate(&[a, b]);
+        let (to, result) = match expression.sink {
+            Sink::Store { ref target, .. } => {
+                let mut results = with_capacity(numbers.len())?;
+                results.extend(numbers.map(Value::Number));
+                self.memory.write_elements(target).swap_with_slice(&mut results);
+                return Ok(());
+            }
+            Sink::Sum { to, .. } => (to, numbers.try_fold(zero(to), add)?),
+            Sink::LaneSum { to } => {
+                let mut sums = [zero(to); LANES];
+                for (index, number) in numbers.enumerate() {
+                    sums[index % LANES] = add(sums[index % LANES], number)?;
+                }
+                (to, sums[1..].iter().copied().try_fold(sums[0], add)?)
+            }
+            Sink::Extreme { to, op } => (to, numbers.try_fold(lane.at(0), |a, b| op.evaluate(&[a, b]))?),
+        };
+        self.memory.set_number(to, result);
+        Ok(())
+    }
+}
