@@ -11,7 +11,7 @@ use inkwell::targets::{FileType, TargetData, TargetMachine};
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, FunctionValue};
 
-use super::{Artifact, Error, Machine, OptLevel, Options, processor};
+use super::{Artifact, Error, Machine, OptLevel, Options, library, processor};
 
 /// LLVM, set up for one [`Options`].
 pub(super) struct Backend {
@@ -200,8 +200,9 @@ impl Backend {
 
     /// The C API writes bitcode without the summary that ThinLTO needs, but a pass can embed both in a global.
     fn thin_bitcode(&self, module: &Module) -> Result<Vec<u8>, Error> {
-        let passes = "name-anon-globals,embed-bitcode<thinlto;emit-summary>";
-        module.run_passes(passes, &self.target, PassBuilderOptions::create()).map_err(internal)?;
+        let identities = if library::load()?.version()[0] >= 23 { "assign-guid," } else { "" };
+        let passes = format!("name-anon-globals,{identities}embed-bitcode<thinlto;emit-summary>");
+        module.run_passes(&passes, &self.target, PassBuilderOptions::create()).map_err(internal)?;
         let embedded = module.get_global("llvm.embedded.object").and_then(|global| global.get_initializer());
         let embedded = embedded.ok_or_else(|| internal("no bitcode was embedded"))?;
         let mut length = 0;
@@ -232,8 +233,6 @@ fn internal(message: impl ToString) -> Error {
 
 #[cfg(test)]
 mod tests {
-    use inkwell::memory_buffer::MemoryBuffer;
-
     use super::*;
 
     const X86: &str = "x86_64-unknown-linux-gnu";
@@ -279,13 +278,13 @@ mod tests {
     #[test]
     fn each_artifact_has_its_form_and_floats_are_not_fused() {
         let backend = backend(ARMV7, "cortex-a72", &[]).unwrap();
-        let source = b"define double @f(double %a, double %b, double %c) {
-            %product = fmul double %a, %b
-            %sum = fadd double %product, %c
-            ret double %sum
-        }\0";
         let context = Context::create();
-        let module = context.create_module_from_ir(MemoryBuffer::create_from_memory_range_copy(source, "f")).unwrap();
+        let (module, builder, float) = (context.create_module("f"), context.create_builder(), context.f64_type());
+        let function = module.add_function("f", float.fn_type(&[float.into()], false), None);
+        builder.position_at_end(context.append_basic_block(function, ""));
+        let x = function.get_first_param().unwrap().into_float_value();
+        let sum = builder.build_float_add(builder.build_float_mul(x, x, "").unwrap(), x, "").unwrap();
+        builder.build_return(Some(&sum)).unwrap();
         backend.configure(&module);
         backend.optimize(&module).unwrap();
         let emit = |artifact| backend.emit(&module, artifact).unwrap();
