@@ -2,12 +2,19 @@
 
 pub mod check;
 pub mod diagnostic;
+#[cfg(feature = "standalone")]
+mod driver;
 pub mod interface;
 #[cfg(feature = "interpret")]
 pub mod interpret;
 pub mod ir;
 pub mod limits;
+#[cfg(feature = "standalone")]
+pub mod link;
 pub mod llvm;
 pub mod model;
 pub mod source;
 pub mod target;
+
+#[cfg(feature = "standalone")]
+pub use driver::*;

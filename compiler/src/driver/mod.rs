@@ -1,0 +1,295 @@
+//! The library's front door: every stage in order, from a source file to an executable on disk.
+
+mod options;
+mod output;
+mod pending;
+mod report;
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+pub use options::{BuildOptions, Emit, Output};
+#[doc(hidden)]
+pub use output::write_file;
+pub use report::Report;
+
+use crate::check::{self, Checked};
+use crate::diagnostic::Diagnostic;
+use crate::ir::Entry;
+use crate::link::{self, DebugInfo, Flavor, Linker};
+use crate::llvm::{self, Artifact, Linkage};
+use crate::source::{DiskLoader, Loader, Sources};
+use crate::target::{Manifest, Target};
+use crate::{ir, limits};
+use output::Staged;
+
+/// The name that messages give to the text passed to [`compile_source`].
+const SOURCE_NAME: &str = "main.chuchu";
+
+/// A build that succeeded.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Built {
+    pub warnings: Report,
+    pub times: StageTimes,
+    /// What was built for. It has `sdl` set exactly if the program uses `std.sdl`.
+    pub target: Target,
+    /// With [`BuildOptions::tests`], their titles. The executable runs the one whose index is in `CHUCHU_TEST`.
+    pub tests: Vec<String>,
+}
+
+/// How long each stage took.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct StageTimes {
+    pub lex: Duration,
+    pub parse: Duration,
+    pub types: Duration,
+    /// Making chuchu's IR, and LLVM's from it.
+    pub ir: Duration,
+    /// Loading LLVM, and finding the linker and the runtime.
+    pub target_setup: Duration,
+    /// The passes of both.
+    pub optimization: Duration,
+    pub object: Duration,
+    pub link: Duration,
+    pub total: Duration,
+}
+
+impl StageTimes {
+    /// Each with a short name, in order.
+    pub fn named(&self) -> [(&'static str, Duration); 9] {
+        [
+            ("lex", self.lex),
+            ("parse", self.parse),
+            ("type", self.types),
+            ("ir", self.ir),
+            ("target_setup", self.target_setup),
+            ("optimization", self.optimization),
+            ("object", self.object),
+            ("link", self.link),
+            ("total", self.total),
+        ]
+    }
+}
+
+/// Builds an optimised executable for this machine from the program that starts in the file `input`.
+///
+/// # Errors
+/// If the program has errors, a tool is missing or the output cannot be written. An existing output is then as it was.
+pub fn compile_file(input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Built, Report> {
+    compile_file_with_options(input, output, &BuildOptions::default())
+}
+
+/// As [`compile_file`]. The target is looked up in the nearest `chuchu.yaml` in or above the folder of `input`.
+///
+/// # Errors
+/// As [`compile_file`].
+pub fn compile_file_with_options(
+    input: impl AsRef<Path>,
+    output: impl AsRef<Path>,
+    options: &BuildOptions,
+) -> Result<Built, Report> {
+    let (input, output) = (input.as_ref(), output.as_ref());
+    on_large_stack(|| compile(input, &mut DiskLoader::default(), output, options))
+}
+
+/// As [`compile_file`], for the text of a file `main.chuchu` in the current folder.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("answer");
+/// chuchu::compile_source("show 6 * 7", &path)?;
+/// assert_eq!(std::process::Command::new(&path).output()?.stdout, b"42\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+/// As [`compile_file`].
+pub fn compile_source(source: &str, output: impl AsRef<Path>) -> Result<Built, Report> {
+    compile_source_with_options(source, output, &BuildOptions::default())
+}
+
+/// As [`compile_source`].
+///
+/// # Errors
+/// As [`compile_file`].
+pub fn compile_source_with_options(
+    source: &str,
+    output: impl AsRef<Path>,
+    options: &BuildOptions,
+) -> Result<Built, Report> {
+    struct Overlay<'a>(&'a str, DiskLoader);
+    impl Loader for Overlay<'_> {
+        fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+            if path == Path::new(SOURCE_NAME) { Ok(self.0.into()) } else { self.1.read(path) }
+        }
+    }
+    let output = output.as_ref();
+    on_large_stack(|| compile(Path::new(SOURCE_NAME), &mut Overlay(source, DiskLoader::default()), output, options))
+}
+
+/// Checks the program that starts in `input`, and gives its warnings.
+///
+/// # Errors
+/// If it has errors.
+pub fn check_file(input: impl AsRef<Path>) -> Result<Report, Report> {
+    let input = input.as_ref();
+    on_large_stack(|| front(input, &mut DiskLoader::default()).map(|(_, warnings, _)| warnings))
+}
+
+/// Runs the program that starts in `input` in the reference interpreter, and gives its exit status.
+/// `warn` is given the warnings first.
+///
+/// # Errors
+/// If it has errors. A failure at run time is written to the platform's stderr, as an executable does.
+#[cfg(feature = "interpret")]
+pub fn interpret_file<P: chuchu_runtime::platform::Platform>(
+    input: impl AsRef<Path>,
+    platform: impl FnOnce() -> P + Send,
+    warn: impl FnOnce(&Report) + Send,
+) -> Result<i32, Report> {
+    let input = input.as_ref();
+    on_large_stack(|| {
+        let (checked, warnings, _) = front(input, &mut DiskLoader::default())?;
+        let program = lower(&checked, Entry::Main, warnings.sources())?;
+        warn(&warnings);
+        Ok(crate::interpret::run(&program, warnings.sources(), 0, &platform()))
+    })
+}
+
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Report> + Send) -> Result<T, Report> {
+    limits::on_large_stack(work).map_err(|error| Diagnostic::general(format!("cannot start a thread: {error}")))?
+}
+
+fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &BuildOptions) -> Result<Built, Report> {
+    let start = Instant::now();
+    let manifest = Manifest::nearest(folder_of(input))?;
+    let asked = manifest.target(&options.target)?;
+    let (checked, warnings, mut times) = front(input, loader)?;
+    let sources = warnings.sources();
+    let outputs: Vec<_> = [Output::new(options.emit, output)].into_iter().chain(options.also.clone()).collect();
+    output::check_destinations(&outputs, sources, manifest.path())?;
+    let wants = |emit| outputs.iter().any(|output| output.emit == emit);
+
+    let entry = if options.tests { Entry::Tests } else { Entry::Main };
+    let mut program = timed(&mut times.ir, || lower(&checked, entry, sources))?;
+    let uses_sdl = program.entry_points().any(|name| name.starts_with("sdl_"));
+    let mut target = if uses_sdl { manifest.with_sdl(asked) } else { asked.clone() };
+    target.sdl = uses_sdl;
+    timed(&mut times.optimization, || pending::optimize(&mut program, options.level));
+
+    let mut generated = Vec::new();
+    let mut linker = None;
+    if outputs.iter().any(|output| output.emit != Emit::Ir) {
+        timed(&mut times.target_setup, llvm::library::load)?;
+        if wants(Emit::Executable) {
+            let announce = |flavor: &Flavor| options.announce_runtime.iter().for_each(|announce| announce(flavor));
+            linker = Some(timed(&mut times.target_setup, || Linker::find(&target, &announce))?);
+        }
+        let settings = settings(&target, input, &outputs, options)?;
+        let code = pending::generate_program(&program, sources, &settings)?;
+        times.target_setup += code.setup_time;
+        times.ir += code.ir_time;
+        times.optimization += code.optimization_time;
+        times.object += code.emission_time;
+        generated = code.artifacts;
+    }
+
+    let mut artifacts = generated.into_iter();
+    let mut staged = Vec::new();
+    for Output { emit, path } in &outputs {
+        let bytes = match emit.artifact() {
+            Some(_) => artifacts.next().expect("one was asked for with each output"),
+            None => format!("{program:?}").into_bytes(),
+        };
+        let stage = Staged::beside(path)?;
+        match linker.as_ref().filter(|_| *emit == Emit::Executable) {
+            None => stage.write(&bytes)?,
+            Some(linker) => {
+                let object = stage.path().with_extension("o");
+                fs::write(&object, bytes).map_err(link::Error::io("write", path))?;
+                let debug = if options.debug { DebugInfo::Keep } else { DebugInfo::Strip };
+                let linked = timed(&mut times.link, || linker.link(&object, &stage.path(), debug));
+                linked.map_err(|error| link::Error {
+                    message: format!("cannot link {}: {}", path.display(), error.message),
+                    ..error
+                })?;
+            }
+        }
+        staged.push(stage);
+    }
+    staged.into_iter().try_for_each(Staged::commit)?;
+
+    let titles = checked.tests.iter().filter(|_| options.tests);
+    let tests = titles.map(|id| checked.functions[id.0 as usize].name.clone()).collect();
+    times.total = start.elapsed();
+    Ok(Built { warnings, times, target, tests })
+}
+
+fn front(input: &Path, loader: &mut dyn Loader) -> Result<(check::Program, Report, StageTimes), Report> {
+    let Checked { sources, diagnostics, program, times } = check::check(input, folder_of(input), loader);
+    let report = Report::new(diagnostics, sources);
+    let Some(program) = program else { return Err(report) };
+    Ok((
+        program,
+        report,
+        StageTimes { lex: times.lex, parse: times.parse, types: times.types, ..StageTimes::default() },
+    ))
+}
+
+/// The IR of a program that has no host to call.
+fn lower(checked: &check::Program, entry: Entry, sources: &Sources) -> Result<ir::Program, Report> {
+    let program = pending::lower(checked, entry);
+    let errors: Vec<_> = program
+        .externs()
+        .map(|(name, span)| {
+            Diagnostic::error(span, format!("a standalone program cannot call the `extern` function `{name}`"))
+                .help("give it a body, or build this file with chuchu-build and write the function in Rust")
+        })
+        .collect();
+    if errors.is_empty() { Ok(program) } else { Err(Report::new(errors, sources.clone())) }
+}
+
+fn settings(
+    target: &Target,
+    input: &Path,
+    outputs: &[Output],
+    options: &BuildOptions,
+) -> Result<llvm::Options, Report> {
+    let mut machine = target.machine();
+    if options.native_cpu {
+        if !target.is_native() {
+            return Err(Diagnostic::general(format!("this machine's CPU is not one of {}", target.name)).into());
+        }
+        machine.cpu = "native".into();
+    }
+    let artifacts: Vec<Artifact> = outputs.iter().filter_map(|output| output.emit.artifact()).collect();
+    Ok(llvm::Options {
+        level: options.level,
+        vectorize: options.vectorize,
+        debug_root: options.debug.then(|| debug_root(folder_of(input))),
+        artifacts,
+        ..llvm::Options::new(machine, Linkage::Standalone)
+    })
+}
+
+/// The way from the current folder to the sources. An absolute path would make the bytes depend on where they are.
+fn debug_root(folder: &Path) -> PathBuf {
+    let current = env::current_dir().unwrap_or_default();
+    let relative = if folder.is_absolute() { folder.strip_prefix(current).unwrap_or(Path::new("")) } else { folder };
+    [Component::CurDir].into_iter().chain(relative.components()).collect()
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}
+
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *total += start.elapsed();
+    result
+}

@@ -1,0 +1,83 @@
+//! What a standalone build is asked for.
+
+use std::path::PathBuf;
+
+use crate::link::Flavor;
+use crate::llvm::{Artifact, OptLevel};
+
+/// The settings of a standalone build. Start from [`BuildOptions::default`], and set the fields that differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BuildOptions {
+    /// A name in the manifest, or `host`.
+    pub target: String,
+    pub level: OptLevel,
+    /// Whether to write debug information.
+    pub debug: bool,
+    pub vectorize: bool,
+    /// Whether to use all that this machine's CPU has, so that the program may not run on another.
+    pub native_cpu: bool,
+    /// Whether the executable runs the `test` blocks in place of the top-level statements.
+    pub tests: bool,
+    /// The form of the main output.
+    pub emit: Emit,
+    /// More outputs of the same build.
+    pub also: Vec<Output>,
+    /// Called before a runtime is built into the cache, which takes some seconds, once.
+    pub announce_runtime: Option<fn(&Flavor)>,
+}
+
+impl Default for BuildOptions {
+    fn default() -> Self {
+        Self {
+            target: "host".into(),
+            level: OptLevel::default(),
+            debug: false,
+            vectorize: true,
+            native_cpu: false,
+            tests: false,
+            emit: Emit::Executable,
+            also: Vec::new(),
+            announce_runtime: None,
+        }
+    }
+}
+
+/// A form that a program can be written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Emit {
+    Executable,
+    Object,
+    Assembly,
+    LlvmIr,
+    /// chuchu's own IR, after its passes. This needs no LLVM.
+    Ir,
+}
+
+impl Emit {
+    /// What it takes from LLVM.
+    pub(super) fn artifact(self) -> Option<Artifact> {
+        match self {
+            Self::Executable | Self::Object => Some(Artifact::Object),
+            Self::Assembly => Some(Artifact::Assembly),
+            Self::LlvmIr => Some(Artifact::LlvmIr),
+            Self::Ir => None,
+        }
+    }
+}
+
+/// A file to write.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    pub emit: Emit,
+    pub path: PathBuf,
+}
+
+impl Output {
+    /// The program as `emit`, at `path`.
+    pub fn new(emit: Emit, path: impl Into<PathBuf>) -> Self {
+        Self { emit, path: path.into() }
+    }
+}

@@ -1,0 +1,156 @@
+//! Running other programs, so that Ctrl-C stops them and leaves no temporary files.
+//!
+//! A signal normally ends this process at once. While a [`Shield`] lives, it is passed on to the running child instead.
+//! The child's failure then unwinds through every clean-up, and the last shield to go raises the signal again.
+
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicUsize};
+
+use super::Error;
+
+const SHOWN_LINES: usize = 20;
+
+static SHIELDS: AtomicUsize = AtomicUsize::new(0);
+static PENDING: AtomicI32 = AtomicI32::new(0);
+/// What `kill` takes for the running child, or 0. The commands run one child at a time.
+static CHILD: AtomicI32 = AtomicI32::new(0);
+
+/// Installs the handlers. It is for a command's `main`: the library leaves its host's signals alone.
+pub fn handle_signals() {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        // SAFETY: the handler uses only atomics and calls that POSIX allows in one.
+        unsafe {
+            // Under `nohup`, or in a script's background, the signal is meant to be ignored.
+            if libc::signal(signal, on_signal as *const () as libc::sighandler_t) == libc::SIG_IGN {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+        }
+    }
+}
+
+extern "C" fn on_signal(signal: i32) {
+    PENDING.store(signal, SeqCst);
+    if SHIELDS.load(SeqCst) == 0 {
+        die(signal);
+    }
+    pass_on();
+}
+
+fn pass_on() {
+    let (signal, child) = (PENDING.load(SeqCst), CHILD.load(SeqCst));
+    if signal != 0 && child != 0 {
+        // SAFETY: `kill` touches no memory.
+        unsafe { libc::kill(child, signal) };
+    }
+}
+
+fn die(signal: i32) {
+    // SAFETY: both calls touch no memory of ours.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}
+
+/// Whether a signal waits for the shields to go.
+pub fn interrupted() -> bool {
+    PENDING.load(SeqCst) != 0
+}
+
+/// Holds a signal back while there is something to clean up.
+#[derive(Debug)]
+pub struct Shield(());
+
+impl Shield {
+    pub fn raise() -> Self {
+        SHIELDS.fetch_add(1, SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Shield {
+    fn drop(&mut self) {
+        if SHIELDS.fetch_sub(1, SeqCst) == 1 && interrupted() {
+            die(PENDING.load(SeqCst));
+        }
+    }
+}
+
+/// A temporary folder, which is removed before a signal ends the process.
+#[derive(Debug)]
+pub struct Scratch {
+    // Fields are dropped in this order.
+    folder: tempfile::TempDir,
+    _shield: Shield,
+}
+
+impl Scratch {
+    pub fn new(parent: &Path, prefix: &str) -> std::io::Result<Self> {
+        let _shield = Shield::raise();
+        Ok(Self { folder: tempfile::Builder::new().prefix(prefix).tempdir_in(parent)?, _shield })
+    }
+
+    /// One in the system's temporary folder.
+    pub fn temporary() -> Result<Self, Error> {
+        let parent = std::env::temp_dir();
+        Self::new(&parent, "chuchu-").map_err(Error::io("write in", &parent))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+}
+
+/// Who a signal is passed on to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// The child alone, which stays in the terminal's foreground and so can read from it.
+    Child,
+    /// The child and all that it starts, in a process group of their own.
+    Group,
+}
+
+/// Starts `command`, and gives it to `wait`.
+pub fn supervise<T>(
+    command: &mut Command,
+    reach: Reach,
+    wait: impl FnOnce(Child) -> std::io::Result<T>,
+) -> Result<T, Error> {
+    let _shield = Shield::raise();
+    let program = Path::new(command.get_program()).to_owned();
+    if reach == Reach::Group {
+        command.process_group(0).stdin(Stdio::null());
+    }
+    let child = command.spawn().map_err(Error::io("start", &program))?;
+    let id = child.id().cast_signed();
+    CHILD.store(if reach == Reach::Group { -id } else { id }, SeqCst);
+    pass_on();
+    let result = wait(child);
+    CHILD.store(0, SeqCst);
+    result.map_err(Error::io("wait for", &program))
+}
+
+/// Runs a tool to its end, and gives its standard output.
+pub fn capture(command: &mut Command) -> Result<String, Error> {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let output = supervise(command, Reach::Group, Child::wait_with_output)?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let text = String::from_utf8_lossy(&output.stderr);
+    let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).map(String::from).collect();
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default();
+    let message = format!("`{}` {}", program.display(), describe(output.status));
+    Err(Error { output: lines[lines.len().saturating_sub(SHOWN_LINES)..].to_vec(), ..Error::new(message) })
+}
+
+/// How a program ended, to follow its name.
+pub fn describe(status: ExitStatus) -> String {
+    match (status.code(), status.signal()) {
+        (Some(code), _) => format!("failed with exit status {code}"),
+        (None, signal) => format!("was killed by signal {}", signal.unwrap_or_default()),
+    }
+}

@@ -1,0 +1,21 @@
+      - name: Install cross
+        if: matrix.engine == 'cross'
+        run: cargo install --locked --root ~/.local/chuchu cross --version "$CROSS_VERSION"
+      - name: Test
+        env:
+          ENGINE: ${{ matrix.engine }}
+        run: chuchu-toolchain cross test --target "$BOARD" --engine "$ENGINE" -- --locked
+      - name: Build twice, and compare
+        env:
+          ENGINE: ${{ matrix.engine }}
+        run: chuchu-toolchain cross build --target "$BOARD" --engine "$ENGINE" --release --verify-reproducible -- --locked
+      - uses: actions/upload-artifact@v4.6.2
+        with:
+          name: ${{ matrix.target }}
+          if-no-files-found: error
+          path: |
+            ${{ env.WORKSPACE }}/target/*/${{ matrix.target }}/${{ matrix.triple }}/release/*
+            !**/release/build
+            !**/release/deps
+            !**/release/incremental
+            !**/release/*.d

@@ -1,0 +1,65 @@
+//! The subcommands, each with its line of help and an example. Their arguments are declared where they are carried out.
+
+use clap::{Parser, Subcommand};
+
+use crate::{ci, cross, dist, doctor, program, runtime, sysroot, targets, test};
+
+/// Builds, tests and cross-compiles chuchu programs, and the Cargo projects that use them
+#[derive(Debug, Parser)]
+#[command(version, after_help = example("run hello.chuchu"))]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Report the errors and warnings in programs, without building them
+    #[command(after_help = example("check main.chuchu --message-format json"))]
+    Check(program::Check),
+    /// Build a standalone program
+    #[command(after_help = example("build main.chuchu -O3 --target armv7-unknown-linux-gnueabihf -o blink"))]
+    Build(program::Build),
+    /// Build a standalone program and run it, under QEMU if it is for another processor
+    #[command(after_help = example("run main.chuchu -- input.txt"))]
+    Run(program::Run),
+    /// Run the `test` blocks of programs
+    #[command(after_help = example("test main.chuchu --target armv7-unknown-linux-gnueabihf"))]
+    Test(test::Arguments),
+    /// Build, test or run the Cargo project around this folder for other targets
+    #[command(after_help = example("cross test --target armv7-unknown-linux-gnueabihf --release"))]
+    Cross(cross::Arguments),
+    /// List the targets, and what is ready for each on this machine
+    #[command(after_help = example("targets --json"))]
+    Targets(targets::Arguments),
+    /// Check the tools, and print the command that installs each missing one
+    #[command(after_help = example("doctor --target armv7-unknown-linux-gnueabihf"))]
+    Doctor(doctor::Arguments),
+    /// Manage the prebuilt runtimes that standalone programs link
+    #[command(subcommand, after_help = example("runtime build --all"))]
+    Runtime(runtime::Action),
+    /// Download SDL for another processor, from Debian's packages
+    #[command(after_help = example("sysroot --target armv7-unknown-linux-gnueabihf-sdl"))]
+    Sysroot(sysroot::Arguments),
+    /// Pack this toolchain into an archive that works with no Rust installed
+    #[command(after_help = example("dist --target armv7-unknown-linux-gnueabihf -o out"))]
+    Dist(dist::Arguments),
+    /// Write a GitHub Actions workflow and Cross.toml for the project around this folder
+    #[command(after_help = example("ci --check"))]
+    Ci(ci::Arguments),
+    /// Print a completion script for a shell
+    #[command(after_help = example("completions bash > ~/.local/share/bash-completion/completions/chuchu-toolchain"))]
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+pub fn example(arguments: &str) -> String {
+    format!("Example:\n  chuchu-toolchain {arguments}")
+}
+
+/// Ends as clap does for a mistake on the command line.
+pub fn usage_error(message: &str) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
+}

@@ -1,0 +1,95 @@
+//! What each use of a target needs on this machine. `targets`, `doctor` and `cross` all ask here.
+
+use std::env;
+use std::path::PathBuf;
+
+use chuchu::link::{Error, Flavor, Rust, tools};
+use chuchu::llvm::library;
+use chuchu::target::{Runtime, Target};
+
+/// The release of `cross` that generated configuration is written for.
+pub const CROSS_VERSION: &str = "0.2.5";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Llvm,
+    RustLibrary,
+    Runtime,
+    StandaloneLinker,
+    CargoLinker,
+    Runner,
+    Sdl,
+    ContainerEngine,
+    Cross,
+}
+
+impl Need {
+    pub const STANDALONE: &[Self] = &[Self::Llvm, Self::Runtime, Self::StandaloneLinker, Self::Sdl];
+    pub const LOCAL: &[Self] = &[Self::RustLibrary, Self::CargoLinker, Self::Sdl];
+    pub const CONTAINER: &[Self] = &[Self::RustLibrary, Self::ContainerEngine, Self::Cross, Self::Sdl];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Llvm => "LLVM",
+            Self::RustLibrary => "Rust library",
+            Self::Runtime => "runtime",
+            Self::StandaloneLinker => "linker (standalone)",
+            Self::CargoLinker => "linker (Cargo)",
+            Self::Runner => "runner",
+            Self::Sdl => "SDL",
+            Self::ContainerEngine => "container engine",
+            Self::Cross => "cross",
+        }
+    }
+
+    /// What meets the need, in a few words.
+    pub fn check(self, target: &Target) -> Result<String, Error> {
+        let shown = |path: PathBuf| path.display().to_string();
+        match self {
+            Self::Llvm => {
+                let library = library::load()?;
+                Ok(format!("{} in {}", llvm_version(library), library.path().display()))
+            }
+            Self::RustLibrary => {
+                let rust = Rust::find()?;
+                rust.require_target(&target.triple).map(|()| rust.version.clone())
+            }
+            Self::Runtime => match Flavor::of(target).find()? {
+                Some(runtime) => Ok(shown(runtime.folder)),
+                None => Self::RustLibrary.check(target).map(|_| "built at its first use".into()),
+            },
+            Self::StandaloneLinker if target.runtime == Runtime::Arm32 && !target.sdl => tools::lld().map(shown),
+            Self::StandaloneLinker | Self::CargoLinker => tools::linker(target).map(shown),
+            Self::Runner if target.runner.is_empty() => tools::runner(target).map(|_| "none needed".into()),
+            Self::Runner => Ok(tools::runner(target)?.join(" ")),
+            Self::Sdl if target.sdl => tools::sdl(target).map(shown),
+            Self::Sdl => Ok("not used".into()),
+            Self::ContainerEngine => container_engine().map(shown),
+            Self::Cross => cross().map(shown),
+        }
+    }
+
+    /// Those of `needs` that are not met.
+    pub fn missing(needs: &[Self], target: &Target) -> Vec<Error> {
+        needs.iter().filter_map(|need| need.check(target).err()).collect()
+    }
+}
+
+/// Podman comes first: it needs no service, whereas a `docker` on PATH may be a client with none behind it.
+pub fn container_engine() -> Result<PathBuf, Error> {
+    if let Some(chosen) = env::var_os("CROSS_CONTAINER_ENGINE").filter(|name| !name.is_empty()) {
+        let message = format!("CROSS_CONTAINER_ENGINE is `{}`, which is not installed", chosen.display());
+        return tools::on_path(&chosen).ok_or_else(|| Error::new(message).help(tools::install("podman")));
+    }
+    let found = tools::on_path("podman").or_else(|| tools::on_path("docker"));
+    found.ok_or_else(|| Error::new("neither podman nor docker is installed").help(tools::install("podman")))
+}
+
+pub fn cross() -> Result<PathBuf, Error> {
+    let help = format!("run `cargo install cross --version {CROSS_VERSION} --locked`");
+    tools::on_path("cross").ok_or_else(|| Error::new("`cross` is not installed").help(help))
+}
+
+pub fn llvm_version(library: &library::Library) -> String {
+    library.version().map(|part| part.to_string()).join(".")
+}

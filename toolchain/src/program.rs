@@ -1,0 +1,222 @@
+//! `check`, `build` and `run`: standalone programs.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, ExitStatus};
+
+use chuchu::diagnostic::Style;
+use chuchu::link::process::{self, Reach, Scratch};
+use chuchu::link::{Error, tools};
+use chuchu::llvm::OptLevel;
+use chuchu::target::Manifest;
+use chuchu::{BuildOptions, Built, Emit, Report};
+use chuchu_runtime::platform::Process;
+use chuchu_runtime_host::Libc;
+use clap::{Args, ValueEnum};
+
+use crate::{Result, exit_code, terminal};
+
+#[derive(Debug, Args)]
+pub struct Check {
+    /// Entry files, or modules
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// `json` writes one object a line to stdout
+    #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
+    message_format: Format,
+}
+
+#[derive(Debug, Args)]
+pub struct Build {
+    /// The entry file
+    file: PathBuf,
+    /// Where to write it, or `-` for stdout [default: FILE's stem in this folder; stdout for text]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value = "exe", value_name = "FORM")]
+    emit: Form,
+    /// Print how long each stage took
+    #[arg(long)]
+    timings: bool,
+    /// `json` writes errors and warnings to stdout, one object a line
+    #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
+    message_format: Format,
+    #[command(flatten)]
+    code: Code,
+}
+
+#[derive(Debug, Args)]
+pub struct Run {
+    /// The entry file
+    file: PathBuf,
+    /// Run it in the reference interpreter, which needs no LLVM and no linker
+    #[arg(long, conflicts_with = "target")]
+    interpret: bool,
+    #[command(flatten)]
+    code: Code,
+    /// The program's own arguments, after `--` if any starts with a dash
+    #[arg(value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+/// The flags that shape generated code.
+#[derive(Debug, Args)]
+pub struct Code {
+    /// A target in the manifest: see `targets`
+    #[arg(long, default_value = "host")]
+    target: String,
+    /// The optimisation level
+    #[arg(short = 'O', value_enum, default_value = "2", overrides_with = "level")]
+    level: Level,
+    /// Write debug information
+    #[arg(short = 'g')]
+    debug: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Human,
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Form {
+    Exe,
+    Obj,
+    Asm,
+    LlvmIr,
+    Ir,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Level {
+    #[value(name = "0")]
+    Zero,
+    #[value(name = "1")]
+    One,
+    #[value(name = "2")]
+    Two,
+    #[value(name = "3")]
+    Three,
+}
+
+impl Code {
+    pub fn options(&self) -> BuildOptions {
+        let mut options = BuildOptions::default();
+        options.target.clone_from(&self.target);
+        options.debug = self.debug;
+        options.announce_runtime = Some(terminal::announce_runtime);
+        options.level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][self.level as usize];
+        options
+    }
+}
+
+/// An executable that lasts as long as this does.
+pub struct Temporary {
+    pub built: Built,
+    pub path: PathBuf,
+    _scratch: Scratch,
+}
+
+impl Temporary {
+    /// Builds one to be run, so it fails first if there is nothing to run it with.
+    pub fn build(file: &Path, options: &BuildOptions) -> Result<Self> {
+        tools::runner(Manifest::nearest(file.parent().unwrap_or(file))?.target(&options.target)?)?;
+        let scratch = Scratch::temporary()?;
+        let path = scratch.path().join(file.file_stem().unwrap_or("main".as_ref())).with_extension("");
+        let built = chuchu::compile_file_with_options(file, &path, options)?;
+        Ok(Self { built, path, _scratch: scratch })
+    }
+}
+
+pub fn check(arguments: &Check) -> Result {
+    let mut printed = HashSet::new();
+    let mut passed = true;
+    for file in &arguments.files {
+        let checked = chuchu::check_file(file);
+        passed &= checked.is_ok();
+        let (Ok(report) | Err(report)) = checked;
+        show(&report, arguments.message_format, &mut printed)?;
+    }
+    Ok(exit_code(passed))
+}
+
+/// Prints the messages that are not among those `printed`: files that import one module would each repeat its errors.
+fn show(report: &Report, format: Format, printed: &mut HashSet<String>) -> Result<()> {
+    let earlier = printed.clone();
+    for diagnostic in report.diagnostics() {
+        let text = match format {
+            Format::Human => diagnostic.render(report.sources(), Style::Colored),
+            Format::Json => diagnostic.to_json(report.sources()),
+        };
+        match format {
+            _ if earlier.contains(&text) => {}
+            Format::Human => terminal::eprint(&format!("{}{text}\n", if printed.is_empty() { "" } else { "\n" })),
+            Format::Json => terminal::print(&format!("{text}\n"))?,
+        }
+        printed.insert(text);
+    }
+    Ok(())
+}
+
+pub fn build(arguments: &Build) -> Result {
+    let mut options = arguments.code.options();
+    let stem = arguments.file.file_stem().unwrap_or_default();
+    let (emit, default) = match arguments.emit {
+        Form::Exe => (Emit::Executable, PathBuf::from(stem)),
+        Form::Obj => (Emit::Object, Path::new(stem).with_added_extension("o")),
+        Form::Asm => (Emit::Assembly, "-".into()),
+        Form::LlvmIr => (Emit::LlvmIr, "-".into()),
+        Form::Ir => (Emit::Ir, "-".into()),
+    };
+    options.emit = emit;
+    let output = arguments.output.clone().unwrap_or(default);
+    let scratch = (output == Path::new("-")).then(Scratch::temporary).transpose()?;
+    let path = scratch.as_ref().map_or(output, |scratch| scratch.path().join("output"));
+
+    let built = chuchu::compile_file_with_options(&arguments.file, &path, &options);
+    let report = built.as_ref().map_or_else(|errors| errors, |built| &built.warnings);
+    show(report, arguments.message_format, &mut HashSet::new())?;
+    let Ok(built) = built else { return Ok(ExitCode::FAILURE) };
+    if let Some(scratch) = scratch {
+        let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
+        drop(scratch);
+        terminal::write(&bytes)?;
+    }
+    if arguments.timings {
+        let rows =
+            built.times.named().map(|(stage, time)| [stage.into(), format!("{:9.2} ms", time.as_secs_f64() * 1e3)]);
+        terminal::eprint(&terminal::table(&rows));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn run(arguments: &Run) -> Result {
+    if arguments.interpret {
+        return interpret(arguments);
+    }
+    let program = Temporary::build(&arguments.file, &arguments.code.options())?;
+    terminal::report(&program.built.warnings);
+    let mut command = tools::start(&program.built.target, &program.path)?;
+    let status = process::supervise(command.args(&arguments.arguments), Reach::Child, |mut child| child.wait())?;
+    if status.code().is_none() && !process::interrupted() {
+        terminal::report(&Error::new(format!("the program {}", process::describe(status))).into());
+    }
+    Ok(passed_on(status))
+}
+
+fn interpret(arguments: &Run) -> Result {
+    let words: Vec<_> = arguments.arguments.iter().map(|word| word.as_encoded_bytes()).collect();
+    let status = chuchu::interpret_file(&arguments.file, || Process::new(Libc::new(&words)), terminal::report)?;
+    Ok(ExitCode::from(status as u8))
+}
+
+/// A child's status as a shell would give it.
+pub fn passed_on(status: ExitStatus) -> ExitCode {
+    ExitCode::from(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
+}
