@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::{ci, cross, dist, doctor, program, runtime, sysroot, targets, test};
+use crate::{ci, cross, dist, doctor, new, program, runtime, sysroot, targets, test};
 
 /// Builds, tests and cross-compiles chuchu programs, and the Cargo projects that use them
 #[derive(Debug, Parser)]
@@ -14,6 +14,9 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Make a project from a template
+    #[command(after_help = example("new my-filters --template lib"))]
+    New(new::Arguments),
     /// Report the errors and warnings in programs, without building them
     #[command(after_help = example("check main.chuchu --message-format json"))]
     Check(program::Check),

@@ -6,6 +6,7 @@ mod cross;
 mod dist;
 mod doctor;
 mod needs;
+mod new;
 mod program;
 mod runtime;
 mod sysroot;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     let command = Cli::parse().command;
     chuchu::link::process::handle_signals();
     let result = match command {
+        Command::New(arguments) => new::run(&arguments),
         Command::Check(arguments) => program::check(&arguments),
         Command::Build(arguments) => program::build(&arguments),
         Command::Run(arguments) => program::run(&arguments),
