@@ -5,6 +5,7 @@
 //! | Feature | |
 //! |---|---|
 //! | `std` (default) | `show`, input, files and the clock, and each thread's real stack limit. Without it, only `alloc` is needed |
+//! | `sdl` | `std.sdl`, linked with the system's SDL2 |
 #![no_std]
 
 extern crate alloc;
@@ -25,6 +26,8 @@ mod memory;
 mod number;
 #[doc(hidden)]
 pub mod platform;
+#[cfg(feature = "sdl")]
+mod sdl;
 #[doc(hidden)]
 pub mod stack;
 #[doc(hidden)]

@@ -42,7 +42,15 @@ pub unsafe fn run(program: &Program, platform: &dyn Platform, start: &Start<'_>)
     // SAFETY: the context starts with its head, and has the program's own table.
     let failure = starts.iter().map(|start| unsafe { start((&raw mut context).cast()) }).find(|&status| status != 0);
     // SAFETY: generated code wrote the position if it failed.
-    unsafe { finish(&mut context, failure.unwrap_or(0)) }
+    let code = unsafe { finish(&mut context, failure.unwrap_or(0)) };
+
+    // On a board with no desktop, this gives the screen and the keyboard back.
+    #[cfg(feature = "sdl")]
+    if let Err(kind) = crate::sdl::release(&mut context) {
+        let error = context.take_error(kind as u32);
+        return complain(platform, &error.kind.describe(&error.detail).map(str::as_bytes));
+    }
+    code
 }
 
 fn index(digits: &[u8]) -> Option<usize> {

@@ -8,6 +8,8 @@ mod format;
 mod io;
 mod lookup;
 mod math;
+#[cfg(feature = "sdl")]
+mod sdl;
 mod sort;
 mod sys;
 mod text;
@@ -18,6 +20,8 @@ pub use format::*;
 pub use io::*;
 pub use lookup::{EntryPoint, find};
 pub use math::*;
+#[cfg(feature = "sdl")]
+pub use sdl::*;
 pub use sort::*;
 pub use sys::*;
 pub use text::*;
@@ -42,7 +46,8 @@ pub mod types {
 #[macro_export]
 macro_rules! with_entry_points {
     ($($callback:ident)::+) => {
-        $($callback)::+! {
+        $crate::with_optional_entry_points! {
+            [$($callback)::+]
             allocate(count: u64, size: usize, align: usize) -> *mut Owner;
             allocate_zeroed(count: u64, size: usize, align: usize) -> *mut Owner;
             grow(owner: *mut Owner, data: *mut u8, length: usize, extra: u64, size: usize, align: usize) -> *mut Owner;
@@ -134,6 +139,64 @@ macro_rules! with_entry_points {
             sys_write(cx: Cx, fd: i64, data: Bytes, n: usize, out: Out<Outcome<i64>>) -> u32;
             sys_close(cx: Cx, fd: i64) -> u32;
         }
+    };
+}
+
+#[cfg(feature = "sdl")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_optional_entry_points {
+    ([$($callback:ident)::+] $($others:tt)*) => {
+        $($callback)::+! {
+            $($others)*
+            sdl_open(cx: Cx, title: Bytes, n: usize, width: i64, height: i64) -> u32;
+            sdl_close(cx: Cx) -> u32;
+            sdl_poll(cx: Cx, out: Out<bool>) -> u32;
+            sdl_key_down(cx: Cx, name: Bytes, n: usize, out: Out<bool>) -> u32;
+            sdl_mouse_x(cx: Cx, out: Out<i64>) -> u32;
+            sdl_mouse_y(cx: Cx, out: Out<i64>) -> u32;
+            sdl_mouse_down(cx: Cx, button: i64, out: Out<bool>) -> u32;
+            sdl_set_color(cx: Cx, r: i64, g: i64, b: i64) -> u32;
+            sdl_clear(cx: Cx) -> u32;
+            sdl_line(cx: Cx, x1: i64, y1: i64, x2: i64, y2: i64) -> u32;
+            sdl_rect(cx: Cx, x: i64, y: i64, w: i64, h: i64) -> u32;
+            sdl_fill_rect(cx: Cx, x: i64, y: i64, w: i64, h: i64) -> u32;
+            sdl_blit(cx: Cx, pixels: *const u32, n: usize, width: i64, height: i64) -> u32;
+            sdl_get_pixel(cx: Cx, x: i64, y: i64, out: Out<u32>) -> u32;
+            sdl_present(cx: Cx) -> u32;
+            sdl_delay(cx: Cx, milliseconds: i64) -> u32;
+            sdl_ticks(cx: Cx, out: Out<i64>) -> u32;
+            sdl_open_audio(cx: Cx, rate: i64, channels: i64) -> u32;
+            sdl_queue_audio(cx: Cx, samples: *const i16, n: usize) -> u32;
+        }
+    };
+}
+
+#[cfg(not(feature = "sdl"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_optional_entry_points {
+    ([$($callback:ident)::+] $($others:tt)*) => {
+        $($callback)::+! { $($others)* }
+    };
+}
+
+/// For the bindings of a module that uses `std.sdl`: names the feature, if it is off.
+#[cfg(feature = "sdl")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! require_sdl {
+    () => {};
+}
+
+#[cfg(not(feature = "sdl"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! require_sdl {
+    () => {
+        ::core::compile_error!(
+            "this module uses std.sdl, which needs the `sdl` feature: run `cargo add chuchu-runtime --features sdl`"
+        );
     };
 }
 
