@@ -14,6 +14,7 @@ pub mod link;
 pub mod llvm;
 pub mod model;
 pub mod source;
+mod syntax;
 pub mod target;
 
 #[cfg(feature = "standalone")]

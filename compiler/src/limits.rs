@@ -6,12 +6,16 @@ pub const FILE_SIZE: usize = 16 << 20;
 pub const NESTING: usize = 256;
 /// The operators between the root of an expression and any leaf, and the `else if` arms before any statement.
 pub const CHAIN: usize = 4096;
-/// The files in one chain of imports, and the constants in one chain of definitions.
+/// The bytes in one name.
+pub const NAME_LENGTH: usize = 1024;
+/// The files in one chain of imports.
 pub const IMPORT_DEPTH: usize = 256;
 /// The bytes in one value of a fixed-size type. It leaves such a value addressable on a 32-bit target.
 pub const VALUE_SIZE: u64 = 1 << 30;
 /// The elements, at all depths, and the bytes of text in one constant.
 pub const CONSTANT_SIZE: u64 = 1 << 20;
+/// The elements and bytes that all of a program's constants together may compute or compare.
+pub const CONSTANT_WORK: u64 = 1 << 24;
 /// The errors, and separately the warnings, that one run reports.
 pub const DIAGNOSTICS: usize = 100;
 

@@ -17,6 +17,8 @@ extern crate std;
 pub mod abi;
 #[doc(hidden)]
 pub mod bindings;
+#[doc(hidden)]
+pub mod constant;
 mod context;
 #[doc(hidden)]
 pub mod entry;

@@ -1,13 +1,35 @@
 //! Modules, names and types: from syntax trees to one typed tree.
 
+mod builtin_call;
+pub(crate) mod builtins;
+mod call;
+mod checker;
+mod coerce;
+mod constant;
+mod evaluate;
+mod expression;
+mod flow;
+mod items;
+pub(crate) mod modules;
+mod operand;
+mod operator;
+mod place;
+mod scope;
+mod statement;
+pub(crate) mod symbols;
 pub(crate) mod tree;
+mod types;
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use tree::Program;
 
-use crate::diagnostic::Diagnostic;
+use self::checker::Checker;
+use self::modules::Module;
+use self::symbols::Symbols;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::limits;
 use crate::source::{Loader, Sources};
 
 /// What checking found.
@@ -15,7 +37,7 @@ use crate::source::{Loader, Sources};
 #[non_exhaustive]
 pub struct Checked {
     pub sources: Sources,
-    /// Errors and warnings, in the order of the source.
+    /// The errors and then the warnings, each in the order of the source.
     pub diagnostics: Vec<Diagnostic>,
     /// Present exactly when there is no error.
     pub program: Option<Program>,
@@ -39,7 +61,40 @@ pub struct Times {
 ///
 /// Call this, and the later stages, inside [`on_large_stack`](crate::limits::on_large_stack).
 pub fn check(entry: &Path, root: &Path, loader: &mut dyn Loader) -> Checked {
-    let _ = (entry, root, loader);
-    let diagnostics = vec![Diagnostic::general("this build has no checker")];
-    Checked { sources: Sources::default(), diagnostics, program: None, times: Times::default() }
+    check_with_symbols(entry, root, loader, None).0
+}
+
+/// As [`check`], but also fills `symbols` and keeps the syntax trees, which are indexed by file.
+pub(crate) fn check_with_symbols(
+    entry: &Path,
+    root: &Path,
+    loader: &mut dyn Loader,
+    symbols: Option<&mut Symbols>,
+) -> (Checked, Vec<Module>) {
+    let modules::Loaded { sources, modules, mut diagnostics, mut times } = modules::load(entry, root, loader);
+    let started = Instant::now();
+    let mut program = None;
+    if modules.first().is_some_and(|entry| !entry.syntax.abandoned) {
+        program = Checker::new(&sources, &modules, &mut diagnostics, symbols).program();
+    }
+    times.types = started.elapsed();
+    (Checked { sources, diagnostics: arrange(diagnostics), program, times }, modules)
+}
+
+/// Sorts the diagnostics, and cuts them to the limit.
+fn arrange(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.sort_by_key(|diagnostic| (diagnostic.severity, diagnostic.span.map(|span| (span.file, span.start))));
+    diagnostics.dedup();
+    let mut warnings = diagnostics.split_off(diagnostics.partition_point(Diagnostic::is_error));
+    for (list, severity, plural) in
+        [(&mut diagnostics, Severity::Error, "errors"), (&mut warnings, Severity::Warning, "warnings")]
+    {
+        if list.len() > limits::DIAGNOSTICS {
+            list.truncate(limits::DIAGNOSTICS);
+            let message = format!("only the first {} {plural} are shown", limits::DIAGNOSTICS);
+            list.push(Diagnostic { severity, ..Diagnostic::general(message) });
+        }
+    }
+    diagnostics.append(&mut warnings);
+    diagnostics
 }

@@ -2,8 +2,10 @@
 
 mod json;
 mod render;
+mod spelling;
 
 pub use render::{Style, render};
+pub(crate) use spelling::closest;
 
 use crate::source::Span;
 

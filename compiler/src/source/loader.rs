@@ -14,6 +14,12 @@ pub trait Loader {
     /// If the file is missing or cannot be read.
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>>;
 
+    /// Whether there is such a file. A program's own `std/math.chuchu` is looked for in this way, and is seldom there, so
+    /// a build must not be rerun for it as it would be for a failed read.
+    fn exists(&self, path: &Path) -> bool {
+        self.identity(path).is_file()
+    }
+
     /// A name that all the paths to one file share, so that it is loaded once.
     fn identity(&self, path: &Path) -> PathBuf {
         path.to_owned()
@@ -64,5 +70,9 @@ impl MemoryLoader {
 impl Loader for MemoryLoader {
     fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         self.files.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
     }
 }

@@ -11,7 +11,6 @@ mod architecture;
 mod entry;
 mod manifest;
 mod resolve;
-mod spelling;
 #[cfg(test)]
 mod tests;
 mod yaml;
@@ -117,7 +116,7 @@ fn suggest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     // People shorten long names, as in `armv7` and `a72`.
     let part = name.to_ascii_lowercase();
     let holds = || known.iter().copied().find(|known| part.len() > 2 && known.contains(&part));
-    match spelling::closest(name, known.iter().copied()).or_else(holds) {
+    match crate::diagnostic::closest(name, known.iter().copied()).or_else(holds) {
         Some(closest) => format!("did you mean `{closest}`?"),
         None if known.is_empty() => "there are none".into(),
         None if known.len() <= MOST_LISTED => format!("use one of {}", known.join(", ")),

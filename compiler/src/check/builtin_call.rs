@@ -1,0 +1,236 @@
+//! The typing rules of the builtins in `builtins`.
+
+use super::builtins::{Entry, Rule, STATUS_MESSAGE};
+use super::checker::{Checker, Outcome, Reported, all};
+use super::operand::{Form, Guess, Operand, leaf, with_leaf};
+use super::operator::Domain;
+use super::tree::{Argument, Builtin, Expr, ExprKind};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Comparison, Number, Op, Scalar, Type, Value};
+use crate::source::Span;
+use crate::syntax::ast;
+
+impl Checker<'_> {
+    /// `owner` is the type in `T(x)` or `T.name(x)`.
+    pub(super) fn builtin_call(
+        &mut self,
+        entry: &'static Entry,
+        owner: Option<Scalar>,
+        path: ast::Path,
+        arguments: &[ast::Argument],
+        span: Span,
+    ) -> Outcome<Operand> {
+        self.note_builtin(path.name, entry);
+        let name = path.span();
+        let rule = match (entry.rule, arguments.len()) {
+            (Rule::Limit, _) => {
+                self.error(
+                    Diagnostic::error(span, format!("`{}` is not a function", self.text(name)))
+                        .help("use it as it is")
+                        .edit(name.at_end().to(span), ""),
+                );
+                return Err(self.survey_arguments(arguments));
+            }
+            (Rule::Extreme(_, of_array), 1) => Rule::Builtin(of_array),
+            (rule, count) if count == entry.arity() => rule,
+            _ => return Err(self.wrong_count(name, entry.arity(), entry.signature, arguments, span)),
+        };
+        let changes_first = matches!(rule, Rule::Builtin(Builtin::Swap | Builtin::Sort));
+        if all(arguments
+            .iter()
+            .enumerate()
+            .map(|(index, argument)| self.check_inout(argument, changes_first && index == 0)))
+        .is_err()
+        {
+            return Err(self.survey_arguments(arguments));
+        }
+
+        let values: Vec<_> = arguments.iter().map(|argument| &argument.value).collect();
+        let expr = match rule {
+            Rule::Elementwise(op, domain) => self.numeric(op, domain, name, &values, span)?,
+            Rule::Extreme(op, _) => self.numeric(op, Domain::Numbers, name, &values, span)?,
+            Rule::Builtin(Builtin::Ok) => return Ok(Operand::Open(Form::Ok(Box::new(self.value(values[0])?)), span)),
+            Rule::Builtin(builtin) => {
+                let (arguments, ty) = self.builtin(builtin, name, &values, span)?;
+                Expr { kind: ExprKind::Builtin(builtin, arguments), ty, span }
+            }
+            Rule::HasCode(code) => {
+                let code = Expr { kind: ExprKind::Constant(Value::Number(Number::int(code))), ty: Type::INT, span };
+                let operands = vec![self.error_code(name, values[0], span)?, code];
+                Expr { kind: ExprKind::Op(Op::Compare(Comparison::Equal), operands), ty: Type::BOOL, span }
+            }
+            Rule::ErrorMessage => {
+                let code = Argument::Value(self.error_code(name, values[0], span)?);
+                let function = self.standard_function("prelude", STATUS_MESSAGE).expect("the prelude defines it");
+                Expr { kind: ExprKind::Call(function, vec![code]), ty: Type::String, span }
+            }
+            Rule::ToBits => {
+                let operand = self.alone(values[0])?;
+                let bits = if *leaf(&operand.ty) == Type::Scalar(Scalar::F32) { Scalar::U32 } else { Scalar::U64 };
+                self.on_typed(Op::Reinterpret(bits), Domain::Floats, name, operand, span)?
+            }
+            Rule::Conversion(op, domain) => {
+                self.conversion(op(owner.ok_or(Reported)?), domain, name, values[0], span)?
+            }
+            Rule::FromBits => {
+                let (float, operand) = (owner.ok_or(Reported)?, self.value(values[0])?);
+                let bits = Type::Scalar(if float == Scalar::F32 { Scalar::U32 } else { Scalar::U64 });
+                let wanted = match self.guess(&operand)?.ty {
+                    Type::Array(_, length) => Type::array(bits, length),
+                    _ => bits,
+                };
+                let operand = self.coerce(operand, &wanted)?;
+                self.on_typed(Op::Reinterpret(float), Domain::Integers, name, operand, span)?
+            }
+            Rule::Limit => return Err(Reported),
+        };
+        Ok(Operand::Typed(expr))
+    }
+
+    fn numeric(&mut self, op: Op, domain: Domain, name: Span, values: &[&ast::Expr], span: Span) -> Outcome<Expr> {
+        let operands = all(values.iter().map(|value| self.value(value)))?;
+        let operation = self.elementwise(op, domain, name, operands)?;
+        self.finish_operation(operation, span)
+    }
+
+    fn on_typed(&mut self, op: Op, domain: Domain, name: Span, operand: Expr, span: Span) -> Outcome<Expr> {
+        let operation = self.elementwise(op, domain, name, vec![Operand::Typed(operand)])?;
+        self.finish_operation(operation, span)
+    }
+
+    fn conversion(&mut self, op: Op, domain: Domain, name: Span, value: &ast::Expr, span: Span) -> Outcome<Expr> {
+        let operand = self.value(value)?.or_unsigned();
+        let operand = self.settle(operand)?;
+        let error = match (op, &operand.ty) {
+            (Op::Convert(Scalar::Bool), _) => {
+                Diagnostic::error(span, "nothing converts to `bool`").help("compare it, as in `x != 0`")
+            }
+            (Op::Convert(to), &Type::BOOL) if to.is_integer() => {
+                return self.on_typed(op, Domain::Bits, name, operand, span);
+            }
+            (_, Type::String) => Diagnostic::error(span, format!("`{}` converts numbers, not text", self.text(name)))
+                .help("read a number from text with `parse_int` or `parse_float`"),
+            _ => return self.on_typed(op, domain, name, operand, span),
+        };
+        Err(self.error(error))
+    }
+
+    fn error_code(&mut self, name: Span, value: &ast::Expr, span: Span) -> Outcome<Expr> {
+        let (arguments, ty) = self.builtin(Builtin::ErrorCode, name, &[value], span)?;
+        Ok(Expr { kind: ExprKind::Builtin(Builtin::ErrorCode, arguments), ty, span })
+    }
+
+    /// The arguments and the type of a call.
+    fn builtin(
+        &mut self,
+        builtin: Builtin,
+        name: Span,
+        values: &[&ast::Expr],
+        span: Span,
+    ) -> Outcome<(Vec<Argument>, Type)> {
+        let (arguments, ty) = match builtin {
+            Builtin::Clamp => match self.numeric(Op::Min, Domain::Numbers, name, values, span)? {
+                Expr { kind: ExprKind::Op(_, operands), ty, .. } => (operands, ty),
+                _ => unreachable!("a numeric builtin is an operation"),
+            },
+            Builtin::Sum | Builtin::LaneSum | Builtin::Least | Builtin::Greatest => {
+                let domain = if builtin == Builtin::LaneSum { Domain::Floats } else { Domain::Numbers };
+                let wanted = format!("an array of {}", domain.plural());
+                self.sole_argument(name, values[0], &wanted, |ty| ty.element().filter(|_| domain.admits(ty)).cloned())?
+            }
+            Builtin::Length => self.sole_argument(name, values[0], "an array or a string", |ty| {
+                matches!(ty, Type::Array(..) | Type::String).then_some(Type::INT)
+            })?,
+            Builtin::ErrorCode | Builtin::Unwrap => {
+                self.sole_argument(name, values[0], "a `result`", |ty| match ty {
+                    Type::Result(payload) if builtin == Builtin::Unwrap => Some(Type::clone(payload)),
+                    Type::Result(_) => Some(Type::INT),
+                    _ => None,
+                })?
+            }
+            Builtin::Append | Builtin::Concat => self.joined(builtin, name, values[0], values[1], span)?,
+            Builtin::Swap | Builtin::Sort => return self.rearranged(builtin, name, values),
+            Builtin::ToString => (vec![self.showable(values[0])?], Type::String),
+            Builtin::Assert => (vec![self.expect(values[0], Ok(&Type::BOOL))?], Type::Nothing),
+            Builtin::Fail => (vec![self.expect(values[0], Ok(&Type::String))?], Type::Nothing),
+            Builtin::AssertEqual => {
+                let (left, right) = (self.value(values[0]), self.value(values[1]));
+                (self.comparable(left?, right?, span)?.into(), Type::Nothing)
+            }
+            Builtin::Show | Builtin::Ok | Builtin::Err => unreachable!("these have syntax or a rule of their own"),
+        };
+        Ok((arguments.into_iter().map(Argument::Value).collect(), ty))
+    }
+
+    /// One argument, for which `result` gives the call's type if it is what is `wanted`.
+    fn sole_argument(
+        &mut self,
+        name: Span,
+        value: &ast::Expr,
+        wanted: &str,
+        result: impl Fn(&Type) -> Option<Type>,
+    ) -> Outcome<(Vec<Expr>, Type)> {
+        let value = self.alone(value)?;
+        match result(&value.ty) {
+            Some(ty) => Ok((vec![value], ty)),
+            None => Err(self.refuse_operand(name, wanted, &value.ty, value.span)),
+        }
+    }
+
+    /// `append` or `concat`.
+    fn joined(
+        &mut self,
+        builtin: Builtin,
+        name: Span,
+        first: &ast::Expr,
+        second: &ast::Expr,
+        span: Span,
+    ) -> Outcome<(Vec<Expr>, Type)> {
+        let (first, second) = (self.value(first), self.value(second));
+        let (first, second) = (first?, second?);
+        let (a, a_length) = self.array_guess(name, &first)?;
+        let (b, b_length) =
+            if builtin == Builtin::Concat { self.array_guess(name, &second)? } else { (self.guess(&second)?, None) };
+        // An array that has a type keeps it, since arrays do not widen.
+        let element = match (&first, &second, a.join(&b)) {
+            (Operand::Typed(_), _, _) if builtin == Builtin::Append => a,
+            (Operand::Typed(_), _, Some(common)) => common.with_type(with_leaf(&common.ty, leaf(&a.ty).clone())),
+            (_, Operand::Typed(_), Some(common)) if builtin == Builtin::Concat => {
+                common.with_type(with_leaf(&common.ty, leaf(&b.ty).clone()))
+            }
+            (_, _, Some(common)) => common,
+            (_, _, None) => return Err(self.no_common_type("elements", (first.span(), &a.ty), (second.span(), &b.ty))),
+        };
+        self.known(&element, span)?;
+        let array = |length| Type::array(element.ty.clone(), length);
+        let second_type = if builtin == Builtin::Concat { array(b_length) } else { element.ty.clone() };
+        let arguments = all([self.coerce(first, &array(a_length)), self.coerce(second, &second_type)])?;
+        Ok((arguments, self.permitted(array(None), span)?))
+    }
+
+    /// The guess for an array's elements, and its length.
+    fn array_guess(&mut self, name: Span, array: &Operand) -> Outcome<(Guess, Option<u64>)> {
+        let guess = self.guess(array)?;
+        match &guess.ty {
+            Type::Array(element, length) => Ok((guess.with_type(Type::clone(element)), *length)),
+            Type::String => {
+                let error =
+                    Diagnostic::error(array.span(), format!("`{}` takes an array, not `string`", self.text(name)));
+                Err(self.error(error.help("strings are joined with `+`")))
+            }
+            other => Err(self.refuse_operand(name, "an array", other, array.span())),
+        }
+    }
+
+    /// `swap` or `sort`.
+    fn rearranged(&mut self, builtin: Builtin, name: Span, values: &[&ast::Expr]) -> Outcome<(Vec<Argument>, Type)> {
+        let place = self.lent_place(values[0]).and_then(|place| match (builtin, place.ty.element()) {
+            (Builtin::Swap, Some(_)) | (_, Some(Type::String)) => Ok(Argument::Inout(place)),
+            (_, Some(_)) if Domain::Numbers.admits(&place.ty) => Ok(Argument::Inout(place)),
+            (Builtin::Swap, _) => Err(self.refuse_operand(name, "an array", &place.ty, place.span)),
+            _ => Err(self.refuse_operand(name, "an array of numbers or strings", &place.ty, place.span)),
+        });
+        let indices = values[1..].iter().map(|index| self.any_integer(index, "an index").map(Argument::Value));
+        Ok((all([place].into_iter().chain(indices))?, Type::Nothing))
+    }
+}

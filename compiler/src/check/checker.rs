@@ -1,0 +1,280 @@
+//! The checker's state, its order of work, and how it reports.
+
+use std::collections::HashSet;
+
+use super::constant::ConstantItem;
+use super::items::{FunctionItem, Names};
+use super::modules::Module;
+use super::scope::Body;
+use super::symbols::{Definition, Kind, Owner, Symbols};
+use super::tree::{self, FunctionId, Origin, Program};
+use super::types::RecordItem;
+use crate::diagnostic::{Diagnostic, closest};
+use crate::limits;
+use crate::model::RecordId;
+use crate::source::{FileId, Sources, Span};
+use crate::syntax::ast;
+use crate::syntax::token::Kind as TokenKind;
+
+/// Stands for whatever had an error. Nothing more is said of it, so that one mistake gives one message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Reported;
+
+pub(super) type Outcome<T> = Result<T, Reported>;
+
+/// More are kept than are shown because they are not found in the order of the source.
+const KEPT_DIAGNOSTICS: usize = 100 * limits::DIAGNOSTICS;
+
+pub(super) struct Checker<'a> {
+    pub sources: &'a Sources,
+    pub modules: &'a [Module],
+    pub standard_modules: Vec<(&'static str, FileId)>,
+    /// Indexed by file.
+    pub names: Vec<Names<'a>>,
+    pub functions: Vec<FunctionItem<'a>>,
+    /// The functions that have no declaration. They are numbered after the others.
+    pub unnamed_functions: Vec<tree::Function>,
+    pub records: Vec<RecordItem<'a>>,
+    pub constants: Vec<ConstantItem<'a>>,
+    pub body: Body<'a>,
+    /// How many expressions and definitions are being checked, each inside the last.
+    pub depth: usize,
+    /// What is left of [`limits::CONSTANT_WORK`].
+    pub constant_work: u64,
+    /// How many errors there have been, those that were not worth showing included.
+    pub errors: usize,
+    pub symbols: Option<&'a mut Symbols>,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    /// The names in text that the parser skipped, any of which may have been defined there.
+    doubtful: HashSet<(FileId, &'a str)>,
+    warnings: usize,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn new(
+        sources: &'a Sources,
+        modules: &'a [Module],
+        diagnostics: &'a mut Vec<Diagnostic>,
+        symbols: Option<&'a mut Symbols>,
+    ) -> Self {
+        let tokens = modules.iter().filter(|module| !module.syntax.damaged.is_empty()).flat_map(|module| {
+            module
+                .syntax
+                .tokens
+                .iter()
+                .filter(|token| token.kind == TokenKind::Name && module.syntax.is_damaged(token.span))
+        });
+        Self {
+            sources,
+            modules,
+            standard_modules: modules
+                .iter()
+                .zip(sources.files())
+                .filter_map(|(module, file)| Some((module.standard?, file)))
+                .collect(),
+            names: Vec::new(),
+            functions: Vec::new(),
+            unnamed_functions: Vec::new(),
+            records: Vec::new(),
+            constants: Vec::new(),
+            body: Body::constant(),
+            depth: 0,
+            constant_work: limits::CONSTANT_WORK,
+            errors: diagnostics.len(),
+            symbols,
+            diagnostics,
+            doubtful: tokens.map(|token| (token.span.file, sources.slice(token.span))).collect(),
+            warnings: 0,
+        }
+    }
+
+    /// Checks everything, and gives the program if nothing anywhere has an error.
+    pub(super) fn program(mut self) -> Option<Program> {
+        let modules = self.modules;
+        self.collect_items();
+        for index in 0..self.constants.len() {
+            self.check_constant(index);
+        }
+        for index in 0..self.records.len() {
+            self.check_record(RecordId(index as u32));
+        }
+        let mut functions: Vec<_> =
+            (0..self.functions.len()).map(|index| self.function(FunctionId(index as u32))).collect();
+        let tests = modules.iter().filter(|module| !module.syntax.abandoned).flat_map(|module| &module.syntax.tests);
+        let tests = tests.map(|test| self.test(test)).collect();
+        let main = self.main(&modules[0].syntax.statements);
+        if self.errors > 0 {
+            return None;
+        }
+        self.warn_of_unused_items();
+
+        let entry = FileId(0);
+        let is_exported = |item: &ast::Item| item.exported && item.name.file == entry;
+        let exports = (0..).zip(&self.functions).filter(|(_, function)| is_exported(&function.syntax.item));
+        let exported_records = (0..).zip(&self.records).filter(|(_, record)| is_exported(&record.syntax.item));
+        let constants = self.constants.iter().filter(|constant| is_exported(&constant.syntax.item));
+        functions.append(&mut self.unnamed_functions);
+        Some(Program {
+            records: self.records.iter().map(|record| self.finished_record(record)).collect::<Option<_>>()?,
+            functions,
+            main,
+            exports: exports.map(|(index, _)| FunctionId(index)).collect(),
+            tests,
+            exported_records: exported_records.map(|(index, _)| RecordId(index)).collect(),
+            exported_constants: constants.map(|constant| self.finished_constant(constant)).collect::<Option<_>>()?,
+            doc: modules[0].syntax.doc(self.sources.text(entry)),
+        })
+    }
+
+    pub(super) fn add_function(&mut self, function: tree::Function) -> FunctionId {
+        self.unnamed_functions.push(function);
+        FunctionId((self.functions.len() + self.unnamed_functions.len() - 1) as u32)
+    }
+
+    pub(super) fn text(&self, span: Span) -> &'a str {
+        self.sources.slice(span)
+    }
+
+    pub(super) fn module(&self, file: FileId) -> &'a Module {
+        &self.modules[file.0 as usize]
+    }
+
+    pub(super) fn doc(&self, item: Span) -> String {
+        self.module(item.file).syntax.doc_above(self.sources.text(item.file), item.start)
+    }
+
+    pub(super) fn error(&mut self, mut error: Diagnostic) -> Reported {
+        self.errors += 1;
+        let span = error.span.expect("the checker's errors all have a place");
+        if self.diagnostics.len() - self.warnings < KEPT_DIAGNOSTICS && !self.module(span.file).syntax.is_damaged(span)
+        {
+            let mut chain =
+                std::iter::successors(self.module(span.file).imported_at, |link| self.module(link.file).imported_at);
+            error.notes.extend(chain.by_ref().take(4).map(|link| {
+                let (line, _) = self.sources.line_column(link.file, link.start);
+                format!("imported by {}:{line}", self.sources.path(link.file))
+            }));
+            self.diagnostics.push(error);
+        }
+        Reported
+    }
+
+    pub(super) fn warn(&mut self, warning: Diagnostic) {
+        let is_users = warning.span.is_some_and(|span| self.module(span.file).origin() == Origin::User);
+        if is_users && self.warnings < KEPT_DIAGNOSTICS {
+            self.warnings += 1;
+            self.diagnostics.push(warning);
+        }
+    }
+
+    /// Runs `check`, and points any error from it at the reason why a type was wanted.
+    pub(super) fn because<T>(
+        &mut self,
+        reason: Span,
+        label: &str,
+        check: impl FnOnce(&mut Self) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let before = self.diagnostics.len();
+        let outcome = check(self);
+        if self.module(reason.file).origin() == Origin::User {
+            for error in &mut self.diagnostics[before..] {
+                error.related.push((reason, label.into()));
+            }
+        }
+        outcome
+    }
+
+    /// Reports that `name` is not found in the file `place`, unless a syntax error may be why.
+    pub(super) fn unknown(&mut self, name: Span, place: FileId, error: impl FnOnce(&Self) -> Diagnostic) -> Reported {
+        if name.start == name.end || self.doubtful.contains(&(place, self.text(name))) || self.errors > KEPT_DIAGNOSTICS
+        {
+            self.errors += 1;
+            return Reported;
+        }
+        self.error(error(self))
+    }
+
+    /// Adds the candidate that `name` is closest to, if any is close.
+    pub(super) fn suggest<'c>(
+        &self,
+        error: Diagnostic,
+        name: Span,
+        candidates: impl IntoIterator<Item = &'c str>,
+    ) -> Diagnostic {
+        // Each search takes time in proportion to the program.
+        if self.errors > limits::DIAGNOSTICS || error.help.is_some() {
+            return error;
+        }
+        match closest(self.text(name), candidates) {
+            Some(meant) => error.help(format!("did you mean `{meant}`?")).edit(name, meant),
+            None => error,
+        }
+    }
+
+    /// Checks a record or a constant in the middle of whatever first needs it.
+    pub(super) fn detour<T>(&mut self, needed_at: Span, check: impl FnOnce(&mut Self) -> T) -> Outcome<T> {
+        if self.depth > limits::CHAIN {
+            let message = format!(
+                "this depends on a chain of more than the limit of {} definitions and operations",
+                limits::CHAIN
+            );
+            return Err(self.error(Diagnostic::error(needed_at, message).help("define each one above its first use")));
+        }
+        let body = std::mem::replace(&mut self.body, Body::constant());
+        self.depth += 1;
+        let checked = check(self);
+        self.depth -= 1;
+        self.body = body;
+        Ok(checked)
+    }
+
+    pub(super) fn note_item(&mut self, item: ast::Item, kind: Kind, signature: impl FnOnce(&Self) -> String) {
+        let ast::Item { name, exported, span: extent } = item;
+        self.note_definition(|checker| Definition {
+            name,
+            kind,
+            owner: Owner::File(name.file),
+            exported,
+            signature: signature(checker),
+            extent,
+        });
+    }
+
+    pub(super) fn note_definition(&mut self, definition: impl FnOnce(&Self) -> Definition) {
+        if let Some(symbols) = self.symbols.take() {
+            symbols.definitions.push(definition(self));
+            self.symbols = Some(symbols);
+        }
+    }
+
+    pub(super) fn note_reference(&mut self, name: Span, definition: Span) {
+        if let Some(symbols) = &mut self.symbols {
+            symbols.references.push((name, definition));
+        }
+    }
+
+    pub(super) fn note_member(&mut self, name: Span, owner: Owner) {
+        if let Some(symbols) = &mut self.symbols {
+            symbols.members.push((name, owner));
+        }
+    }
+}
+
+/// All the values, once every one has been checked for its own errors.
+pub(super) fn all<T>(outcomes: impl IntoIterator<Item = Outcome<T>>) -> Outcome<Vec<T>> {
+    let outcomes = outcomes.into_iter();
+    let (mut values, mut failed) = (Vec::with_capacity(outcomes.size_hint().0), false);
+    for outcome in outcomes {
+        match outcome {
+            Ok(value) => values.push(value),
+            Err(Reported) => failed = true,
+        }
+    }
+    if failed { Err(Reported) } else { Ok(values) }
+}
+
+/// `1 argument`, `2 arguments`.
+pub(super) fn counted(count: impl Into<u64>, noun: &str) -> String {
+    let count = count.into();
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

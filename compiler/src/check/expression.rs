@@ -1,0 +1,268 @@
+//! Expressions other than operators and calls: names, parts, and literals of arrays and records.
+
+use std::sync::Arc;
+
+use super::checker::{Checker, Outcome, Reported, all};
+use super::items::Namespace;
+use super::operand::{Form, Operand};
+use super::symbols::Owner;
+use super::tree::{Access, Argument, Builtin, Expr, ExprKind};
+use super::types::{Fields, scalar_named};
+use crate::diagnostic::Diagnostic;
+use crate::model::{Number, RecordId, Scalar, Type, Value};
+use crate::source::Span;
+use crate::syntax::ast::{self, ExprKind as Syntax, Prefix};
+
+impl Checker<'_> {
+    /// Checks an expression that must give a value.
+    pub(super) fn value(&mut self, expr: &ast::Expr) -> Outcome<Operand> {
+        let operand = self.expression(expr)?;
+        self.refuse_nothing(operand)
+    }
+
+    fn refuse_nothing(&mut self, operand: Operand) -> Outcome<Operand> {
+        match operand {
+            Operand::Typed(Expr { ty: Type::Nothing, span, .. }) => {
+                let error = Diagnostic::error(span, "this call gives no value");
+                Err(self.error(error.help("call it as a statement, on a line of its own")))
+            }
+            _ => Ok(operand),
+        }
+    }
+
+    pub(super) fn expression(&mut self, expr: &ast::Expr) -> Outcome<Operand> {
+        self.depth += 1;
+        // Only these can be thousands deep, so the others' locals are kept out of this frame.
+        let operand = match &expr.kind {
+            Syntax::Binary(left, operator, sign, right) => match (self.value(left), self.value(right)) {
+                (Ok(left), Ok(right)) => self.binary(left, *operator, *sign, right, expr.span),
+                _ => Err(Reported),
+            },
+            _ => self.other_expression(expr),
+        };
+        self.depth -= 1;
+        operand
+    }
+
+    fn other_expression(&mut self, expr: &ast::Expr) -> Outcome<Operand> {
+        let span = expr.span;
+        let constant = |value, ty| Ok(Operand::new(ExprKind::Constant(value), ty, span));
+        let form = match &expr.kind {
+            &Syntax::Integer(value) => Form::Integer(value, Scalar::I64),
+            &Syntax::Float(double, single) => Form::Float(double, single, Scalar::F64),
+            &Syntax::Bool(value) => return constant(Value::Number(Number::bool(value)), Type::BOOL),
+            Syntax::String(text) => return constant(Value::String(Arc::new(text.clone())), Type::String),
+            &Syntax::Name(name) => return self.name(name, span),
+            Syntax::Field(base, _) | Syntax::Index(base, _) | Syntax::Slice(base, ..) => return self.part(base, expr),
+            Syntax::Unary(prefix, sign, operand) => match (prefix, &operand.kind, self.value(operand)?) {
+                // A constant acts as a literal, so the sign is a part of it too. `-int.min` is left to overflow.
+                (Prefix::Negate, Syntax::Name(_) | Syntax::Field(..), Operand::Open(Form::Integer(value, ty), _))
+                    if value > 0 && ty.is_signed() =>
+                {
+                    Form::Integer(-value, ty)
+                }
+                (.., operand) => return self.unary(*prefix, *sign, operand, span),
+            },
+            Syntax::Binary(..) => return self.expression(expr),
+            Syntax::Call(path, arguments) => return self.call(*path, arguments, span),
+            Syntax::Err(payload, code) => {
+                let (payload, code) = (self.resolve_type(payload), self.expect(code, Ok(&Type::INT)));
+                let ty = self.permitted(Type::Result(Arc::new(payload?)), span)?;
+                return Ok(Operand::new(ExprKind::Builtin(Builtin::Err, vec![Argument::Value(code?)]), ty, span));
+            }
+            Syntax::Array(elements) => Form::Array(all(elements.iter().map(|element| self.value(element)))?),
+            Syntax::Repeat(value, count) => {
+                let (value, count) = (self.value(value), self.any_integer(count, "a length"));
+                Form::Repeat(Box::new(value?), Box::new(count?))
+            }
+            Syntax::Record(path, fields) => return self.record_literal(*path, fields, span),
+            Syntax::If(arms, last) => {
+                let arms = all(arms.iter().map(|(condition, value)| {
+                    let (condition, value) = (self.expect(condition, Ok(&Type::BOOL)), self.branch(value));
+                    Ok((condition?, value?))
+                }));
+                let last = self.branch(last);
+                Form::If(arms?, Box::new(last?))
+            }
+            Syntax::Error(partial) => {
+                self.survey(partial.as_deref());
+                self.errors += 1;
+                return Err(Reported);
+            }
+        };
+        Ok(Operand::Open(form, span))
+    }
+
+    /// Checks expressions whose place has an error, for their own errors and for what their names mean.
+    pub(super) fn survey<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) {
+        for expr in exprs {
+            self.expression(expr).ok();
+        }
+    }
+
+    fn branch(&mut self, expr: &ast::Expr) -> Outcome<Operand> {
+        let (callee, mut arguments, span) = match self.expression(expr)? {
+            Operand::Typed(Expr { kind: ExprKind::Builtin(Builtin::Fail, arguments), span, .. }) => {
+                (None, arguments, span)
+            }
+            Operand::Typed(Expr { kind: ExprKind::Call(id, arguments), span, .. })
+                if Some(id) == self.exit_function() =>
+            {
+                (Some(id), arguments, span)
+            }
+            operand => return self.refuse_nothing(operand),
+        };
+        let Some(Argument::Value(argument)) = arguments.pop() else { unreachable!("both take one value") };
+        Ok(Operand::Open(Form::Never(callee, Box::new(argument)), span))
+    }
+
+    /// An expression of any integer type, which is given no context.
+    pub(super) fn any_integer(&mut self, expr: &ast::Expr, what: &str) -> Outcome<Expr> {
+        let checked = self.alone(expr)?;
+        self.require_integer(&checked.ty, what, checked.span).map(|()| checked)
+    }
+
+    pub(super) fn require_integer(&mut self, ty: &Type, what: &str, span: Span) -> Outcome<()> {
+        if ty.scalar().is_some_and(Scalar::is_integer) {
+            return Ok(());
+        }
+        let message = format!("{what} is an integer, not {}", self.describe(ty, span));
+        Err(self.error(Diagnostic { message, ..self.mismatch(ty, &Type::INT, span) }))
+    }
+
+    /// A field, an element or a slice of `base`, or a constant of a module or a type.
+    fn part(&mut self, base: &ast::Expr, whole: &ast::Expr) -> Outcome<Operand> {
+        if let (&Syntax::Name(owner), &Syntax::Field(_, name)) = (&base.kind, &whole.kind)
+            && !self.is_value(owner)
+        {
+            if let Some(file) = self.imported(owner) {
+                let index = self.exported(owner, file?, Namespace::Constant, name)?;
+                return self.constant(index, whole.span);
+            }
+            if let Some(scalar) = scalar_named(self.text(owner)) {
+                return self.limit(scalar, name, whole.span);
+            }
+        }
+        let base = self.alone(base);
+        let (access, ty) = self.access(base.as_ref().map(|base| &base.ty).map_err(|&reported| reported), whole)?;
+        Ok(Operand::new(ExprKind::Access(Box::new(base?), access), ty, whole.span))
+    }
+
+    /// `T.min` or `T.max`.
+    fn limit(&mut self, ty: Scalar, name: Span, span: Span) -> Outcome<Operand> {
+        let value = match self.type_member(ty, name)?.name() {
+            "min" => ty.least(),
+            "max" => ty.greatest(),
+            function => {
+                let error = Diagnostic::error(span, format!("`{}.{function}` is a function", ty.name()));
+                return Err(self.error(error.help("call it with a value in parentheses")));
+            }
+        };
+        Ok(Operand::new(ExprKind::Constant(Value::Number(Number::wrapped(ty, value))), Type::Scalar(ty), span))
+    }
+
+    /// The last step of `whole`, which is a field, an element or a slice of something of the type `base`.
+    pub(super) fn access(&mut self, base: Outcome<&Type>, whole: &ast::Expr) -> Outcome<(Access, Type)> {
+        let mut index = |index: &ast::Expr| self.any_integer(index, "an index").map(Box::new);
+        let (base_span, access) = match &whole.kind {
+            Syntax::Field(written, name) => return self.field(base?, written.span, *name),
+            Syntax::Index(written, at) => (written.span, Access::Index(index(at)?)),
+            Syntax::Slice(written, from, to) => {
+                let [from, to] = [from, to].map(|bound| bound.as_deref().map(&mut index).transpose());
+                (written.span, Access::Slice(from?, to?))
+            }
+            _ => unreachable!("callers pass only these"),
+        };
+        match (base?, &access) {
+            (Type::Array(element, _), Access::Index(_)) => Ok((access, Type::clone(element))),
+            (Type::Array(element, _), _) => Ok((access, Type::Array(element.clone(), None))),
+            (other, _) => {
+                let error = Diagnostic::error(
+                    base_span,
+                    format!("only an array can be indexed, not {}", self.describe(other, base_span)),
+                );
+                Err(self.error(match other {
+                    Type::String => error.help("use `slice` or `bytes` from `std.text`"),
+                    Type::Result(_) => error.help("take the payload with `unwrap` first"),
+                    _ => error,
+                }))
+            }
+        }
+    }
+
+    fn field(&mut self, base: &Type, base_span: Span, name: Span) -> Outcome<(Access, Type)> {
+        let &Type::Record(id) = base else {
+            return Err(self.unknown(name, name.file, |checker| {
+                let text = checker.text(name);
+                let error = Diagnostic::error(name, format!("{} has no field `{text}`", checker.describe(base, name)));
+                match (base, text) {
+                    (Type::Array(..) | Type::String, "length" | "len" | "size") => {
+                        let error = error.help("`length` is a function").edit(base_span.at_start(), "length(");
+                        error.edit(base_span.at_end().to(name), ")")
+                    }
+                    (Type::Result(_), _) => {
+                        error.help("look inside a result with `is_ok`, `unwrap` and `error_message`")
+                    }
+                    _ => error.note("only a record has fields"),
+                }
+            }));
+        };
+        let fields = self.fields(id, name)?;
+        self.note_member(name, Owner::Record(self.records[id.0 as usize].syntax.item.name));
+        let number = self.field_number(id, &fields, name)?;
+        Ok((Access::Field(number), fields.types[number].clone()?))
+    }
+
+    fn field_number(&mut self, id: RecordId, fields: &Fields, name: Span) -> Outcome<usize> {
+        let record = self.records[id.0 as usize].syntax;
+        if let Some(&number) = fields.numbers.get(self.text(name)) {
+            self.note_reference(name, record.fields[number].0);
+            return Ok(number);
+        }
+        Err(self.unknown(name, record.item.name.file, |checker| {
+            let message =
+                format!("{} has no field `{}`", checker.describe(&Type::Record(id), name), checker.text(name));
+            let names = record.fields.iter().map(|field| checker.text(field.0));
+            let error = checker.suggest(Diagnostic::error(name, message), name, names.clone());
+            if error.help.is_some() { error } else { error.note(format!("its fields are {}", listed(names))) }
+        }))
+    }
+
+    fn record_literal(&mut self, path: ast::Path, written: &[(Span, ast::Expr)], span: Span) -> Outcome<Operand> {
+        let Ok((id, fields)) = self.named_record(path) else {
+            self.survey(written.iter().map(|field| &field.1));
+            return Err(Reported);
+        };
+        let record = self.records[id.0 as usize].syntax;
+        self.note_member(path.name.at_end().to(span), Owner::Record(record.item.name));
+        let mut given = std::collections::HashMap::with_capacity(written.len());
+        let mut has_stray = record.damaged;
+        let values = all(written.iter().map(|(name, value)| {
+            let number = self.field_number(id, &fields, *name);
+            has_stray |= number.is_err();
+            let ty = number.and_then(|number| fields.types[number].as_ref().map_err(|&reported| reported));
+            let value = self.expect_as_written(value, ty, number.map_or(*name, |number| record.fields[number].1.span));
+            if let Some(first) = given.insert(number?, *name) {
+                has_stray = true;
+                let error = Diagnostic::error(*name, format!("the field `{}` is given twice", self.text(*name)));
+                return Err(self.error(error.related(first, "first given here")));
+            }
+            Ok((number?, value?))
+        }));
+        if given.len() < fields.numbers.len() && !has_stray {
+            let names = record.fields.iter().map(|field| self.text(field.0));
+            let missing = names.filter(|name| !given.contains_key(&fields.numbers[name]));
+            let noun = if fields.numbers.len() - given.len() == 1 { "field" } else { "fields" };
+            let message =
+                format!("this {} lacks the {noun} {}", self.describe(&Type::Record(id), span), listed(missing));
+            return Err(self.error(Diagnostic::error(path.span(), message).help("a record literal gives every field")));
+        }
+        Ok(Operand::new(ExprKind::Record(values?), Type::Record(id), span))
+    }
+}
+
+/// The first few names, in backquotes.
+fn listed<'n>(mut names: impl Iterator<Item = &'n str>) -> String {
+    let list = names.by_ref().take(8).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    if names.next().is_some() { list + " and more" } else { list }
+}

@@ -1,0 +1,289 @@
+//! Expressions.
+
+use super::types::LESS;
+use super::{Newlines, Parser, Records};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::model::Comparison;
+use crate::source::Span;
+use crate::syntax::ast::{Argument, Expr, ExprKind, Path, Prefix};
+use crate::syntax::literal;
+use crate::syntax::token::{Kind, Operator, Role};
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self) -> Expr {
+        self.binary(0)
+    }
+
+    /// An expression that ends its statement. If anything is amiss, its type is not to be trusted.
+    pub(super) fn whole_value(&mut self) -> Expr {
+        let value = self.expression();
+        if !self.lost && matches!(self.kind(0), Kind::Newline | Kind::CloseBrace | Kind::Semicolon | Kind::End) {
+            return value;
+        }
+        let span = value.span;
+        Expr::new(ExprKind::Error(Some(Box::new(value))), span)
+    }
+
+    /// An expression that a block follows.
+    pub(super) fn condition(&mut self) -> Expr {
+        let outer = std::mem::replace(&mut self.records, Records::Forbidden);
+        let condition = self.expression();
+        self.records = outer;
+        condition
+    }
+
+    fn node(&mut self, kind: ExprKind, start: Span) -> Expr {
+        let expr = Expr::new(kind, self.since(start));
+        if expr.height as usize > limits::CHAIN {
+            let message = format!("this expression chains more than the limit of {} operations", limits::CHAIN);
+            self.abandon(
+                Diagnostic::error(self.previous, message).help("split it with variables, or use an array and a loop"),
+            );
+        }
+        expr
+    }
+
+    fn binary(&mut self, looser: u8) -> Expr {
+        let mut left = self.unary();
+        loop {
+            let (operator, spelling) = match (self.kind(0), self.foreign_operator()) {
+                (Kind::Binary(operator), _) => (operator, None),
+                (Kind::Equals, _) if self.records == Records::Forbidden => {
+                    (Operator::Compare(Comparison::Equal), Some("=="))
+                }
+                (_, Some((operator, spelling))) => (operator, Some(spelling)),
+                _ => return left,
+            };
+            if operator.precedence() <= looser {
+                return left;
+            }
+            let sign = self.peek().span;
+            match spelling {
+                Some(spelling) => self.respell(spelling, "in a condition"),
+                None => drop(self.bump()),
+            }
+            self.eat(Kind::Newline);
+            let (start, right) = (left.span, self.binary(operator.precedence()));
+            left = self.node(ExprKind::Binary(Box::new(left), operator, sign, Box::new(right)), start);
+        }
+    }
+
+    fn unary(&mut self) -> Expr {
+        let prefix = match self.kind(0) {
+            Kind::Binary(Operator::Subtract) => Prefix::Negate,
+            Kind::Bang => Prefix::Not,
+            Kind::Tilde => Prefix::Complement,
+            Kind::Name if self.word(0) == "not" && self.kind(1) == Kind::Name && self.word(1) != "step" => {
+                let word = self.peek().span.to(self.tokens[self.index(1)].span.at_start());
+                self.habit(word, "!", "chuchu writes `!`, not `not`");
+                Prefix::Not
+            }
+            _ => return self.postfix(),
+        };
+        let sign = self.bump_as(Role::Prefix);
+        let is_signed_literal = prefix == Prefix::Negate && matches!(self.kind(0), Kind::Number | Kind::Character);
+        let operand = self.nested(self.newlines, self.records, Self::unary);
+        let kind = match operand.kind {
+            ExprKind::Integer(value) if is_signed_literal => ExprKind::Integer(-value),
+            ExprKind::Float(double, single) if is_signed_literal => ExprKind::Float(-double, -single),
+            _ => ExprKind::Unary(prefix, sign, Box::new(operand)),
+        };
+        self.node(kind, sign)
+    }
+
+    pub(super) fn postfix(&mut self) -> Expr {
+        let mut base = self.primary();
+        loop {
+            let start = base.span;
+            let kind = match self.kind(0) {
+                Kind::Dot => {
+                    self.bump();
+                    let field = self.name("the name of a field");
+                    if self.kind(0) == Kind::OpenParen {
+                        let name = self.slice(field);
+                        let error = Diagnostic::error(field, "there are no methods");
+                        self.fail(error.help(format!("pass the value as an argument: `{name}(value)`")));
+                    }
+                    ExprKind::Field(Box::new(base), field)
+                }
+                Kind::OpenBracket => self.bracketed(Role::Postfix, |parser| parser.index_or_slice(Box::new(base))),
+                _ => return base,
+            };
+            base = self.node(kind, start);
+        }
+    }
+
+    fn index_or_slice(&mut self, base: Box<Expr>) -> ExprKind {
+        let from = (self.kind(0) != Kind::DotDot).then(|| Box::new(self.expression()));
+        match (from, self.eat(Kind::DotDot)) {
+            (Some(index), false) => ExprKind::Index(base, index),
+            (from, _) => {
+                ExprKind::Slice(base, from, (self.kind(0) != Kind::CloseBracket).then(|| Box::new(self.expression())))
+            }
+        }
+    }
+
+    fn primary(&mut self) -> Expr {
+        let start = self.peek().span;
+        let kind = match self.kind(0) {
+            Kind::Name => self.named(),
+            Kind::Number => self.literal(literal::number),
+            Kind::Character => self.literal(literal::character),
+            Kind::String => self.literal(|text, span| literal::string(text, span).map(ExprKind::String)),
+            kind @ (Kind::True | Kind::False) => {
+                self.bump();
+                ExprKind::Bool(kind == Kind::True)
+            }
+            Kind::OpenParen => {
+                let inner = self.bracketed(Role::Plain, Self::expression);
+                return Expr { span: self.since(start), ..inner };
+            }
+            Kind::OpenBracket => self.bracketed(Role::Plain, Self::array),
+            Kind::If => self.if_expression(),
+            Kind::Err => self.err(),
+            _ => {
+                self.expected("a value");
+                return Expr::new(ExprKind::Error(None), self.previous.at_end());
+            }
+        };
+        self.node(kind, start)
+    }
+
+    fn literal(&mut self, value: impl FnOnce(&str, Span) -> Result<ExprKind, Box<Diagnostic>>) -> ExprKind {
+        let span = self.bump();
+        value(self.slice(span), span).unwrap_or_else(|error| {
+            self.report(*error);
+            ExprKind::Error(None)
+        })
+    }
+
+    /// A variable, a call or a record literal.
+    fn named(&mut self) -> ExprKind {
+        let first = self.bump();
+        let is_qualified = self.kind(0) == Kind::Dot && self.kind(1) == Kind::Name;
+        let after = if is_qualified { 2 } else { 0 };
+        let is_call = self.kind(after) == Kind::OpenParen;
+        if !is_call && !self.opens_record_literal(after) {
+            return ExprKind::Name(first);
+        }
+        let mut path = Path { qualifier: None, name: first };
+        if is_qualified {
+            self.bump();
+            path = Path { qualifier: Some(first), name: self.bump() };
+        }
+        if is_call {
+            return ExprKind::Call(
+                path,
+                self.bracketed(Role::Postfix, |parser| parser.list(Vec::new(), Self::argument)),
+            );
+        }
+        let fields = self.fields(Self::expression);
+        if self.records == Records::Forbidden {
+            let span = self.since(first);
+            let error = Diagnostic::error(span, "a record literal before a block needs parentheses").help("add them");
+            self.report(error.edit(span.at_start(), "(").edit(span.at_end(), ")"));
+        }
+        ExprKind::Record(path, fields)
+    }
+
+    fn opens_record_literal(&self, ahead: usize) -> bool {
+        if self.kind(ahead) != Kind::OpenBrace {
+            return false;
+        }
+        // No block starts with `NAME:`, so that is a record literal even where one is forbidden.
+        let first = ahead + 1 + usize::from(self.kind(ahead + 1) == Kind::Newline);
+        self.records == Records::Allowed
+            || (self.kind(first) == Kind::Name
+                && self.kind(first + 1) == Kind::Colon
+                && self.kind(first + 2) != Kind::Colon)
+    }
+
+    fn argument(&mut self) -> Argument {
+        let inout = self.inout();
+        Argument { inout, value: self.expression() }
+    }
+
+    /// The word `inout`, if it comes next and a name follows it.
+    pub(super) fn inout(&mut self) -> Option<Span> {
+        if self.kind(0) == Kind::Binary(Operator::BitAnd) && self.word(1) == "mut" {
+            let span = self.bump().to(self.bump());
+            self.habit(span, "inout", "chuchu writes `inout`, not `&mut`");
+            return Some(span);
+        }
+        (self.word(0) == "inout" && self.kind(1) == Kind::Name).then(|| self.bump_as(Role::Keyword))
+    }
+
+    fn array(&mut self) -> ExprKind {
+        if self.kind(0) == Kind::CloseBracket {
+            return ExprKind::Array(Vec::new());
+        }
+        let first = self.expression();
+        if self.eat(Kind::Semicolon) {
+            return ExprKind::Repeat(Box::new(first), Box::new(self.expression()));
+        }
+        ExprKind::Array(self.list(vec![first], Self::expression))
+    }
+
+    fn err(&mut self) -> ExprKind {
+        let word = self.bump();
+        if self.kind(0) != LESS {
+            let error = Diagnostic::error(word, "`err` needs the type of the payload");
+            self.fail(error.help("write it as in `err<int>(code)`"));
+            return ExprKind::Error(None);
+        }
+        let payload = self.angled_type();
+        if self.kind(0) != Kind::OpenParen {
+            self.expected("`(` and an error code");
+            return ExprKind::Error(None);
+        }
+        let code = self.bracketed(Role::Postfix, |parser| {
+            let code = parser.expression();
+            parser.eat(Kind::Comma);
+            code
+        });
+        ExprKind::Err(Box::new(payload), Box::new(code))
+    }
+
+    fn if_expression(&mut self) -> ExprKind {
+        let word = self.bump();
+        let mut arms = Vec::new();
+        loop {
+            arms.push((self.nested(self.newlines, Records::Forbidden, Self::expression), self.branch()));
+            if !self.eat_else() {
+                let error = Diagnostic::error(word, "an `if` that gives a value needs an `else`");
+                self.fail(error.help("add `else { ... }` with the value for the other case"));
+            }
+            if !self.eat(Kind::If) {
+                return ExprKind::If(arms, Box::new(self.branch()));
+            }
+        }
+    }
+
+    /// `{ VALUE }`.
+    fn branch(&mut self) -> Expr {
+        let opening = self.peek().span;
+        self.expect(Kind::OpenBrace, "`{`");
+        self.nested(Newlines::Count, Records::Allowed, |parser| {
+            parser.eat(Kind::Newline);
+            if parser.kind(0).only_starts_statements() {
+                let error =
+                    Diagnostic::error(parser.peek().span, "a branch of an `if` that gives a value holds only a value");
+                parser.fail(error.help("use `declare`, and an `if` statement whose branches `reassign`"));
+            }
+            let value = parser.expression();
+            parser.drop_semicolon();
+            parser.eat(Kind::Newline);
+            parser.close(opening, Kind::CloseBrace);
+            value
+        })
+    }
+
+    /// An `else`, which may stand on a later line.
+    pub(super) fn eat_else(&mut self) -> bool {
+        if self.kind(0) == Kind::Newline && self.kind(1) == Kind::Else {
+            self.bump();
+        }
+        self.eat(Kind::Else)
+    }
+}

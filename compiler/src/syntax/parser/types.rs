@@ -1,0 +1,100 @@
+//! Types as they are written.
+
+use super::{Parser, Records};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::model::Comparison;
+use crate::source::Span;
+use crate::syntax::ast::{Path, Type, TypeKind};
+use crate::syntax::lexer::punctuation;
+use crate::syntax::token::{Kind, Operator, Role};
+
+pub(super) const LESS: Kind = Kind::Binary(Operator::Compare(Comparison::Less));
+
+impl Parser<'_> {
+    /// An optional `: TYPE`.
+    pub(super) fn annotation(&mut self) -> Option<Type> {
+        self.eat(Kind::Colon).then(|| self.ty())
+    }
+
+    pub(super) fn ty(&mut self) -> Type {
+        let start = self.peek().span;
+        let mut ty = Type { kind: self.element_type(), span: self.since(start) };
+        let mut lengths = Vec::new();
+        while self.kind(0) == Kind::OpenBracket {
+            lengths.push(self.bracketed(Role::Postfix, |parser| {
+                (parser.kind(0) != Kind::CloseBracket).then(|| Box::new(parser.expression()))
+            }));
+            if self.nesting + lengths.len() > limits::NESTING {
+                let message = format!("this type is nested deeper than the limit of {} levels", limits::NESTING);
+                self.abandon(Diagnostic::error(self.previous, message));
+            }
+        }
+        // The first length is the outermost.
+        for length in lengths.into_iter().rev() {
+            ty = Type { kind: TypeKind::Array(Box::new(ty), length), span: self.since(start) };
+        }
+        if self.lost { Type { kind: TypeKind::Error, ..ty } } else { ty }
+    }
+
+    fn element_type(&mut self) -> TypeKind {
+        let start = self.peek().span;
+        match (self.kind(0), self.word(0), self.kind(1)) {
+            (_, "result", LESS) => {
+                self.bump();
+                TypeKind::Result(Box::new(self.angled_type()))
+            }
+            (_, "Vec", LESS) => {
+                self.bump();
+                let element = self.angled_type();
+                self.rust_array(start, element, None)
+            }
+            (Kind::OpenBracket, ..) => {
+                let (element, length) = self.bracketed(Role::Plain, |parser| {
+                    (parser.ty(), parser.eat(Kind::Semicolon).then(|| parser.expression().span))
+                });
+                self.rust_array(start, element, length)
+            }
+            (Kind::Name, ..) => {
+                let first = self.bump();
+                TypeKind::Named(match self.eat(Kind::Dot) {
+                    true => Path { qualifier: Some(first), name: self.name("the name of a record") },
+                    false => Path { qualifier: None, name: first },
+                })
+            }
+            _ => {
+                self.expected("a type");
+                TypeKind::Error
+            }
+        }
+    }
+
+    /// `<TYPE>`.
+    pub(super) fn angled_type(&mut self) -> Type {
+        self.bump_as(Role::Angle);
+        let ty = self.nested(self.newlines, Records::Allowed, Self::ty);
+        let token = self.peek();
+        match self.slice(token.span).strip_prefix('>').filter(|_| !self.lost).map(|rest| punctuation(rest.as_bytes())) {
+            Some(None) => drop(self.bump_as(Role::Angle)),
+            // Of `>>`, only the first half closes this type.
+            Some(Some((rest, _))) => {
+                let index = self.index(0);
+                self.previous = Span { end: token.span.start + 1, ..token.span };
+                (self.tokens[index].kind, self.tokens[index].span.start) = (rest, token.span.start + 1);
+            }
+            None => self.expected("`>`"),
+        }
+        ty
+    }
+
+    /// `Vec<T>`, `[T]` or `[T; N]`, which has just been parsed.
+    fn rust_array(&mut self, start: Span, element: Type, length: Option<Span>) -> TypeKind {
+        if !matches!(element.kind, TypeKind::Error) && !self.lost {
+            let written = self.slice(element.span);
+            let (name, inner_lengths) = written.split_at(written.find('[').unwrap_or(written.len()));
+            let corrected = format!("{name}[{}]{inner_lengths}", length.map_or("", |length| self.slice(length)));
+            self.habit(self.since(start), &corrected, "an array type is written `T[]` or `T[N]`");
+        }
+        TypeKind::Error
+    }
+}

@@ -1,0 +1,170 @@
+//! The words and signs of the language.
+
+use crate::model::{Comparison, Op};
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Token {
+    pub kind: Kind,
+    pub role: Role,
+    pub span: Span,
+}
+
+/// What the parser found an ambiguous token to be. The formatter spaces tokens by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Plain,
+    /// A name such as `for` where it is special.
+    Keyword,
+    /// A unary operator.
+    Prefix,
+    /// The bracket that opens arguments, parameters, an index or a length.
+    Postfix,
+    /// The `<` or `>` around a type.
+    Angle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Name,
+    Number,
+    Character,
+    String,
+    /// One or more line endings.
+    Newline,
+    /// Text for which the lexer has already reported an error.
+    Invalid,
+    End,
+
+    As,
+    Assign,
+    Be,
+    Declare,
+    Else,
+    Err,
+    Export,
+    False,
+    Function,
+    If,
+    Module,
+    Reassign,
+    Record,
+    Return,
+    Show,
+    True,
+    Use,
+    While,
+
+    OpenParen,
+    CloseParen,
+    OpenBracket,
+    CloseBracket,
+    OpenBrace,
+    CloseBrace,
+    Comma,
+    Colon,
+    Semicolon,
+    Dot,
+    DotDot,
+    Bang,
+    Tilde,
+    Binary(Operator),
+    /// `+=` and its like.
+    Update(Operator),
+    /// `=` and `->` mean nothing, but are known so that the errors can say what to write.
+    Equals,
+    Arrow,
+}
+
+pub(crate) const RESERVED_WORDS: [(&str, Kind); 18] = [
+    ("as", Kind::As),
+    ("assign", Kind::Assign),
+    ("be", Kind::Be),
+    ("declare", Kind::Declare),
+    ("else", Kind::Else),
+    ("err", Kind::Err),
+    ("export", Kind::Export),
+    ("false", Kind::False),
+    ("function", Kind::Function),
+    ("if", Kind::If),
+    ("module", Kind::Module),
+    ("reassign", Kind::Reassign),
+    ("record", Kind::Record),
+    ("return", Kind::Return),
+    ("show", Kind::Show),
+    ("true", Kind::True),
+    ("use", Kind::Use),
+    ("while", Kind::While),
+];
+
+impl Kind {
+    pub(crate) fn is_reserved(self) -> bool {
+        RESERVED_WORDS.iter().any(|&(_, kind)| kind == self)
+    }
+
+    /// Whether this word can stand nowhere but at the start of a statement or an item.
+    pub(crate) fn only_starts_statements(self) -> bool {
+        use Kind::{Assign, Declare, Export, Function, Reassign, Record, Return, Show, Use, While};
+        matches!(self, Assign | Declare | Export | Function | Reassign | Record | Return | Show | Use | While)
+    }
+
+    pub(crate) fn opens(self) -> bool {
+        matches!(self, Self::OpenParen | Self::OpenBracket | Self::OpenBrace)
+    }
+
+    pub(crate) fn closes(self) -> bool {
+        matches!(self, Self::CloseParen | Self::CloseBracket | Self::CloseBrace)
+    }
+}
+
+/// A binary operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitXor,
+    BitOr,
+    Compare(Comparison),
+    And,
+    Or,
+}
+
+impl Operator {
+    /// Higher binds tighter.
+    pub(crate) fn precedence(self) -> u8 {
+        match self {
+            Self::Multiply | Self::Divide | Self::Remainder => 9,
+            Self::Add | Self::Subtract => 8,
+            Self::ShiftLeft | Self::ShiftRight => 7,
+            Self::BitAnd => 6,
+            Self::BitXor => 5,
+            Self::BitOr => 4,
+            Self::Compare(_) => 3,
+            Self::And => 2,
+            Self::Or => 1,
+        }
+    }
+
+    /// The operation of an arithmetic or bit operator.
+    pub(crate) fn arithmetic(self) -> Option<Op> {
+        Some(match self {
+            Self::Add => Op::Add,
+            Self::Subtract => Op::Subtract,
+            Self::Multiply => Op::Multiply,
+            Self::Divide => Op::Divide,
+            Self::Remainder => Op::Remainder,
+            Self::ShiftLeft => Op::ShiftLeft,
+            Self::ShiftRight => Op::ShiftRight,
+            Self::BitAnd => Op::And,
+            Self::BitXor => Op::Xor,
+            Self::BitOr => Op::Or,
+            Self::Compare(_) | Self::And | Self::Or => return None,
+        })
+    }
+}
