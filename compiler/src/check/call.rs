@@ -145,8 +145,10 @@ impl Checker<'_> {
                 _ => {
                     let files = [Some(name.file), checker.standard_module("prelude")].into_iter().flatten();
                     let functions = files.flat_map(|file| checker.item_names(file, Namespace::Function, name.file));
-                    let builtins =
-                        builtins::GLOBAL.iter().map(|entry| -> &str { entry.name() }).chain(SCALARS.iter().map(|scalar| scalar.0));
+                    let builtins = builtins::GLOBAL
+                        .iter()
+                        .map(|entry| -> &str { entry.name() })
+                        .chain(SCALARS.iter().map(|scalar| scalar.0));
                     checker.suggest(
                         error,
                         name,

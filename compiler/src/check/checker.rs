@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
         let modules = self.modules;
         self.collect_items();
         for index in 0..self.constants.len() {
-            self.check_constant(index);
+            self.check_constant(index).ok();
         }
         for index in 0..self.records.len() {
             self.check_record(RecordId(index as u32));

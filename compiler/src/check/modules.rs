@@ -15,6 +15,7 @@ use crate::syntax::{self, ast};
 /// The modules that come with the compiler, by their names under `std`.
 pub(crate) const STANDARD: &[(&str, &str)] = &[
     ("math", include_str!("../../std/math.chuchu")),
+    ("sdl", include_str!("../../std/sdl.chuchu")),
     ("sys", include_str!("../../std/sys.chuchu")),
     ("text", include_str!("../../std/text.chuchu")),
 ];
