@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
+use std::num::NonZeroU64;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
@@ -56,6 +57,12 @@ pub struct Run {
     /// Run it in the reference interpreter, which needs no LLVM and no linker
     #[arg(long, conflicts_with = "target")]
     interpret: bool,
+    /// Run an SDL program with no display, on a simulated clock, for this many frames
+    #[arg(long, value_name = "N", conflicts_with = "interpret")]
+    frames: Option<NonZeroU64>,
+    /// Run an SDL program with no display, and save its last frame as a PNG file
+    #[arg(long, value_name = "FILE", conflicts_with = "interpret")]
+    screenshot: Option<PathBuf>,
     #[command(flatten)]
     code: Code,
     /// The program's own arguments, after `--` if any starts with a dash
@@ -203,6 +210,12 @@ pub fn run(arguments: &Run) -> Result {
     let program = Temporary::build(&arguments.file, &arguments.code.options())?;
     terminal::report(&program.built.warnings);
     let mut command = tools::start(&program.built.target, &program.path)?;
+    if (arguments.frames.is_some() || arguments.screenshot.is_some()) && !program.built.target.sdl {
+        let error = Error::new(format!("{} does not use std.sdl, so it has no frames", arguments.file.display()));
+        return Err(error.help("leave out --frames and --screenshot").into());
+    }
+    command.envs(arguments.frames.map(|frames| ("CHUCHU_FRAMES", frames.to_string())));
+    command.envs(arguments.screenshot.as_ref().map(|path| ("CHUCHU_SCREENSHOT", path)));
     let status = process::supervise(command.args(&arguments.arguments), Reach::Child, |mut child| child.wait())?;
     if status.code().is_none() && !process::interrupted() {
         terminal::report(&Error::new(format!("the program {}", process::describe(status))).into());

@@ -37,6 +37,8 @@ enum Template {
     Lib,
     /// A standalone chuchu program, with no Rust
     Program,
+    /// A Rust program with a window, drawn in chuchu through SDL
+    Sdl,
 }
 
 /// Each file's path in the project, and its text from the folder of templates.
@@ -53,7 +55,6 @@ const PACKAGE: &[(&str, &str)] = files! {
     "README.md": "common/README.md",
     "build.rs": "common/build.rs",
     "chuchu.yaml": "common/chuchu.yaml",
-    "src/kernels.chuchu": "common/kernels.chuchu",
 };
 
 impl Template {
@@ -64,12 +65,19 @@ impl Template {
     /// Its own files, which take the place of any in [`PACKAGE`] with the same path.
     fn files(self) -> &'static [(&'static str, &'static str)] {
         match self {
-            Self::App => files! { "src/main.rs": "app/src/main.rs", },
-            Self::Lib => files! { "src/lib.rs": "lib/src/lib.rs", },
+            Self::App => files! { "src/main.rs": "app/src/main.rs", "src/kernels.chuchu": "common/kernels.chuchu", },
+            Self::Lib => files! { "src/lib.rs": "lib/src/lib.rs", "src/kernels.chuchu": "common/kernels.chuchu", },
             Self::Program => files! {
                 ".gitignore": "program/gitignore",
                 "README.md": "program/README.md",
                 "main.chuchu": "program/main.chuchu",
+            },
+            Self::Sdl => files! {
+                "README.md": "sdl/README.md",
+                "build.rs": "sdl/build.rs",
+                "chuchu.yaml": "sdl/chuchu.yaml",
+                "src/game.chuchu": "sdl/src/game.chuchu",
+                "src/main.rs": "sdl/src/main.rs",
             },
         }
     }
@@ -80,6 +88,7 @@ impl Template {
             Self::App => include_str!("../../templates/app/commands"),
             Self::Lib => include_str!("../../templates/lib/commands"),
             Self::Program => include_str!("../../templates/program/commands"),
+            Self::Sdl => include_str!("../../templates/sdl/commands"),
         }
         .trim_end()
     }
@@ -122,7 +131,9 @@ fn fill_in(arguments: &Arguments, name: &str) -> Result<Vec<(&'static str, Strin
     let mut files = Vec::new();
     if template.is_package() {
         let origin = Origin::choose(arguments.git.as_deref(), arguments.path.as_deref())?;
-        values.extend([("runtime", origin.dependency("runtime")), ("build", origin.dependency("chuchu-build"))]);
+        let features: &[&str] = if template == Template::Sdl { &["sdl"] } else { &[] };
+        values.push(("runtime", origin.dependency("runtime", features)));
+        values.push(("build", origin.dependency("chuchu-build", &[])));
         sources.extend(PACKAGE.iter().filter(|(path, _)| template.files().iter().all(|own| own.0 != *path)));
         let (path, targets) = sources.iter().find(|it| it.0 == Manifest::FILE_NAME).expect("a package has a manifest");
         let manifest = Manifest::parse(Path::new(path), targets.as_bytes())?;

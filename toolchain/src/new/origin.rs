@@ -53,16 +53,18 @@ impl Origin {
 
     /// The TOML for a dependency on the crate in this folder of the repository. It always has a version, without which
     /// the new package could not be published.
-    pub(super) fn dependency(&self, folder: &str) -> String {
+    pub(super) fn dependency(&self, folder: &str, features: &[&str]) -> String {
         let version = Value::from(env!("CARGO_PKG_VERSION"));
         let key = |name: &str, text: &str| format!(", {name} = {}", Value::from(text));
         let source = match self {
-            Self::Registry => return version.to_string(),
+            Self::Registry if features.is_empty() => return version.to_string(),
+            Self::Registry => String::new(),
             Self::Git { url, revision } => {
                 key("git", url) + &revision.as_ref().map_or_else(String::new, |it| key("rev", it))
             }
             Self::Checkout(root) => key("path", &format!("{root}/{folder}")),
         };
-        format!("{{ version = {version}{source} }}")
+        let features = if features.is_empty() { String::new() } else { format!(", features = {features:?}") };
+        format!("{{ version = {version}{source}{features} }}")
     }
 }
