@@ -122,7 +122,7 @@ impl Walk<'_> {
                 Diagnostic::error(start, "an imported file opens with `module`").related(import, "imported here");
             self.out.diagnostics.push(error.help(format!("add `{line}`")).edit(start.at_start(), line + "\n"));
         }
-        if let Some(statement) = syntax.statements.first().filter(|_| syntax.damaged.is_empty()) {
+        if let Some(statement) = syntax.statements.first().filter(|_| !syntax.has_errors) {
             let error = Diagnostic::error(statement.span, "an imported file has no top-level statements");
             let help = "move them into a function, or write `const` for a fixed value";
             self.out.diagnostics.push(error.related(import, "imported here").help(help));

@@ -214,7 +214,12 @@ impl<'a> Checker<'a> {
                         true => checker.suggest_import(error, name),
                         false => checker.suggest_module(error, Namespace::Constant, name),
                     };
-                    checker.suggest(error, name, names.chain(items.into_iter().flatten()))
+                    let error = checker.suggest(error, name, names.chain(items.into_iter().flatten()));
+let before = checker.sources.text(name.file)[..name.start as usize].trim_end();
+match error.help.is_none() && before.ends_with("reassign") {
+true => error.help("a new variable is introduced with `assign`"),
+false => error,
+}
                 }
             }
         })

@@ -52,10 +52,11 @@ impl<'a> Checker<'a> {
         check: impl FnOnce(&mut Self) -> Option<Vec<Statement>>,
     ) -> Function {
         self.body = body;
-        let errors_before = self.errors;
+        // An error in a function may be a failed use of a top-level variable.
+        let errors_before = if matches!(self.body.kind, BodyKind::Main) { 0 } else { self.errors };
         let mut statements = self.scoped(scope, check);
         let module = self.module(name.file);
-        let has_errors = self.errors > errors_before || !module.syntax.damaged.is_empty();
+        let has_errors = self.errors > errors_before || module.syntax.has_errors || self.body.locals.iter().any(|local| matches!(local.ty, Some(Err(Reported))));
         if let Some(statements) = &mut statements {
             let findings = flow::analyse(statements, &self.body.locals, self.sources, self.exit_function());
             for error in findings.errors {

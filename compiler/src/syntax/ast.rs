@@ -17,7 +17,8 @@ pub(crate) struct File {
     pub comments: Vec<Span>,
     /// The text that holds syntax errors, in order. Any other error in it would only be an echo.
     pub damaged: Vec<Span>,
-    /// Whether the parser gave up, so that the tree is not worth checking.
+    pub has_errors: bool,
+/// Whether the parser gave up, so that the tree is not worth checking.
     pub abandoned: bool,
 }
 

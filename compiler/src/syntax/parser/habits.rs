@@ -60,7 +60,7 @@ impl Parser<'_> {
             let error = Diagnostic::error(span, "`;` does not separate statements");
             self.report(error.help("put each on a line of its own"));
         } else {
-            self.habit(span, "", "a line ends without `;`");
+            self.habit(span, "", "chuchu has no `;` at the end of a line");
         }
         more_follows
     }

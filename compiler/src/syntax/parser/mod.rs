@@ -43,7 +43,7 @@ pub(crate) fn parse(text: &str, lexed: Lexed) -> (File, Vec<Diagnostic>) {
     if !abandoned {
         parser.items();
     }
-    (File { tokens: parser.tokens, ..parser.file }, parser.errors)
+    (File { tokens: parser.tokens, has_errors: !parser.errors.is_empty(), ..parser.file }, parser.errors)
 }
 
 struct Parser<'a> {
