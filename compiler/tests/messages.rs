@@ -33,15 +33,20 @@ fn summary(checked: &Checked) -> Vec<(String, Option<(u32, u32)>)> {
 fn topic(name: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/messages");
     let mut snapshot = String::new();
-    for example in format!("\n{}", std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap()).split("\n=== ").skip(1) {
+    for example in
+        format!("\n{}", std::fs::read_to_string(folder.join(format!("{name}.txt"))).unwrap()).split("\n=== ").skip(1)
+    {
         let (title, text) = example.split_once('\n').unwrap();
         let checked = check_files(text, str::to_owned);
         assert!(!checked.diagnostics.is_empty(), "`{title}` prints nothing");
         assert_eq!(checked.program.is_some(), name == "warnings", "{title}");
         snapshot += &format!("=== {title}\n{}\n", printed(&checked));
 
-        let saves: [fn(&str) -> String; 3] =
-            [|text| format!("\u{feff}{}", text.replace('\n', "\r\n")), |text| text.replace('\n', "\r"), |text| text.trim_end().into()];
+        let saves: [fn(&str) -> String; 3] = [
+            |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
+            |text| text.replace('\n', "\r"),
+            |text| text.trim_end().into(),
+        ];
         for save in saves {
             let resaved = check_files(text, save);
             assert_eq!(summary(&resaved), summary(&checked), "`{title}`, saved as {:?}", save(text));

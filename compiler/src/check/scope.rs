@@ -215,11 +215,11 @@ impl<'a> Checker<'a> {
                         false => checker.suggest_module(error, Namespace::Constant, name),
                     };
                     let error = checker.suggest(error, name, names.chain(items.into_iter().flatten()));
-let before = checker.sources.text(name.file)[..name.start as usize].trim_end();
-match error.help.is_none() && before.ends_with("reassign") {
-true => error.help("a new variable is introduced with `assign`"),
-false => error,
-}
+                    let before = checker.sources.text(name.file)[..name.start as usize].trim_end();
+                    match error.help.is_none() && before.ends_with("reassign") {
+                        true => error.help("a new variable is introduced with `assign`"),
+                        false => error,
+                    }
                 }
             }
         })

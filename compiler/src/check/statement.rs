@@ -56,7 +56,9 @@ impl<'a> Checker<'a> {
         let errors_before = if matches!(self.body.kind, BodyKind::Main) { 0 } else { self.errors };
         let mut statements = self.scoped(scope, check);
         let module = self.module(name.file);
-        let has_errors = self.errors > errors_before || module.syntax.has_errors || self.body.locals.iter().any(|local| matches!(local.ty, Some(Err(Reported))));
+        let has_errors = self.errors > errors_before
+            || module.syntax.has_errors
+            || self.body.locals.iter().any(|local| matches!(local.ty, Some(Err(Reported))));
         if let Some(statements) = &mut statements {
             let findings = flow::analyse(statements, &self.body.locals, self.sources, self.exit_function());
             for error in findings.errors {

@@ -18,7 +18,7 @@ pub(crate) struct File {
     /// The text that holds syntax errors, in order. Any other error in it would only be an echo.
     pub damaged: Vec<Span>,
     pub has_errors: bool,
-/// Whether the parser gave up, so that the tree is not worth checking.
+    /// Whether the parser gave up, so that the tree is not worth checking.
     pub abandoned: bool,
 }
 
