@@ -16,7 +16,7 @@ pub use transfer::{Memory, Way, transfer};
 pub use value::{Record, Value, expect_shape};
 
 pub use crate::abi::ContextHead;
-pub use crate::{__record as record, Error, entry};
+pub use crate::{__record as record, Error, entry, require_sdl};
 
 /// Defines `pub mod NAME`, with the bindings that `chuchu-build` wrote for `NAME.chuchu`.
 ///

@@ -181,22 +181,24 @@ macro_rules! with_optional_entry_points {
     };
 }
 
-/// For the bindings of a module that uses `std.sdl`: names the feature, if it is off.
+/// The table of a module that uses `std.sdl` or, if the feature is off, one error that names it.
 #[cfg(feature = "sdl")]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! require_sdl {
-    () => {};
+    ($table:expr) => {
+        $table
+    };
 }
 
 #[cfg(not(feature = "sdl"))]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! require_sdl {
-    () => {
+    ($table:expr) => {
         ::core::compile_error!(
             "this module uses std.sdl, which needs the `sdl` feature: run `cargo add chuchu-runtime --features sdl`"
-        );
+        )
     };
 }
 
