@@ -208,7 +208,7 @@ pub fn run(arguments: &Run) -> Result {
         return interpret(arguments);
     }
     let program = Temporary::build(&arguments.file, &arguments.code.options())?;
-    terminal::report(&program.built.warnings);
+    terminal::report_to_a_person(&program.built.warnings);
     let mut command = tools::start(&program.built.target, &program.path)?;
     if (arguments.frames.is_some() || arguments.screenshot.is_some()) && !program.built.target.sdl {
         let error = Error::new(format!("{} does not use std.sdl, so it has no frames", arguments.file.display()));
@@ -225,7 +225,8 @@ pub fn run(arguments: &Run) -> Result {
 
 fn interpret(arguments: &Run) -> Result {
     let words: Vec<_> = arguments.arguments.iter().map(|word| word.as_encoded_bytes()).collect();
-    let status = chuchu::interpret_file(&arguments.file, || Process::new(Libc::new(&words)), terminal::report)?;
+    let status =
+        chuchu::interpret_file(&arguments.file, || Process::new(Libc::new(&words)), terminal::report_to_a_person)?;
     Ok(ExitCode::from(status as u8))
 }
 

@@ -1,7 +1,7 @@
 //! What the commands print: results on stdout, progress and messages on stderr, in colour only on a terminal.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use chuchu::Report;
@@ -62,9 +62,16 @@ pub fn status(verb: &str, subject: impl Display) {
     eprint(&format!("{} {subject}\n", paint(Tone::Good, &format!("{verb:>12}"))));
 }
 
-/// Explains a wait. Only a person needs that, and a program's own stderr stays exact for whatever reads it.
+/// Only on a terminal: whatever else reads a program's stderr wants the program's own and no more.
+pub fn report_to_a_person(warnings: &Report) {
+    if std::io::stderr().is_terminal() {
+        report(warnings);
+    }
+}
+
+/// Explains a wait, likewise only on a terminal.
 pub fn announce_runtime(flavor: &Flavor) {
-    if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
+    if std::io::stderr().is_terminal() {
         status("Building", format_args!("the runtime {flavor}, once"));
     }
 }

@@ -68,10 +68,7 @@ fn is_refused(case: &Path) {
 }
 
 fn interpreted(case: &Path) {
-    let warnings = chuchu::check_file(case).unwrap().render(chuchu::diagnostic::Style::Plain);
-    let mut command = Command::new(TOOLCHAIN);
-    command.args(["run", "--interpret"]).arg(case).env("NO_COLOR", "1");
-    compare(case, &mut command, &warnings);
+    compare(case, Command::new(TOOLCHAIN).args(["run", "--interpret"]).arg(case));
 }
 
 fn compiled(case: &Path, target: &str, level: OptLevel) {
@@ -83,15 +80,15 @@ fn compiled(case: &Path, target: &str, level: OptLevel) {
 
     let mut command = tools::start(&target, &program).unwrap();
     if level == OptLevel::O0 || target.variants.is_empty() {
-        compare(case, &mut command, "");
+        compare(case, &mut command);
     } else if target.name == ARMV7 {
         // The program must find out by itself that the first processor has no NEON, and that the second has.
-        compare(case, command.env_remove("CHUCHU_VARIANT"), "");
+        compare(case, command.env_remove("CHUCHU_VARIANT"));
         *target.runner.last_mut().unwrap() = "cortex-a9".into();
-        compare(case, tools::start(&target, &program).unwrap().env_remove("CHUCHU_VARIANT"), "");
+        compare(case, tools::start(&target, &program).unwrap().env_remove("CHUCHU_VARIANT"));
     } else {
         for variant in x86_variants() {
-            compare(case, command.env("CHUCHU_VARIANT", variant), "");
+            compare(case, command.env("CHUCHU_VARIANT", variant));
         }
     }
 }
@@ -107,8 +104,8 @@ fn x86_variants() -> Vec<&'static str> {
     variants
 }
 
-/// Runs the program in an empty folder. Its stderr starts with the compiler's `warnings`.
-fn compare(case: &Path, command: &mut Command, warnings: &str) {
+/// Runs the program in an empty folder.
+fn compare(case: &Path, command: &mut Command) {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("work")).unwrap();
     let stream = |name| File::create(sandbox.path(name)).unwrap();
@@ -121,9 +118,8 @@ fn compare(case: &Path, command: &mut Command, warnings: &str) {
     };
 
     let failure = fs::read(case.with_extension("stderr")).ok();
-    let errors = [warnings.as_bytes(), failure.as_deref().unwrap_or_default()].concat();
     let output = fs::read(case.with_extension("stdout")).expect("a case needs NAME.stdout or NAME.error");
-    for (name, expected) in [("stderr", errors), ("stdout", output)] {
+    for (name, expected) in [("stderr", failure.clone().unwrap_or_default()), ("stdout", output)] {
         let actual = sandbox.read(name);
         let lines = |bytes: &[u8]| {
             bytes.split_inclusive(|&byte| byte == b'\n').map(|line| line.escape_ascii().to_string()).collect()

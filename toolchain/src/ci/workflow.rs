@@ -8,9 +8,10 @@ use chuchu::target::{Manifest, Runtime};
 use serde_json::json;
 
 use super::relative;
-use crate::Result;
 use crate::cross::project::Project;
 use crate::needs::CROSS_VERSION;
+use crate::new::origin::Origin;
+use crate::{Result, terminal};
 
 const HEAD: &str = include_str!("../../templates/ci/head.yml");
 const CARGO_STEPS: &str = include_str!("../../templates/ci/cargo-steps.yml");
@@ -65,7 +66,7 @@ impl Workflow<'_> {
         let variables = [
             ("RUSTUP_TOOLCHAIN", self.rust_version()?),
             ("CROSS_VERSION", CROSS_VERSION.into()),
-            ("CHUCHU_SOURCE", self.toolchain_source()?.join("\n")),
+            ("CHUCHU_SOURCE", self.toolchain_source()?),
             own,
         ];
         let variables = variables.iter().map(|(name, value)| Ok(format!("  {name}: {}\n", quote(value)?)));
@@ -107,39 +108,45 @@ impl Workflow<'_> {
         serde_json::from_str(value).ok()
     }
 
-    /// The arguments of `cargo install` for the toolchain that goes with the project.
-    fn toolchain_source(&self) -> Result<Vec<String>> {
+    /// The arguments of `cargo install` for the toolchain that goes with the project, one a line.
+    fn toolchain_source(&self) -> Result<String> {
+        let (origin, version) = match (&self.kind, self.kept("CHUCHU_SOURCE")) {
+            (Kind::Cargo(project), _) => origin_of_dependency(project)?,
+            (Kind::Programs(_), Some(kept)) => return Ok(kept),
+            (Kind::Programs(_), None) => (Origin::choose(None, None)?, env!("CARGO_PKG_VERSION").into()),
+        };
         let name = env!("CARGO_PKG_NAME");
-        let released = |version: &str| vec![name.into(), "--version".into(), version.into()];
-        let Kind::Cargo(project) = self.kind else {
-            let kept = self.kept("CHUCHU_SOURCE").map(|words| words.lines().map(String::from).collect());
-            return Ok(kept.unwrap_or_else(|| released(env!("CARGO_PKG_VERSION"))));
-        };
-        let resolved = project.resolved()?;
-        let Some(helper) = resolved.packages.iter().find(|package| package.name == "chuchu-build") else {
-            return Err(Error::new("the project does not depend on chuchu-build")
-                .help("add it to [build-dependencies]")
-                .into());
-        };
-        let Some(source) = &helper.source else {
-            let checkout = helper.manifest_path.as_std_path().ancestors().nth(2).unwrap_or(self.root);
-            if !checkout.starts_with(self.repository) {
-                let message = format!("chuchu-build comes from {}, which CI will not have", checkout.display());
-                crate::terminal::warn(Error::new(message).help("depend on it by `git`, and run this again"));
+        Ok(match origin {
+            Origin::Registry => format!("{name}\n--version\n{version}"),
+            Origin::Git { url, revision } => {
+                format!("{name}\n--git\n{url}\n--rev\n{}", revision.as_deref().unwrap_or("HEAD"))
             }
-            return Ok(vec![
-                "--path".into(),
-                relative(self.root, &checkout.join("toolchain")).to_string_lossy().into(),
-            ]);
-        };
-        // As in `git+URL?branch=main#COMMIT`.
-        Ok(match source.repr.strip_prefix("git+").and_then(|git| git.rsplit_once('#')) {
-            Some((url, commit)) => {
-                [name, "--git", url.split('?').next().unwrap_or(url), "--rev", commit].map(String::from).into()
+            Origin::Checkout(checkout) => {
+                if !Path::new(&checkout).starts_with(self.repository) {
+                    let message = format!("chuchu comes from {checkout}, which CI will not have");
+                    terminal::warn(
+                        Error::new(message).help("take it from git, or put the checkout in this repository"),
+                    );
+                }
+                format!("--path\n{}", relative(self.root, &Path::new(&checkout).join("toolchain")).display())
             }
-            None => released(&helper.version.to_string()),
         })
     }
+}
+
+/// Where the project's chuchu-build comes from, and its version.
+fn origin_of_dependency(project: &Project) -> Result<(Origin, String)> {
+    let resolved = project.resolved()?;
+    let Some(helper) = resolved.packages.iter().find(|package| package.name == "chuchu-build") else {
+        return Err(Error::new("the project does not depend on chuchu-build")
+            .help("add it to [build-dependencies]")
+            .into());
+    };
+    let origin = match &helper.source {
+        None => Origin::Checkout(helper.manifest_path.ancestors().nth(2).map(ToString::to_string).unwrap_or_default()),
+        Some(source) => Origin::of_git_source(&source.repr).unwrap_or(Origin::Registry),
+    };
+    Ok((origin, helper.version.to_string()))
 }
 
 /// JSON's strings are YAML's too. No quoting hides an expression from GitHub, though.

@@ -1,7 +1,7 @@
 //! `new`: a project from a template, ready to build, test and cross-test.
 
 mod name;
-mod origin;
+pub mod origin;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use chuchu::link::Error;
 use toml::{Table, Value};
 
-pub(super) enum Origin {
+pub enum Origin {
     Registry,
     Git { url: String, revision: Option<String> },
     Checkout(String),
 }
 
 impl Origin {
-    pub(super) fn choose(git: Option<&str>, path: Option<&Path>) -> Result<Self, Error> {
+    pub fn choose(git: Option<&str>, path: Option<&Path>) -> Result<Self, Error> {
         if let Some(url) = git {
             return Ok(Self::Git { url: url.to_owned(), revision: None });
         }
@@ -40,9 +40,14 @@ impl Origin {
     fn installed_from_git() -> Option<Self> {
         let executable = std::env::current_exe().ok()?;
         let list: Table = fs::read_to_string(executable.parent()?.parent()?.join(".crates.toml")).ok()?.parse().ok()?;
-        let start = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"), " (git+");
+        let start = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"), " (");
         let source = list.get("v1")?.as_table()?.keys().find_map(|key| key.strip_prefix(start)?.strip_suffix(')'))?;
-        let (url, revision) = source.rsplit_once('#')?;
+        Self::of_git_source(source)
+    }
+
+    /// From Cargo's name for a source, if that is `git+URL?QUERY#REVISION`.
+    pub fn of_git_source(source: &str) -> Option<Self> {
+        let (url, revision) = source.strip_prefix("git+")?.rsplit_once('#')?;
         Some(Self::Git { url: url.split('?').next()?.to_owned(), revision: Some(revision.to_owned()) })
     }
 

@@ -1,0 +1,111 @@
+//! The real `cross` tool under podman, on the image that `ci/images` makes, with no network.
+
+use std::process::{Command, Stdio};
+
+use chuchu::link::Rust;
+use libtest_mimic::Trial;
+use serde_json::Value;
+
+use crate::cross::{APP_OUTPUT, plain_project};
+use crate::support::{ARMV7, Run, Sandbox, has, has_target, wait_until};
+
+const IMAGE: &str = "localhost/chuchu-armv7:1";
+
+pub fn trials() -> Vec<Trial> {
+    crate::trials![
+        has("cross") && has_target(ARMV7) && has_image(IMAGE) => an_app_builds_tests_and_runs,
+            plain_cross_takes_turns_with_the_host, settings_reach_the_container, an_interrupt_leaves_no_container;
+    ]
+}
+
+pub fn has_image(name: &str) -> bool {
+    has("podman") && Sandbox::new().command("podman", "image exists").arg(name).run().status.success()
+}
+
+fn manifest() -> String {
+    format!("version: 1\ntargets:\n  {ARMV7}:\n    image: {IMAGE}\n")
+}
+
+/// A project from `new`, whose dependencies are in this checkout and so outside itself.
+fn app() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.toolchain("new app").run().succeeds();
+    sandbox.write("app/chuchu.yaml", manifest());
+    in_app(&sandbox, sandbox.command("cargo", "fetch")).run().succeeds();
+    sandbox
+}
+
+fn in_app(sandbox: &Sandbox, mut command: Command) -> Command {
+    command.current_dir(sandbox.path("app")).env("CARGO_NET_OFFLINE", "true");
+    command
+}
+
+fn an_app_builds_tests_and_runs() {
+    let sandbox = app();
+    let cross =
+        |verb| in_app(&sandbox, sandbox.toolchain(&format!("cross {verb} --engine cross --target {ARMV7}"))).run();
+    cross("build").succeeds().says(&format!("target/cross/{ARMV7}/{ARMV7}/debug/app"));
+    let record: Value =
+        serde_json::from_slice(&sandbox.read(format!("app/target/cross/{ARMV7}/{ARMV7}/debug/chuchu-build.json")))
+            .unwrap();
+    assert_eq!((&record["tools"]["image"], &record["tools"]["cross"]), (&IMAGE.into(), &"cross 0.2.5".into()));
+    cross("test").succeeds().says("... ok\n");
+    cross("run").succeeds().says(APP_OUTPUT);
+
+    let outside = sandbox.write("outside.chuchu", "module outside\n");
+    std::os::unix::fs::symlink(outside, sandbox.path("app/src/outside.chuchu")).unwrap();
+    sandbox.write("app/src/kernels.chuchu", "use module outside\n");
+    cross("build").exits(1).says("src/outside.chuchu").says("build failed");
+}
+
+fn plain_cross_takes_turns_with_the_host() {
+    let sandbox = app();
+    let on_host = || in_app(&sandbox, sandbox.command("cargo", "run")).run().succeeds().says(APP_OUTPUT);
+    on_host();
+    let mut cross = in_app(&sandbox, sandbox.command("cross", &format!("test --target {ARMV7}")));
+    // So that `cross` does not try to download Rust.
+    cross.env("RUSTUP_TOOLCHAIN", &Rust::find().unwrap().sysroot).env("CROSS_CUSTOM_TOOLCHAIN", "1");
+    cross.env("CROSS_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_IMAGE", IMAGE).run().succeeds().says("... ok\n");
+    on_host().never_says("Compiling");
+}
+
+fn settings_reach_the_container() {
+    let main = r#"fn main() {
+        for name in ["CHUCHU_TARGET", "CHUCHU_VARIANT", "CHUCHU_NEW", "CHUCHU_CACHE_DIR", "QEMU_CPU", "MINE"] {
+            print!("{} ", std::env::var(name).unwrap_or("-".into()));
+        }
+        print!("{}", std::io::read_to_string(std::io::stdin()).unwrap());
+        std::process::exit(5)
+    }"#;
+    let sandbox = plain_project(main);
+    let own = format!("[build.env]\npassthrough = ['MINE=1']\n[target.{ARMV7}]\nimage = '{IMAGE}'\n");
+    sandbox.write("Cross.toml", &own);
+    let board = format!("board: {{extends: {ARMV7}, linker: absent-gcc, runner: [qemu-arm, -cpu, cortex-a7]}}");
+    sandbox.write("chuchu.yaml", format!("version: 1\ntargets:\n  {board}\n"));
+    let mut run = sandbox.toolchain("cross run --target board");
+    run.env("CHUCHU_VARIANT", "baseline").env("CHUCHU_NEW", "2").env("CHUCHU_CACHE_DIR", sandbox.path("cache"));
+    run.env("CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_RUNNER", "only-on-the-host");
+    let ran = run
+        .stdin(std::fs::File::open(sandbox.write("input", "typed")).unwrap())
+        .run()
+        .exits(5)
+        .says("with the engine `cross`");
+    assert_eq!(ran.stdout, "board baseline 2 - cortex-a7 1 typed");
+    assert_eq!(sandbox.text("Cross.toml"), own);
+    sandbox.toolchain("cross --target board --verify-reproducible").run().succeeds().says("ok, reproducible");
+}
+
+fn an_interrupt_leaves_no_container() {
+    let main = "fn main() { std::fs::write(\"started\", \"\").unwrap(); std::thread::sleep(std::time::Duration::from_secs(600)) }";
+    let sandbox = plain_project(main);
+    sandbox.write("chuchu.yaml", manifest());
+    let mut run =
+        sandbox.toolchain(&format!("cross run --engine cross --target {ARMV7}")).stderr(Stdio::null()).spawn().unwrap();
+    let containers =
+        |id| sandbox.command("podman", &format!("ps --all --quiet --filter name=chuchu-{id}$")).run().succeeds().stdout;
+    wait_until(|| sandbox.path("started").exists() || run.try_wait().unwrap().is_some());
+    assert_ne!(containers(run.id()), "");
+    sandbox.command("sh", "-c").arg(format!("kill -TERM {}", run.id())).run().succeeds();
+    assert!(!run.wait().unwrap().success());
+    assert_eq!(containers(run.id()), "");
+}

@@ -1,0 +1,33 @@
+//! The commands, run as users run them.
+
+mod arm32;
+mod cache;
+mod cheeku;
+mod ci;
+mod container;
+mod cross;
+mod dist;
+mod docs;
+mod faults;
+mod machine;
+mod programs;
+#[path = "../support/mod.rs"]
+mod support;
+
+fn main() {
+    // The slow ones first, so that the quick ones fill the gaps.
+    let trials = [
+        container::trials(),
+        cross::trials(),
+        dist::trials(),
+        cache::trials(),
+        arm32::trials(),
+        programs::trials(),
+        cheeku::trials(),
+        faults::trials(),
+        machine::trials(),
+        ci::trials(),
+        docs::trials(),
+    ];
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
+}
