@@ -13,6 +13,7 @@ pub mod limits;
 pub mod link;
 pub mod llvm;
 pub mod model;
+pub mod passes;
 pub mod source;
 mod syntax;
 pub mod target;

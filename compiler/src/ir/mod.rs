@@ -1,8 +1,13 @@
 //! The typed, structured intermediate representation, in which checks, copies and releases are explicit.
 
+mod lower;
+mod print;
 mod statement;
+mod visit;
 
+pub use lower::lower;
 pub(crate) use statement::*;
+pub(crate) use visit::{Read, assigned, walk, walk_mut};
 
 use crate::check::tree::Origin;
 use crate::model::{Record, Scalar, Type};

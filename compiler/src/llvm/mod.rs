@@ -1,10 +1,12 @@
 //! From IR to machine code. This is the only stage that names LLVM.
 
 mod error;
+mod generate;
 pub mod library;
 mod machine;
 mod options;
 mod processor;
 
 pub use error::{Attempt, Error};
+pub use generate::generate_program;
 pub use options::{Artifact, Export, Generated, Import, Linkage, Machine, OptLevel, Options, Variant};

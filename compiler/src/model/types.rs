@@ -102,6 +102,49 @@ impl Type {
     pub(crate) fn element(&self) -> Option<&Self> {
         if let Self::Array(element, _) = self { Some(element) } else { None }
     }
+
+    /// Whether it is a `T[]` or a string: an address, a length and an owner.
+    pub(crate) fn is_buffer(&self) -> bool {
+        matches!(self, Self::String | Self::Array(_, None))
+    }
+
+    /// Whether a value holds a buffer at any depth, and so must be released.
+    pub(crate) fn owns_memory(&self, records: &[Record]) -> bool {
+        // Each record is looked at once, however many fields have its type.
+        let (mut pending, mut seen) = (vec![self], std::collections::BTreeSet::new());
+        while let Some(ty) = pending.pop() {
+            match ty {
+                Self::Nothing | Self::Scalar(_) => {}
+                Self::String | Self::Array(_, None) => return true,
+                Self::Array(inner, Some(_)) | Self::Result(inner) => pending.push(inner),
+                Self::Record(record) if seen.insert(record) => {
+                    pending.extend(records[record.0 as usize].fields.iter().map(|field| &field.ty));
+                }
+                Self::Record(_) => {}
+            }
+        }
+        false
+    }
+
+    /// As a program writes it.
+    pub(crate) fn name(&self, records: &[Record]) -> String {
+        let (mut inner, mut lengths) = (self, String::new());
+        loop {
+            let name = match inner {
+                Self::Nothing => "nothing".to_owned(),
+                Self::Scalar(scalar) => scalar.name().to_owned(),
+                Self::String => "string".to_owned(),
+                Self::Record(record) => records[record.0 as usize].name.clone(),
+                Self::Result(payload) => format!("result<{}>", payload.name(records)),
+                Self::Array(element, length) => {
+                    lengths += &length.map_or("[]".to_owned(), |length| format!("[{length}]"));
+                    inner = element;
+                    continue;
+                }
+            };
+            return name + &lengths;
+        }
+    }
 }
 
 /// An index into a program's records.

@@ -1,0 +1,235 @@
+//! Walking over statements, and over what they read and write.
+
+use super::*;
+
+/// Something that a statement reads.
+pub(crate) enum Read<'a> {
+    Operand(&'a mut Operand),
+    /// A local whose value, or a part of it, stays where it is.
+    Local(LocalId),
+    /// The local of a [`Source`], with its `last_use` if the source is all of it.
+    Taken(LocalId, Option<&'a mut bool>),
+}
+
+impl Statement {
+    pub(crate) fn blocks(&self) -> Vec<&Block> {
+        match self {
+            Self::Scope(body) | Self::Loop { body, .. } | Self::For(For { body, .. }) => vec![body],
+            Self::If { then: first, otherwise: second, .. } | Self::Attempt { body: first, replay: second } => {
+                vec![first, second]
+            }
+            Self::Elementwise(array) => {
+                array.stages.iter().filter_map(|stage| if let Stage::Setup(block) = stage { Some(block) } else { None }).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The blocks within it, once array expressions have become loops.
+    pub(crate) fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        match self {
+            Self::Scope(body) | Self::Loop { body, .. } | Self::For(For { body, .. }) => vec![body],
+            Self::If { then: first, otherwise: second, .. } | Self::Attempt { body: first, replay: second } => {
+                vec![first, second]
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether control never passes from it to the next statement.
+    pub(crate) fn is_jump(&self) -> bool {
+        matches!(self, Self::TailCall { .. } | Self::Return { .. } | Self::Fail { .. } | Self::Break(_) | Self::Continue(_))
+    }
+
+    /// The local that it gives a whole new value or points elsewhere.
+    pub(crate) fn defined(&self) -> Option<LocalId> {
+        match self {
+            Self::Set { to, .. }
+            | Self::Compute { to, .. }
+            | Self::Load { to, .. }
+            | Self::Length { to, .. }
+            | Self::Own(to)
+            | Self::Release(to)
+            | Self::Borrow { to, .. }
+            | Self::Constant { to, .. }
+            | Self::Compare { to, .. }
+            | Self::CodePoints { to, .. }
+            | Self::ToString { to, .. }
+            | Self::Ok { to, .. }
+            | Self::Err { to, .. }
+            | Self::ErrorCode { to, .. }
+            | Self::For(For { counter: to, .. }) => Some(*to),
+            Self::Copy { to, .. } | Self::Allocate { to, .. } => to.path.is_empty().then_some(to.local),
+            Self::Call { to, .. } => *to,
+            _ => None,
+        }
+    }
+
+    /// The places that it changes, or changes a part of, besides [`Self::defined`].
+    pub(crate) fn changed(&self) -> Vec<&Place> {
+        match self {
+            Self::Copy { to, .. } | Self::Allocate { to, .. } if to.path.is_empty() => Vec::new(),
+            Self::Store { to: place, .. }
+            | Self::Copy { to: place, .. }
+            | Self::Allocate { to: place, .. }
+            | Self::Grow { array: place, .. }
+            | Self::Trim { array: place, .. }
+            | Self::CopyElements { to: Part { place, .. }, .. }
+            | Self::Swap { array: Part { place, .. }, .. }
+            | Self::Sort(Part { place, .. }) => vec![place],
+            Self::Call { arguments, .. } => arguments
+                .iter()
+                .filter_map(|argument| if let Argument::Inout(part) = argument { Some(&part.place) } else { None })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Visits what it reads itself, outside its blocks. Changing a part of a local counts as reading the local.
+    pub(crate) fn visit_reads(&mut self, visit: &mut dyn FnMut(Read)) {
+        let mut reader = Reader(visit);
+        match self {
+            Self::Line(_) | Self::Own(_) | Self::Release(_) | Self::Constant { .. } | Self::Scope(_) => {}
+            Self::Loop { .. } | Self::Break(_) | Self::Continue(_) | Self::Attempt { .. } => {}
+            Self::Return { value: None, .. } | Self::Fail { reason: Reason::Plain(_), .. } => {}
+            Self::Elementwise(_) => unreachable!("array expressions become loops before any other pass"),
+            Self::Set { value, .. } | Self::Err { code: value, .. } | Self::If { condition: value, .. } => {
+                reader.operands([value]);
+            }
+            Self::Compute { operands, .. } => reader.operands(operands),
+            Self::Require { test: Test::Compare(_, a, b) | Test::Index { index: a, length: b }, .. } => {
+                reader.operands([a, b]);
+            }
+            Self::For(For { from, to, step, .. }) => reader.operands([from, to, step]),
+            Self::Load { from: place, .. }
+            | Self::Length { of: place, .. }
+            | Self::ErrorCode { of: place, .. }
+            | Self::Unshare { array: place, .. } => reader.place(place),
+            Self::Store { to: place, value: operand } | Self::Grow { array: place, extra: operand, .. } => {
+                reader.place(place);
+                reader.operands([operand]);
+            }
+            Self::Allocate { to, length, .. } => {
+                reader.replaced(to);
+                reader.operands([length]);
+            }
+            Self::Copy { to, from, .. } => {
+                reader.replaced(to);
+                reader.source(from);
+            }
+            Self::Trim { array, range, .. } => {
+                reader.place(array);
+                reader.operands([&mut range.from, &mut range.to]);
+            }
+            Self::Borrow { from: part, .. }
+            | Self::Sort(part)
+            | Self::CodePoints { of: part, .. }
+            | Self::Fail { reason: Reason::Message(part), .. } => reader.part(part),
+            Self::CopyElements { to: a, from: b } | Self::Compare { left: a, right: b, .. } => {
+                reader.part(a);
+                reader.part(b);
+            }
+            Self::Swap { array, first, second } => {
+                reader.part(array);
+                reader.operands([first, second]);
+            }
+            Self::Detach { view, target, spare, .. } => {
+                reader.part(target);
+                [*view, *spare].into_iter().for_each(|local| reader.0(Read::Local(local)));
+            }
+            Self::Show { value, .. } | Self::ToString { value, .. } => reader.lent(value),
+            Self::Fail { reason: Reason::Unequal(a, b), .. } => [a, b].into_iter().for_each(|value| reader.lent(value)),
+            Self::Ok { payload: value, .. } | Self::Return { value: Some(value), .. } => reader.input(value),
+            Self::Call { arguments, .. } | Self::TailCall { arguments, .. } => {
+                for argument in arguments {
+                    match argument {
+                        Argument::Value(value) => reader.input(value),
+                        Argument::Inout(part) => reader.part(part),
+                    }
+                }
+            }
+        }
+    }
+}
+
+struct Reader<'a>(&'a mut dyn FnMut(Read));
+
+impl Reader<'_> {
+    fn operands<'o>(&mut self, operands: impl IntoIterator<Item = &'o mut Operand>) {
+        operands.into_iter().for_each(|operand| self.0(Read::Operand(operand)));
+    }
+
+    fn indices(&mut self, place: &mut Place) {
+        for projection in &mut place.path {
+            if let Projection::Index(index) = projection {
+                self.0(Read::Operand(index));
+            }
+        }
+    }
+
+    fn place(&mut self, place: &mut Place) {
+        self.0(Read::Local(place.local));
+        self.indices(place);
+    }
+
+    fn replaced(&mut self, place: &mut Place) {
+        if !place.path.is_empty() {
+            self.place(place);
+        }
+    }
+
+    fn range(&mut self, part: &mut Part) {
+        self.operands(part.range.iter_mut().flat_map(|range| [&mut range.from, &mut range.to]));
+    }
+
+    fn part(&mut self, part: &mut Part) {
+        self.place(&mut part.place);
+        self.range(part);
+    }
+
+    fn source(&mut self, source: &mut Source) {
+        self.indices(&mut source.part.place);
+        self.range(&mut source.part);
+        let last_use = source.part.whole_local().is_some().then_some(&mut source.last_use);
+        self.0(Read::Taken(source.part.place.local, last_use));
+    }
+
+    fn input(&mut self, input: &mut Input) {
+        match input {
+            Input::Scalar(operand) => self.operands([operand]),
+            Input::Source(source) => self.source(source),
+        }
+    }
+
+    fn lent(&mut self, input: &mut Input) {
+        match input {
+            Input::Scalar(operand) => self.operands([operand]),
+            Input::Source(source) => self.part(&mut source.part),
+        }
+    }
+}
+
+/// Visits every statement, each before those within it.
+pub(crate) fn walk<'a>(block: &'a [Statement], visit: &mut dyn FnMut(&'a Statement)) {
+    for statement in block {
+        visit(statement);
+        statement.blocks().into_iter().for_each(|inner| walk(inner, visit));
+    }
+}
+
+pub(crate) fn walk_mut(block: &mut [Statement], visit: &mut dyn FnMut(&mut Statement)) {
+    for statement in block {
+        visit(statement);
+        statement.blocks_mut().into_iter().for_each(|inner| walk_mut(inner, visit));
+    }
+}
+
+/// The locals that a block defines or changes, at any depth.
+pub(crate) fn assigned(block: &[Statement]) -> std::collections::BTreeSet<LocalId> {
+    let mut locals = std::collections::BTreeSet::new();
+    walk(block, &mut |statement| {
+        locals.extend(statement.defined());
+        locals.extend(statement.changed().into_iter().map(|place| place.local));
+    });
+    locals
+}

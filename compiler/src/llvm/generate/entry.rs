@@ -1,0 +1,121 @@
+//! What the outside sees: a C function for each export, test or main, and a standalone program's table.
+
+use std::collections::BTreeMap;
+
+use chuchu_runtime::abi;
+use inkwell::attributes::AttributeLoc;
+use inkwell::module::Linkage as Visibility;
+use inkwell::values::FunctionValue;
+use inkwell::{GlobalVisibility, IntPredicate};
+
+use super::call::{Passing, extension};
+use super::emit::{Memory, Ty, Val};
+use super::flow::returned;
+use super::{ContextField, Unit};
+use crate::ir::{Entry, FunctionId};
+use crate::llvm::{Export, Import, Linkage};
+use crate::model::Type;
+
+impl<'c> Unit<'c, '_> {
+    /// Writes the whole module, starting from what can be called from outside.
+    pub(super) fn write_entries(&self) -> Vec<Export> {
+        let report = self.declare("report", &[self.pointer(), self.integer(32)], Some(self.integer(32)));
+        self.mark(report, AttributeLoc::Function, &["cold", "noinline"]);
+        let recurses = self.graph.reaches(|function| self.graph.is_recursive(function));
+        let dispatches = self.graph.reaches(|function| self.has_variants[function.0 as usize]);
+        let (mut exports, mut starts) = (Vec::new(), Vec::new());
+        for (position, &start) in self.program.starts.iter().enumerate() {
+            let prefix = if let Linkage::Hosted(prefix) = &self.options.linkage { prefix } else { "chuchu" };
+            let symbol = match self.program.entry {
+                Entry::Main => format!("{prefix}_main"),
+                Entry::Exports => format!("{prefix}_export_{}", self.program.function(start).name),
+                Entry::Tests => format!("{prefix}_test_{position}"),
+            };
+            starts.push(self.write_start(&symbol, start, report).as_global_value().as_pointer_value().into());
+            let index = start.0 as usize;
+            exports.push(Export { symbol, reads_stack_limit: recurses[index], reads_variant: dispatches[index] });
+        }
+        self.write_functions();
+        self.write_report(report);
+        if self.options.linkage == Linkage::Standalone {
+            self.write_program(&starts);
+        }
+        exports
+    }
+
+    fn write_start(&self, symbol: &str, id: FunctionId, report: FunctionValue<'c>) -> FunctionValue<'c> {
+        let function = self.program.function(id);
+        let (mut types, mut extensions) = (vec![self.pointer()], Vec::new());
+        for parameter in &function.locals[..function.parameter_count] {
+            let passing = Passing::of(parameter).foreign();
+            extensions.extend(extension(passing).map(|name| (types.len(), name)));
+            types.extend(self.words(passing));
+        }
+        types.extend((function.returns != Type::Nothing).then(|| self.pointer()));
+        let start = self.module.add_function(symbol, self.signature(&types, Some(self.integer(32))), None);
+        start.as_global_value().set_visibility(GlobalVisibility::Hidden);
+        self.mark(start, AttributeLoc::Function, &["nounwind"]);
+        extensions.into_iter().for_each(|(index, name)| self.mark(start, AttributeLoc::Param(index as u32), &[name]));
+
+        let mut given = self.begin(start).into_iter();
+        let cx = given.next().expect("the context comes first");
+        let mut arguments = vec![cx];
+        for parameter in &function.locals[..function.parameter_count] {
+            let passing = Passing::of(parameter);
+            arguments.extend(given.by_ref().take(self.words(passing.foreign()).len()));
+            // What the host lends outlives the call.
+            arguments.extend((passing == Passing::Buffer).then(|| self.pointer().const_zero()));
+        }
+        let (out, scalar) = (given.next(), function.returns.scalar());
+        arguments.extend(out.filter(|_| scalar.is_none()));
+        let result = returned(self.call(self.callee(id, None), &arguments));
+        let status = if scalar.is_some() { self.extract(result, 0) } else { result };
+        self.when_rare(self.test(IntPredicate::NE, status, 0), || self.give(&[returned(self.call(report, &[cx, status]))]));
+        if let Some((out, ty)) = out.zip(scalar) {
+            self.store_scalar(ty, out, self.extract(result, 1));
+        }
+        self.give(&[self.i32(0)]);
+        start
+    }
+
+    /// Turns a status into the context's position and a bare kind. The table holds no address, so needs no relocation.
+    fn write_report(&self, report: FunctionValue<'c>) {
+        let (mut paths, mut offsets) = (String::new(), BTreeMap::new());
+        let mut table = Vec::new();
+        for span in self.sites.borrow().iter() {
+            let path = self.sources.path(span.file);
+            let offset = *offsets.entry(span.file).or_insert_with(|| {
+                paths += path;
+                paths.len() - path.len()
+            });
+            let (line, column) = self.sources.line_column(span.file, span.start);
+            table.extend([offset as u32, path.len() as u32, line, column, span.start, span.end].map(|word| self.i32(word)));
+        }
+        let (given, word) = (self.begin(report), self.integer(32));
+        let position = self.context_field(given[0], ContextField::Position);
+        let first = self.mul(self.binary(super::emit::Opcode::LShr, given[1], self.i32(8)), self.i32(6));
+        let row = self.offset(word, self.global(self.constant_array(word, &table)), first);
+        for field in 0..6 {
+            let value = self.load(word, self.offset(word, row, self.i32(field)), Memory::Slot);
+            let value = if field == 0 { self.offset(self.integer(8), self.text(&paths)[0], value) } else { value };
+            self.store(self.field(self.position_layout(), position, field as usize), value, Memory::Slot);
+        }
+        self.give(&[self.and(given[1], self.i32(0xFF))]);
+    }
+
+    /// Defines `abi::Program`.
+    fn write_program(&self, starts: &[Val<'c>]) {
+        let address = |import: &Import| {
+            let (Import::Runtime(name) | Import::Extern(name)) = import;
+            let function = self.module.add_function(&format!("chuchu_rt_{name}"), self.signature(&[], None::<Ty>), None);
+            function.set_linkage(Visibility::External);
+            function.as_global_value().as_pointer_value().into()
+        };
+        let table: Vec<_> = self.imports.borrow().iter().map(address).collect();
+        let [table, list] = [&table[..], starts].map(|addresses| self.global(self.constant_array(self.pointer(), addresses)));
+        let program = self.context.const_struct(&[self.i32(abi::VERSION), table, list, self.size(starts.len() as u64)], false);
+        let global = self.module.add_global(program.get_type(), None, "chuchu_program");
+        global.set_initializer(&program);
+        global.set_constant(true);
+    }
+}

@@ -1,0 +1,269 @@
+//! One function's locals, and the paths by which it releases them and returns.
+
+use std::collections::{BTreeSet, HashMap};
+
+use chuchu_runtime::abi::FailureKind;
+use inkwell::IntPredicate;
+use inkwell::basic_block::BasicBlock;
+use inkwell::values::FunctionValue;
+
+use super::arithmetic::Arithmetic;
+use super::call::Passing;
+use super::emit::{Memory, Val, Variable};
+use super::layout::Buffer;
+use super::memory::Counting;
+use super::{Unit, Version};
+use crate::check::tree::Origin;
+use crate::ir::*;
+use crate::model::Type;
+use crate::source::Span;
+
+/// The bytes of large locals along any chain of calls. The runtime leaves twice this below its stack limit.
+const CHAIN_BUDGET: u64 = 24 << 10;
+const FRAME_BUDGET: u64 = 12 << 10;
+const RECURSIVE_FRAME_BUDGET: u64 = 2 << 10;
+/// A local of up to this many bytes is never worth an allocation.
+const SMALL: u64 = 64;
+
+/// For each function, the locals that go on the heap: the largest, until the rest fit.
+pub(super) fn choose_boxes(unit: &Unit) -> Vec<BTreeSet<LocalId>> {
+    let mut boxed = vec![BTreeSet::new(); unit.program.functions.len()];
+    unit.graph.accumulate(|id, below| {
+        let function = unit.program.function(id);
+        let mut locals = Vec::new();
+        walk(function.body.as_deref().unwrap_or_default(), &mut |statement| {
+            if let Statement::Own(local) = statement {
+                locals.push((unit.size_of(&function.local(*local).ty), *local));
+            }
+        });
+        locals.sort();
+        let budget = if unit.graph.is_recursive(id) { RECURSIVE_FRAME_BUDGET } else { FRAME_BUDGET };
+        let mut used = below;
+        for (size, local) in locals.into_iter().filter(|(size, _)| *size > SMALL) {
+            if used + size <= CHAIN_BUDGET.min(below + budget) {
+                used += size;
+            } else {
+                boxed[id.0 as usize].insert(local);
+            }
+        }
+        used
+    });
+    boxed
+}
+
+/// Where a local is.
+#[derive(Clone, Copy)]
+pub(super) enum Home<'c> {
+    Direct(Val<'c>),
+    /// The slot holds the value's address.
+    Indirect(Val<'c>),
+}
+
+/// One step of what happens on the way out of the enclosing blocks.
+pub(super) enum Cleanup<'c> {
+    /// With the block that does so and then takes the next step, once something has needed it.
+    Release(LocalId, Option<BasicBlock<'c>>),
+    /// A failure stops here.
+    Catch(BasicBlock<'c>),
+}
+
+pub(super) struct LoopTargets<'c> {
+    pub next: BasicBlock<'c>,
+    pub done: BasicBlock<'c>,
+    /// How many clean-ups are outside the loop.
+    pub depth: usize,
+}
+
+pub(super) struct Frame<'u, 'c, 'p> {
+    pub unit: &'u Unit<'c, 'p>,
+    pub function: &'p Function,
+    pub version: Version,
+    pub cx: Val<'c>,
+    homes: Vec<Option<Home<'c>>>,
+    pub cleanups: Vec<Cleanup<'c>>,
+    pub loops: HashMap<Label, LoopTargets<'c>>,
+    pub status: Variable<'c>,
+    /// The address for the return value.
+    pub out: Option<Val<'c>>,
+    exit: BasicBlock<'c>,
+    /// A byte of the frame, whose address is compared with the stack's limit.
+    pub stack_mark: Option<Val<'c>>,
+    /// The statement that is being written.
+    pub line: Span,
+    /// Whether sites must be numbered in the order of their statements.
+    pub ranks_failures: bool,
+}
+
+pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c>, version: Version) {
+    let function = unit.program.function(version.function);
+    let mut given = unit.begin(declared).into_iter();
+    let mut next = || given.next().expect("the signature has this parameter");
+    let mut frame = Frame {
+        unit,
+        function,
+        version,
+        cx: next(),
+        homes: vec![None; function.locals.len()],
+        cleanups: Vec::new(),
+        loops: HashMap::new(),
+        status: unit.variable(unit.i32(0)),
+        out: None,
+        exit: unit.block(),
+        stack_mark: None,
+        line: function.span,
+        ranks_failures: false,
+    };
+    for parameter in function.parameters() {
+        frame.receive(parameter, &mut next);
+    }
+    frame.out = match &function.returns {
+        Type::Nothing => None,
+        ty @ Type::Scalar(_) => Some(unit.slot(unit.layout(ty))),
+        _ => Some(next()),
+    };
+    frame.block(function.body.as_deref().unwrap_or_default());
+    if unit.is_open() && function.returns == Type::Nothing {
+        frame.leave(unit.i32(0));
+    } else if unit.is_open() {
+        unit.unreachable();
+    }
+    unit.enter(frame.exit);
+    let value = function.returns.scalar().zip(frame.out).map(|(ty, slot)| unit.load_scalar(ty, slot));
+    unit.give(&[unit.get(frame.status)].into_iter().chain(value).collect::<Vec<_>>());
+}
+
+impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
+    pub(super) fn arithmetic(&self) -> Arithmetic<'u, 'c, 'p> {
+        Arithmetic { unit: self.unit, processor: &self.unit.processors[self.version.processor], cx: self.cx }
+    }
+
+    fn receive(&mut self, parameter: LocalId, next: &mut dyn FnMut() -> Val<'c>) {
+        let (e, local) = (self.unit, self.function.local(parameter));
+        match Passing::of(local) {
+            Passing::Scalar(_) => self.assign(parameter, next()),
+            Passing::Address => self.point(parameter, next()),
+            passing @ (Passing::Buffer | Passing::Elements) => {
+                let (data, length) = (next(), next());
+                let owner = if passing == Passing::Buffer { next() } else { e.transient() };
+                e.store_buffer(self.address(&parameter.into()), Buffer { data, length, owner });
+            }
+        }
+        if local.role == Role::Value && e.owns_memory(&local.ty) {
+            self.cleanups.push(Cleanup::Release(parameter, None));
+        }
+    }
+
+    fn is_boxed(&self, local: LocalId) -> bool {
+        self.unit.boxed[self.version.function.0 as usize].contains(&local)
+    }
+
+    pub(super) fn home(&mut self, id: LocalId) -> Home<'c> {
+        let (e, local) = (self.unit, self.function.local(id));
+        let is_elsewhere = self.is_boxed(id) || local.role != Role::Value || self.function.is_parameter(id);
+        *self.homes[id.0 as usize].get_or_insert_with(|| match Passing::of(local) {
+            Passing::Address if is_elsewhere => Home::Indirect(e.slot(e.pointer())),
+            _ => Home::Direct(e.slot(e.layout(&local.ty))),
+        })
+    }
+
+    /// Says where a local that lives elsewhere is.
+    pub(super) fn point(&mut self, local: LocalId, address: Val<'c>) {
+        let Home::Indirect(slot) = self.home(local) else { unreachable!("{local:?} lives in the frame") };
+        self.unit.store(slot, address, Memory::Slot);
+    }
+
+    pub(super) fn own(&mut self, local: LocalId) {
+        let (e, ty) = (self.unit, &self.function.local(local).ty);
+        if self.is_boxed(local) {
+            // The word before the value holds its owner.
+            let bytes = e.size_of(ty).next_multiple_of(8);
+            let owner = e.allocate(self.cx, "allocate", &Type::INT, e.i64((bytes / 8 + 1).into()));
+            self.fail_if(e.is_null(owner), FailureKind::OutOfMemory, self.line);
+            let start = e.buffer_of(owner, e.size(0)).data;
+            e.store(start, owner, Memory::Slot);
+            self.point(local, e.offset(e.integer(64), start, e.size(1)));
+        }
+        self.forget(local);
+        if self.is_boxed(local) || e.owns_memory(ty) {
+            self.cleanups.push(Cleanup::Release(local, None));
+        }
+    }
+
+    /// Empties a local whose value has been taken over or released.
+    pub(super) fn forget(&mut self, local: LocalId) {
+        let (e, ty) = (self.unit, &self.function.local(local).ty);
+        if ty.is_buffer() {
+            let null = e.pointer().const_zero();
+            e.store_buffer(self.address(&local.into()), Buffer { data: null, length: e.size(0), owner: null });
+        } else if e.owns_memory(ty) {
+            e.zero_values(ty, self.address(&local.into()), e.size(1));
+        }
+    }
+
+    fn end_life(&mut self, local: LocalId) {
+        let (e, address) = (self.unit, self.address(&local.into()));
+        e.count(Counting::Release, self.cx, &self.function.local(local).ty, address);
+        if self.is_boxed(local) {
+            let owner = e.load(e.pointer(), e.offset(e.integer(64), address, e.i64(-1)), Memory::Slot);
+            e.runtime(self.cx, "deallocate", &[owner], None);
+        }
+    }
+
+    /// Releases, here, what the blocks beyond `depth` own.
+    pub(super) fn release_to(&mut self, depth: usize) {
+        for index in (depth..self.cleanups.len()).rev() {
+            if let Cleanup::Release(local, _) = self.cleanups[index] {
+                self.end_life(local);
+            }
+        }
+    }
+
+    /// The block that runs the first `depth` clean-ups, last first. Returns and failures all share these blocks.
+    fn way_out(&mut self, depth: usize) -> BasicBlock<'c> {
+        let Some(last) = depth.checked_sub(1) else { return self.exit };
+        match self.cleanups[last] {
+            Cleanup::Catch(block) | Cleanup::Release(_, Some(block)) => block,
+            Cleanup::Release(local, None) => {
+                let (e, onward) = (self.unit, self.way_out(last));
+                let block = e.aside(|| {
+                    self.end_life(local);
+                    e.jump(onward);
+                });
+                self.cleanups[last] = Cleanup::Release(local, Some(block));
+                block
+            }
+        }
+    }
+
+    /// Returns or fails.
+    pub(super) fn leave(&mut self, status: Val<'c>) {
+        self.unit.set(self.status, status);
+        self.unit.jump(self.way_out(self.cleanups.len()));
+    }
+
+    pub(super) fn leave_if(&mut self, condition: Val<'c>, status: impl FnOnce() -> Val<'c>) {
+        let e = self.unit;
+        e.escape_if(condition, e.aside(|| self.leave(status())));
+    }
+
+    /// A site's part of a status. In a standard module it is left to the caller.
+    pub(super) fn site(&self, span: Span) -> u32 {
+        match self.function.origin {
+            _ if self.ranks_failures => self.unit.new_site(span),
+            Origin::User => self.unit.site(span),
+            Origin::Standard => 0,
+        }
+    }
+
+    pub(super) fn fail_if(&mut self, condition: Val<'c>, failure: FailureKind, site: Span) {
+        let status = self.unit.i32(self.site(site) | failure as u32);
+        self.leave_if(condition, || status);
+    }
+
+    /// Fails as a callee did, if it did: at `site`, or at its own position.
+    pub(super) fn pass_on(&mut self, status: Val<'c>, site: Option<Span>) {
+        let (e, site) = (self.unit, site.map(|site| self.site(site)));
+        let placed = || site.map_or(status, |site| e.or(e.and(status, e.i32(0xFF)), e.i32(site)));
+        self.leave_if(e.test(IntPredicate::NE, status, 0), placed);
+    }
+}

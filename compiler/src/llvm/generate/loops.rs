@@ -1,0 +1,97 @@
+//! Loops, one round at a time.
+
+use inkwell::IntPredicate::{NE, SLT, UGT, ULT};
+use inkwell::basic_block::BasicBlock;
+
+use super::Unit;
+use super::emit::{Opcode, Val, Variable};
+use super::frame::{Cleanup, Frame, LoopTargets};
+use crate::ir::*;
+use crate::model::{Comparison, Scalar};
+
+pub(super) fn gains_from_variants(_unit: &Unit, _function: &Function) -> bool {
+    false
+}
+
+/// The status that stands for no failure in a fused loop: it comes after every site.
+const NO_FAILURE: u32 = u32::MAX;
+
+impl<'c> Frame<'_, 'c, '_> {
+    fn round(&mut self, label: Label, body: &[Statement], next: BasicBlock<'c>, done: BasicBlock<'c>) {
+        self.loops.insert(label, LoopTargets { next, done, depth: self.cleanups.len() });
+        self.block(body);
+        self.unit.jump(next);
+    }
+
+    pub(super) fn endless_loop(&mut self, label: Label, body: &[Statement]) {
+        let (e, head, done) = (self.unit, self.unit.block(), self.unit.block());
+        e.go_on(head);
+        self.round(label, body, head, done);
+        e.enter(done);
+    }
+
+    pub(super) fn replay(&mut self, block: &[Statement]) {
+        self.block(block);
+    }
+
+    pub(super) fn counted_loop(&mut self, counted: &For) {
+        let e = self.unit;
+        let mut checks = 0;
+        walk(&counted.body, &mut |statement| {
+            checks += usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
+        });
+        let earliest = (counted.kind == LoopKind::Fused && checks > 1).then(|| e.variable(e.i32(NO_FAILURE)));
+        let [from, to] = [counted.from, counted.to].map(|bound| self.operand(bound));
+        let done = e.block();
+        self.rounds(counted, from, to, earliest, done);
+        e.go_on(done);
+        if let Some(earliest) = earliest {
+            let status = e.get(earliest);
+            self.leave_if(e.test(NE, status, NO_FAILURE.into()), || status);
+        }
+    }
+
+    /// The rounds from `from` to `to`. A `break` goes to `done`. With `earliest`, a failure only ends its round.
+    fn rounds(&mut self, counted: &For, from: Val<'c>, to: Val<'c>, earliest: Option<Variable<'c>>, done: BasicBlock<'c>) {
+        let (e, arithmetic) = (self.unit, self.arithmetic());
+        let (ty, step_type) = (self.function.scalar(counted.counter), self.function.scalar(counted.step));
+        let step = e.resize(self.operand(counted.step), step_type, 64);
+        let descends = if step_type.is_signed() { e.test(SLT, step, 0) } else { e.int(e.integer(1), 0) };
+        let (low, high) = (e.select(descends, to, from), e.select(descends, from, to));
+        let (counter, left) = (e.variable(from), e.variable(e.resize(e.sub(high, low), Scalar::U64, 64)));
+        let (head, next, after) = (e.block(), e.block(), e.block());
+        e.branch(arithmetic.compare(Comparison::Less, ty, low, high), head, after);
+
+        e.enter(head);
+        let current = e.get(counter);
+        self.assign(counted.counter, current);
+        if let Some(earliest) = earliest {
+            self.cleanups.push(Cleanup::Catch(e.aside(|| {
+                let (status, best) = (e.get(self.status), e.get(earliest));
+                e.set(earliest, e.select(e.compare(ULT, e.or(status, e.i32(0xFF)), best), status, best));
+                e.jump(next);
+            })));
+            self.ranks_failures = true;
+        }
+        self.round(counted.label, &counted.body, next, done);
+        if earliest.is_some() {
+            self.cleanups.pop();
+            self.ranks_failures = false;
+        }
+
+        e.enter(next);
+        if let Some(unit_step @ (1 | -1)) = counted.step.integer() {
+            let following = e.exact(if unit_step > 0 { Opcode::Add } else { Opcode::Sub }, ty, current, e.like(current, 1));
+            let before_the_end = if unit_step > 0 { Comparison::Less } else { Comparison::Greater };
+            e.set(counter, following);
+            e.branch(arithmetic.compare(before_the_end, ty, following, to), head, after);
+        } else {
+            // The distance that is left tells the last round, as one step past it might overflow.
+            let (distance, stride) = (e.get(left), e.select(descends, e.sub(e.i64(0), step), step));
+            e.set(left, e.sub(distance, stride));
+            e.set(counter, e.add(current, e.resize(step, step_type, ty.bits())));
+            e.branch(e.compare(UGT, distance, stride), head, after);
+        }
+        e.enter(after);
+    }
+}

@@ -1,0 +1,67 @@
+//! Removes branches that are never taken, code that is never reached, and temporaries that are never read.
+
+use crate::ir::*;
+
+/// Says whether anything changed that could help another pass.
+pub(super) fn run(function: &Function, body: &mut Block) -> bool {
+    let changed = prune(body);
+    let mut reads = vec![0u32; function.locals.len()];
+    walk_mut(body, &mut |statement| statement.visit_reads(&mut |read| count(&mut reads, &read, 1)));
+    sweep(function, body, &mut reads);
+    changed
+}
+
+fn count(reads: &mut [u32], read: &Read, change: i32) {
+    if let Read::Operand(&mut Operand::Local(local)) | Read::Local(local) | Read::Taken(local, _) = *read {
+        reads[local.0 as usize] = reads[local.0 as usize].wrapping_add_signed(change);
+    }
+}
+
+fn prune(block: &mut Block) -> bool {
+    let mut changed = false;
+    for mut statement in std::mem::take(block) {
+        match &mut statement {
+            Statement::If { condition: Operand::Constant(condition), then, otherwise } => {
+                statement = Statement::Scope(std::mem::take(if condition.is_true() { then } else { otherwise }));
+                changed = true;
+            }
+            Statement::For(For { from, to, .. }) if from == to => continue,
+            Statement::Attempt { body, .. } if body.iter().all(|inner| matches!(inner, Statement::Set { .. })) => {
+                statement = Statement::Scope(std::mem::take(body));
+            }
+            _ => {}
+        }
+        statement.blocks_mut().into_iter().for_each(|inner| changed |= prune(inner));
+        match statement {
+            Statement::Scope(inner) if !inner.iter().any(|inner| matches!(inner, Statement::Own(_))) => block.extend(inner),
+            _ => block.push(statement),
+        }
+        if block.last().is_some_and(Statement::is_jump) {
+            break;
+        }
+    }
+    changed
+}
+
+/// Goes backward, so that a whole chain of unread temporaries goes at once. Variables stay, for debuggers.
+fn sweep(function: &Function, block: &mut Block, reads: &mut [u32]) {
+    block.reverse();
+    block.retain_mut(|statement| {
+        statement.blocks_mut().into_iter().rev().for_each(|inner| sweep(function, inner, reads));
+        let is_unused = match statement {
+            Statement::Set { to, .. }
+            | Statement::Compute { to, check: None, .. }
+            | Statement::Load { to, .. }
+            | Statement::Length { to, .. }
+            | Statement::Borrow { to, .. }
+            | Statement::Constant { to, .. } => reads[to.0 as usize] == 0 && function.local(*to).name.is_none(),
+            Statement::If { then, otherwise, .. } => then.is_empty() && otherwise.is_empty(),
+            _ => false,
+        };
+        if is_unused {
+            statement.visit_reads(&mut |read| count(reads, &read, -1));
+        }
+        !is_unused
+    });
+    block.reverse();
+}

@@ -1,0 +1,45 @@
+//! Transformations of the IR. None changes what a program prints, or which failure it reports.
+
+mod counted;
+mod dead;
+mod fold;
+mod fuse;
+mod handover;
+mod interval;
+mod ownership;
+mod ranges;
+mod tail;
+mod unshare;
+mod verify;
+
+use crate::ir::{Block, Function, Program};
+use crate::llvm::OptLevel;
+use crate::model::Record;
+
+/// Prepares a program for code generation, which needs it at every level.
+pub fn optimize(program: &mut Program, level: OptLevel) {
+    each_function(program, fuse::run);
+    each_function(program, |function, body, _| tail::run(function, body));
+    if level != OptLevel::O0 {
+        each_function(program, |function, body, _| {
+            while fold::run(function, body) | dead::run(function, body) {}
+            counted::run(function, body);
+            while ranges::run(function, body) | fold::run(function, body) | dead::run(function, body) {}
+        });
+        each_function(program, |function, body, records| unshare::run(function, body, records));
+    }
+    ownership::run(program);
+}
+
+fn each_function(program: &mut Program, pass: impl Fn(&mut Function, &mut Block, &[Record])) {
+    for function in &mut program.functions {
+        if let Some(mut body) = function.body.take() {
+            pass(function, &mut body, &program.records);
+            function.body = Some(body);
+        }
+    }
+    // Build scripts run with debug assertions on, so only the project's own tests pay for this.
+    if cfg!(feature = "interpret") {
+        debug_assert_eq!(verify::run(program), Ok(()));
+    }
+}

@@ -1,0 +1,178 @@
+//! Proves checks away, by the interval that each integer is in and by the bounds of loop counters.
+
+use std::collections::BTreeMap;
+
+use super::interval::{Interval, outcome};
+use crate::ir::*;
+use crate::model::{Comparison, Number, Op};
+
+/// Says whether a comparison became a constant.
+pub(super) fn run(function: &Function, body: &mut Block) -> bool {
+    let intervals = function.locals.iter().map(|local| local.ty.scalar().map_or(Interval::LENGTH, Interval::of)).collect();
+    let mut analysis = Analysis { function, intervals, trail: Vec::new(), below: Vec::new(), changed: false };
+    analysis.block(body);
+    analysis.changed
+}
+
+struct Analysis<'a> {
+    function: &'a Function,
+    intervals: Vec<Interval>,
+    /// The intervals that have been replaced, so that a branch can be undone at the cost of what it changed.
+    trail: Vec<(LocalId, Interval)>,
+    /// Each enclosing loop's counter, with an operand that it is less than.
+    below: Vec<(Operand, Operand)>,
+    changed: bool,
+}
+
+type Changes = BTreeMap<LocalId, Interval>;
+
+impl Analysis<'_> {
+    fn get(&self, operand: Operand) -> Interval {
+        match operand {
+            Operand::Constant(number) => Interval::exactly(number),
+            Operand::Local(local) => self.intervals[local.0 as usize],
+        }
+    }
+
+    fn set(&mut self, local: LocalId, interval: Interval) {
+        self.trail.push((local, std::mem::replace(&mut self.intervals[local.0 as usize], interval)));
+    }
+
+    fn forget(&mut self, locals: impl IntoIterator<Item = LocalId>) {
+        for local in locals {
+            if let Some(ty) = self.function.local(local).ty.scalar() {
+                self.set(local, Interval::of(ty));
+            }
+        }
+    }
+
+    fn assume(&mut self, comparison: Comparison, a: Operand, b: Operand) {
+        for (this, comparison, other) in [(a, comparison, b), (b, comparison.mirrored(), a)] {
+            if let Operand::Local(local) = this
+                && !self.function.scalar(local).is_float()
+            {
+                self.set(local, self.get(this).refine(comparison, self.get(other)));
+            }
+        }
+    }
+
+    /// Runs `analyse`, undoes it, and gives the intervals that it ended with.
+    fn branch(&mut self, analyse: impl FnOnce(&mut Self)) -> Changes {
+        let mark = self.trail.len();
+        analyse(self);
+        let mut changes = Changes::new();
+        for (local, earlier) in self.trail.drain(mark..).rev() {
+            changes.entry(local).or_insert(std::mem::replace(&mut self.intervals[local.0 as usize], earlier));
+        }
+        changes
+    }
+
+    fn block(&mut self, block: &mut [Statement]) {
+        // A condition tells about its operands only while they cannot have changed: in the very next statement.
+        let mut tested = None;
+        for statement in block {
+            self.statement(statement, tested);
+            tested = match statement {
+                Statement::Compute { to, op: Op::Compare(comparison), operands, .. } if !operands.contains(&(*to).into()) => {
+                    Some((Operand::from(*to), *comparison, operands[0], operands[1]))
+                }
+                _ => None,
+            };
+        }
+    }
+
+    fn statement(&mut self, statement: &mut Statement, tested: Option<(Operand, Comparison, Operand, Operand)>) {
+        match statement {
+            Statement::Set { to, value } => self.set(*to, self.get(*value)),
+            Statement::Length { to, .. } | Statement::CodePoints { to, .. } => self.set(*to, Interval::LENGTH),
+            Statement::Compute { to, op, operands, check } => {
+                let ty = self.function.scalar(operands[0]);
+                let intervals: Vec<_> = operands.iter().map(|&operand| self.get(operand)).collect();
+                let outcome = outcome(*op, ty, &intervals);
+                let divides_by_a_constant = matches!(op, Op::Divide | Op::Remainder)
+                    && matches!(operands[1], Operand::Constant(divisor) if ty.is_float() && divisor.as_float() != 0.0);
+                if !outcome.can_fail || divides_by_a_constant {
+                    *check = None;
+                }
+                let result = self.function.scalar(*to);
+                let interval = outcome.exact.clamp(Interval::of(result));
+                self.set(*to, interval);
+                if let (Op::Compare(_), Some(answer)) = (op, interval.single()) {
+                    *statement = Statement::Set { to: *to, value: Number::wrapped(result, answer).into() };
+                    self.changed = true;
+                }
+            }
+            Statement::Require { test, .. } => {
+                let parts = match *test {
+                    Test::Compare(comparison, a, b) => vec![(comparison, a, b)],
+                    Test::Index { index, length } => {
+                        vec![(Comparison::GreaterOrEqual, index, Operand::int(0)), (Comparison::Less, index, length)]
+                    }
+                };
+                let is_known = |&(comparison, a, b): &(Comparison, Operand, Operand)| {
+                    self.get(a).decide(comparison, self.get(b)) == Some(true)
+                        || matches!(comparison, Comparison::Less | Comparison::LessOrEqual) && self.below.contains(&(a, b))
+                };
+                if parts.iter().all(is_known) {
+                    *statement = Statement::Scope(Vec::new());
+                }
+                parts.into_iter().for_each(|(comparison, a, b)| self.assume(comparison, a, b));
+            }
+            Statement::Scope(body) => self.block(body),
+            // A replay can start at any point of the body, so nothing is known in it.
+            Statement::Attempt { body, .. } => self.block(body),
+            Statement::If { condition, then, otherwise } => {
+                let tested = tested.filter(|(result, ..)| result == condition);
+                let [then, otherwise] = [(then, true), (otherwise, false)].map(|(block, taken)| {
+                    let changes = self.branch(|this| {
+                        if let Some((_, comparison, a, b)) = tested {
+                            this.assume(if taken { comparison } else { comparison.negated() }, a, b);
+                        }
+                        this.block(block);
+                    });
+                    (!block.last().is_some_and(Statement::is_jump)).then_some(changes)
+                });
+                self.merge(then, otherwise);
+            }
+            Statement::Loop { body, .. } => {
+                self.forget(assigned(body));
+                self.branch(|this| this.block(body));
+            }
+            Statement::For(For { counter, from, to, step, body, .. }) => {
+                let (start, end, step) = (self.get(*from), self.get(*to), self.get(*step));
+                let assigned = assigned(body);
+                self.forget(assigned.iter().copied());
+                let outer = self.below.len();
+                let mut counts = start.join(end);
+                if step.least >= 0 {
+                    counts = Interval::new(start.least, counts.greatest).refine(Comparison::Less, end);
+                    self.below.push(((*counter).into(), *to));
+                } else if step.greatest <= 0 {
+                    counts = Interval::new(counts.least, start.greatest).refine(Comparison::Greater, end);
+                }
+                self.branch(|this| {
+                    this.set(*counter, counts);
+                    this.block(body);
+                });
+                self.below.truncate(outer);
+            }
+            _ => self.forget(statement.changed().iter().map(|place| place.local).chain(statement.defined())),
+        }
+    }
+
+    /// Continues after an `if`, from the branches that reach its end.
+    fn merge(&mut self, then: Option<Changes>, otherwise: Option<Changes>) {
+        let merged = match (then, otherwise) {
+            (Some(then), Some(otherwise)) => {
+                let at_end = |changes: &Changes, local: LocalId| changes.get(&local).copied().unwrap_or(self.get(local.into()));
+                then.keys().chain(otherwise.keys()).map(|&local| (local, at_end(&then, local).join(at_end(&otherwise, local)))).collect()
+            }
+            (only, None) | (None, only) => only.unwrap_or_default(),
+        };
+        for (local, interval) in merged {
+            if interval != self.get(local.into()) {
+                self.set(local, interval);
+            }
+        }
+    }
+}
