@@ -2,7 +2,6 @@
 
 mod options;
 mod output;
-mod pending;
 mod report;
 
 use std::io;
@@ -179,7 +178,7 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
     let uses_sdl = program.entry_points().any(|name| name.starts_with("sdl_"));
     let mut target = if uses_sdl { manifest.with_sdl(asked) } else { asked.clone() };
     target.sdl = uses_sdl;
-    timed(&mut times.optimization, || pending::optimize(&mut program, options.level));
+    timed(&mut times.optimization, || crate::passes::optimize(&mut program, options.level));
 
     let mut generated = Vec::new();
     let mut linker = None;
@@ -190,7 +189,7 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
             linker = Some(timed(&mut times.target_setup, || Linker::find(&target, &announce))?);
         }
         let settings = settings(&target, input, &outputs, options)?;
-        let code = pending::generate_program(&program, sources, &settings)?;
+        let code = crate::llvm::generate_program(&program, sources, &settings)?;
         times.target_setup += code.setup_time;
         times.ir += code.ir_time;
         times.optimization += code.optimization_time;
@@ -203,7 +202,7 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
     for Output { emit, path } in &outputs {
         let bytes = match emit.artifact() {
             Some(_) => artifacts.next().expect("one was asked for with each output"),
-            None => format!("{program:?}").into_bytes(),
+            None => program.to_string().into_bytes(),
         };
         let stage = Staged::beside(path)?;
         match linker.as_ref().filter(|_| *emit == Emit::Executable) {
@@ -242,7 +241,7 @@ fn front(input: &Path, loader: &mut dyn Loader) -> Result<(check::Program, Repor
 
 /// The IR of a program that has no host to call.
 fn lower(checked: &check::Program, entry: Entry, sources: &Sources) -> Result<ir::Program, Report> {
-    let program = pending::lower(checked, entry);
+    let program = crate::ir::lower(checked, entry);
     let errors: Vec<_> = program
         .externs()
         .map(|(name, span)| {

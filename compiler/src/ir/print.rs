@@ -77,7 +77,11 @@ impl Printer<'_> {
             Role::Inout => "inout ",
         };
         let parameters = list(function.parameters(), |local| format!("{}{}", role(local), self.typed(local)));
-        let returns = if function.returns == Type::Nothing { String::new() } else { format!(" be {}", self.ty(&function.returns)) };
+        let returns = if function.returns == Type::Nothing {
+            String::new()
+        } else {
+            format!(" be {}", self.ty(&function.returns))
+        };
         let header = format!("function {}({parameters}){returns}", function.name);
         match &function.body {
             Some(body) => self.nested(&header, body),
@@ -126,13 +130,17 @@ impl Printer<'_> {
                 return self.line(&format!("{} = allocate {} {contents:?}", self.place(to), self.operand(length)));
             }
             S::Grow { array, extra, .. } => format!("grow {} by {}", self.place(array), self.operand(extra)),
-            S::Trim { array, range, .. } => format!("trim {}", self.part(&Part { place: array.clone(), range: Some(*range) })),
+            S::Trim { array, range, .. } => {
+                format!("trim {}", self.part(&Part { place: array.clone(), range: Some(*range) }))
+            }
             S::Swap { array, first, second } => {
                 format!("swap {}, {}", self.part(array), list([first, second], |index| self.operand(index)))
             }
             S::Sort(array) => format!("sort {}", self.part(array)),
             S::Elementwise(array) => return self.elementwise(array),
-            S::Compare { comparison, left, right, .. } => format!("{} {} {}", self.part(left), symbol(*comparison), self.part(right)),
+            S::Compare { comparison, left, right, .. } => {
+                format!("{} {} {}", self.part(left), symbol(*comparison), self.part(right))
+            }
             S::CodePoints { of, .. } => format!("code points of {}", self.part(of)),
             S::Show { value, .. } => format!("show {}", self.input(value)),
             S::ToString { value, .. } => format!("to_string {}", self.input(value)),
@@ -162,7 +170,9 @@ impl Printer<'_> {
             }
             S::Break(label) => format!("break '{}", label.0),
             S::Continue(label) => format!("continue '{}", label.0),
-            S::Attempt { body, replay } => return self.nested("attempt", body).and_then(|()| self.nested("replay", replay)),
+            S::Attempt { body, replay } => {
+                return self.nested("attempt", body).and_then(|()| self.nested("replay", replay));
+            }
             S::Detach { view, target, spare, .. } => {
                 format!("detach {} from {} into {}", self.local(*view), self.part(target), self.local(*spare))
             }

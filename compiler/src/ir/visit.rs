@@ -18,9 +18,11 @@ impl Statement {
             Self::If { then: first, otherwise: second, .. } | Self::Attempt { body: first, replay: second } => {
                 vec![first, second]
             }
-            Self::Elementwise(array) => {
-                array.stages.iter().filter_map(|stage| if let Stage::Setup(block) = stage { Some(block) } else { None }).collect()
-            }
+            Self::Elementwise(array) => array
+                .stages
+                .iter()
+                .filter_map(|stage| if let Stage::Setup(block) = stage { Some(block) } else { None })
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -38,7 +40,10 @@ impl Statement {
 
     /// Whether control never passes from it to the next statement.
     pub(crate) fn is_jump(&self) -> bool {
-        matches!(self, Self::TailCall { .. } | Self::Return { .. } | Self::Fail { .. } | Self::Break(_) | Self::Continue(_))
+        matches!(
+            self,
+            Self::TailCall { .. } | Self::Return { .. } | Self::Fail { .. } | Self::Break(_) | Self::Continue(_)
+        )
     }
 
     /// The local that it gives a whole new value or points elsewhere.

@@ -30,12 +30,18 @@ fn recognise(function: &Function, label: Label, body: &[Statement]) -> Option<Co
     let [Statement::Line(span), ..] = body else { return None };
     let exit = body.iter().position(|statement| matches!(statement, Statement::If { .. }))?;
     let (header, rest) = body.split_at(exit + 1);
-    let [header @ .., Statement::Compute { to, op: Op::Compare(comparison), operands, .. }, Statement::If { condition, then, otherwise }] =
-        header
+    let [
+        header @ ..,
+        Statement::Compute { to, op: Op::Compare(comparison), operands, .. },
+        Statement::If { condition, then, otherwise },
+    ] = header
     else {
         return None;
     };
-    if *condition != (*to).into() || !then.is_empty() || !matches!(otherwise[..], [Statement::Break(target)] if target == label) {
+    if *condition != (*to).into()
+        || !then.is_empty()
+        || !matches!(otherwise[..], [Statement::Break(target)] if target == label)
+    {
         return None;
     }
     let (variable, step) = find_step(function, rest)?;
@@ -62,7 +68,8 @@ fn recognise(function: &Function, label: Label, body: &[Statement]) -> Option<Co
     });
     let changing = assigned(rest);
     let is_steady = |operand: &Operand| !matches!(operand, Operand::Local(local) if changing.contains(local));
-    let is_steady_path = |place: &Place| place.path.iter().all(|step| !matches!(step, Projection::Index(index) if !is_steady(index)));
+    let is_steady_path =
+        |place: &Place| place.path.iter().all(|step| !matches!(step, Projection::Index(index) if !is_steady(index)));
     let is_invariant = |statement: &Statement| match statement {
         Statement::Line(_) => true,
         Statement::Compute { operands, .. } => operands.iter().all(is_steady),
@@ -108,13 +115,23 @@ impl Count {
             // One past the limit may not exist, so rounds are counted. No program lasts until that count saturates.
             let [distance, rounds, round] = [(); 3].map(|()| function.add_scalar(ty));
             let (ends, op) = if self.step > 0 { ([to, from], Op::Add) } else { ([from, to], Op::Subtract) };
-            let compute = |to, op, operands: [Operand; 2]| Statement::Compute { to, op, operands: operands.into(), check: None };
+            let compute =
+                |to, op, operands: [Operand; 2]| Statement::Compute { to, op, operands: operands.into(), check: None };
             block.push(compute(distance, Op::SaturatingSubtract, ends));
             block.push(compute(rounds, Op::SaturatingAdd, [distance.into(), Operand::int(1)]));
             body.insert(0, compute(counter, op, [from, round.into()]));
             (counter, from, to, step) = (round, Operand::int(0), rounds.into(), Operand::int(1));
         }
-        block.push(Statement::For(For { label, counter, from, to, step, body, kind: LoopKind::Plain, span: self.span }));
+        block.push(Statement::For(For {
+            label,
+            counter,
+            from,
+            to,
+            step,
+            body,
+            kind: LoopKind::Plain,
+            span: self.span,
+        }));
         Statement::Scope(block)
     }
 }

@@ -33,7 +33,9 @@ fn prune(block: &mut Block) -> bool {
         }
         statement.blocks_mut().into_iter().for_each(|inner| changed |= prune(inner));
         match statement {
-            Statement::Scope(inner) if !inner.iter().any(|inner| matches!(inner, Statement::Own(_))) => block.extend(inner),
+            Statement::Scope(inner) if !inner.iter().any(|inner| matches!(inner, Statement::Own(_))) => {
+                block.extend(inner)
+            }
             _ => block.push(statement),
         }
         if block.last().is_some_and(Statement::is_jump) {

@@ -17,11 +17,23 @@ pub(super) fn run(function: &mut Function, body: &mut Block) -> bool {
             Statement::Detach { view, .. } => vec![*view],
             Statement::Grow { array, .. } | Statement::Trim { array, .. } => vec![array.local],
             // An `inout` array keeps its length, and only its length is propagated.
-            _ => statement.changed().iter().map(|place| place.local).filter(|&local| function.local(local).ty.element().is_none()).collect(),
+            _ => statement
+                .changed()
+                .iter()
+                .map(|place| place.local)
+                .filter(|&local| function.local(local).ty.element().is_none())
+                .collect(),
         };
         resized.into_iter().chain(statement.defined()).for_each(|local| writes[local.0 as usize] += 1);
     });
-    let mut folding = Folding { function, writes, values: HashMap::new(), lengths: HashMap::new(), constants: HashMap::new(), changed: false };
+    let mut folding = Folding {
+        function,
+        writes,
+        values: HashMap::new(),
+        lengths: HashMap::new(),
+        constants: HashMap::new(),
+        changed: false,
+    };
     folding.measure_parameters(body);
     walk_mut(body, &mut |statement| folding.statement(statement));
     folding.changed
@@ -48,7 +60,9 @@ impl Folding<'_> {
     /// Takes the length of each array parameter once, at the start, so that all its uses are known to be equal.
     fn measure_parameters(&mut self, body: &mut Block) {
         let measured = body.iter().map_while(|statement| match statement {
-            Statement::Length { to, of } if of.path.is_empty() && self.is_settled(of.local) => Some((of.local, (*to).into())),
+            Statement::Length { to, of } if of.path.is_empty() && self.is_settled(of.local) => {
+                Some((of.local, (*to).into()))
+            }
             _ => None,
         });
         self.lengths = measured.collect();
@@ -80,7 +94,9 @@ impl Folding<'_> {
         let length = match statement {
             Statement::Set { value, .. } if self.is_settled(*value) => return drop(self.values.insert(local, *value)),
             Statement::Allocate { length, .. } => Some(*length),
-            Statement::Borrow { from: Part { range: Some(range), .. }, .. } => (range.from == Operand::int(0)).then_some(range.to),
+            Statement::Borrow { from: Part { range: Some(range), .. }, .. } => {
+                (range.from == Operand::int(0)).then_some(range.to)
+            }
             Statement::Borrow { from, .. } | Statement::Copy { from: Source { part: from, .. }, .. } => {
                 from.whole_local().and_then(|from| self.length(from))
             }
@@ -139,9 +155,8 @@ impl Folding<'_> {
     /// The operand that an operation on integers leaves as it is.
     fn identity(&self, op: Op, operands: &[Operand]) -> Option<Operand> {
         match (op, operands[0].integer(), operands.get(1).and_then(|operand| operand.integer())) {
-            (Op::Add | Op::Subtract | Op::ShiftLeft | Op::ShiftRight, _, Some(0)) | (Op::Multiply | Op::Divide, _, Some(1)) => {
-                Some(operands[0])
-            }
+            (Op::Add | Op::Subtract | Op::ShiftLeft | Op::ShiftRight, _, Some(0))
+            | (Op::Multiply | Op::Divide, _, Some(1)) => Some(operands[0]),
             (Op::Add, Some(0), _) | (Op::Multiply, Some(1), _) => Some(operands[1]),
             (Op::Convert(to), ..) if to == self.function.scalar(operands[0]) => Some(operands[0]),
             _ => None,

@@ -51,7 +51,10 @@ struct Round {
 fn can_fail(block: &[Statement]) -> bool {
     let mut fails = false;
     walk(block, &mut |statement| {
-        fails |= matches!(statement, Statement::Require { .. } | Statement::Compute { check: Some(_), .. } | Statement::Call { .. });
+        fails |= matches!(
+            statement,
+            Statement::Require { .. } | Statement::Compute { check: Some(_), .. } | Statement::Call { .. }
+        );
     });
     fails
 }

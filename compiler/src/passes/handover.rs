@@ -44,7 +44,8 @@ pub(super) fn run(program: &mut Program) {
 
 /// A function that calls `function` with arguments that are only lent to it, as the host's are.
 fn borrowing_twin(function: &Function, id: FunctionId) -> Function {
-    let mut twin = Function { locals: function.locals[..function.parameter_count].to_vec(), body: None, ..function.clone() };
+    let mut twin =
+        Function { locals: function.locals[..function.parameter_count].to_vec(), body: None, ..function.clone() };
     twin.locals.iter_mut().filter(|parameter| takes_over(parameter)).for_each(|parameter| parameter.role = Role::View);
     let input = |twin: &Function, local: LocalId| match twin.local(local).ty.scalar() {
         Some(_) => Input::Scalar(local.into()),
@@ -58,6 +59,7 @@ fn borrowing_twin(function: &Function, id: FunctionId) -> Function {
     let to = (function.returns != Type::Nothing).then(|| twin.add_local(function.returns.clone(), Role::Value));
     let own = to.filter(|_| function.returns.scalar().is_none()).map(Statement::Own);
     let call = Statement::Call { to, function: id, arguments, site };
-    twin.body = Some(own.into_iter().chain([call, Statement::Return { value: to.map(|to| input(&twin, to)), site }]).collect());
+    twin.body =
+        Some(own.into_iter().chain([call, Statement::Return { value: to.map(|to| input(&twin, to)), site }]).collect());
     twin
 }

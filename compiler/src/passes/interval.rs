@@ -62,7 +62,10 @@ impl Interval {
     /// Of a function that is monotonic in each operand.
     pub(crate) fn corners(self, other: Self, apply: impl Fn(i128, i128) -> i128) -> Self {
         let values = [self.least, self.greatest].map(|a| [other.least, other.greatest].map(|b| apply(a, b)));
-        values.as_flattened().iter().fold(Self::new(i128::MAX, i128::MIN), |all, &value| all.join(Self::new(value, value)))
+        values
+            .as_flattened()
+            .iter()
+            .fold(Self::new(i128::MAX, i128::MIN), |all, &value| all.join(Self::new(value, value)))
     }
 
     /// The answer, if the comparison gives the same for all values.
@@ -75,7 +78,10 @@ impl Interval {
             Comparison::Greater => self.least > other.greatest,
             Comparison::GreaterOrEqual => self.least >= other.greatest,
         };
-        [(comparison, true), (comparison.negated(), false)].into_iter().find(|&(test, _)| always(test)).map(|(_, answer)| answer)
+        [(comparison, true), (comparison.negated(), false)]
+            .into_iter()
+            .find(|&(test, _)| always(test))
+            .map(|(_, answer)| answer)
     }
 
     /// What is left of it where the comparison holds.
@@ -142,7 +148,9 @@ pub(crate) fn outcome(op: Op, ty: Scalar, operands: &[Interval]) -> Outcome {
         Op::SaturatingAdd => a.corners(b, i128::saturating_add).clamp(all),
         Op::SaturatingSubtract => a.corners(b, i128::saturating_sub).clamp(all),
         Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros => Interval::new(0, ty.bits().into()),
-        Op::Compare(comparison) => a.decide(comparison, b).map_or(all, |answer| Interval::exactly(Number::bool(answer))),
+        Op::Compare(comparison) => {
+            a.decide(comparison, b).map_or(all, |answer| Interval::exactly(Number::bool(answer)))
+        }
         Op::Convert(_) => a,
         Op::Saturate(_) => a.clamp(all),
         Op::Wrap(_) => unless_it_wraps(a),
@@ -165,10 +173,18 @@ mod tests {
     #[test]
     fn outcomes_cover_what_operations_really_give() {
         use Op::*;
-        let ops = [Add, Subtract, Multiply, Divide, Remainder, Negate, Abs, Min, Max, Not, And, Or, Xor, ShiftLeft, ShiftRight]
-            .into_iter()
-            .chain([WrappingAdd, WrappingSubtract, WrappingMultiply, SaturatingAdd, SaturatingSubtract, CountOnes])
-            .chain([Compare(Comparison::Less), Compare(Comparison::Equal), Convert(Scalar::U8), Saturate(Scalar::U8), Wrap(Scalar::I8)]);
+        let ops = [
+            Add, Subtract, Multiply, Divide, Remainder, Negate, Abs, Min, Max, Not, And, Or, Xor, ShiftLeft, ShiftRight,
+        ]
+        .into_iter()
+        .chain([WrappingAdd, WrappingSubtract, WrappingMultiply, SaturatingAdd, SaturatingSubtract, CountOnes])
+        .chain([
+            Compare(Comparison::Less),
+            Compare(Comparison::Equal),
+            Convert(Scalar::U8),
+            Saturate(Scalar::U8),
+            Wrap(Scalar::I8),
+        ]);
         for (op, ty) in ops.flat_map(|op| [(op, Scalar::I8), (op, Scalar::U8)]) {
             let intervals = [(-128, -126), (-9, -2), (-2, 3), (0, 0), (0, 7), (1, 1), (5, 17), (124, 130), (253, 255)]
                 .map(|(least, greatest)| Interval::new(least, greatest).clamp(Interval::of(ty)));

@@ -6,7 +6,9 @@ use crate::ir::*;
 
 pub(super) fn run(program: &mut Program) {
     // Callees mostly come later, so this order settles in a round or two.
-    while (0..program.functions.len()).rev().fold(false, |changed, index| own_kept_parameters(program, index) | changed) {}
+    while (0..program.functions.len()).rev().fold(false, |changed, index| own_kept_parameters(program, index) | changed)
+    {
+    }
     for function in &mut program.functions {
         if let Some(mut body) = function.body.take() {
             let roots = Roots::of(function, &body);

@@ -8,7 +8,8 @@ use crate::model::{Comparison, Number, Op};
 
 /// Says whether a comparison became a constant.
 pub(super) fn run(function: &Function, body: &mut Block) -> bool {
-    let intervals = function.locals.iter().map(|local| local.ty.scalar().map_or(Interval::LENGTH, Interval::of)).collect();
+    let intervals =
+        function.locals.iter().map(|local| local.ty.scalar().map_or(Interval::LENGTH, Interval::of)).collect();
     let mut analysis = Analysis { function, intervals, trail: Vec::new(), below: Vec::new(), changed: false };
     analysis.block(body);
     analysis.changed
@@ -73,7 +74,9 @@ impl Analysis<'_> {
         for statement in block {
             self.statement(statement, tested);
             tested = match statement {
-                Statement::Compute { to, op: Op::Compare(comparison), operands, .. } if !operands.contains(&(*to).into()) => {
+                Statement::Compute { to, op: Op::Compare(comparison), operands, .. }
+                    if !operands.contains(&(*to).into()) =>
+                {
                     Some((Operand::from(*to), *comparison, operands[0], operands[1]))
                 }
                 _ => None,
@@ -111,7 +114,8 @@ impl Analysis<'_> {
                 };
                 let is_known = |&(comparison, a, b): &(Comparison, Operand, Operand)| {
                     self.get(a).decide(comparison, self.get(b)) == Some(true)
-                        || matches!(comparison, Comparison::Less | Comparison::LessOrEqual) && self.below.contains(&(a, b))
+                        || matches!(comparison, Comparison::Less | Comparison::LessOrEqual)
+                            && self.below.contains(&(a, b))
                 };
                 if parts.iter().all(is_known) {
                     *statement = Statement::Scope(Vec::new());
@@ -164,8 +168,12 @@ impl Analysis<'_> {
     fn merge(&mut self, then: Option<Changes>, otherwise: Option<Changes>) {
         let merged = match (then, otherwise) {
             (Some(then), Some(otherwise)) => {
-                let at_end = |changes: &Changes, local: LocalId| changes.get(&local).copied().unwrap_or(self.get(local.into()));
-                then.keys().chain(otherwise.keys()).map(|&local| (local, at_end(&then, local).join(at_end(&otherwise, local)))).collect()
+                let at_end =
+                    |changes: &Changes, local: LocalId| changes.get(&local).copied().unwrap_or(self.get(local.into()));
+                then.keys()
+                    .chain(otherwise.keys())
+                    .map(|&local| (local, at_end(&then, local).join(at_end(&otherwise, local))))
+                    .collect()
             }
             (only, None) | (None, only) => only.unwrap_or_default(),
         };

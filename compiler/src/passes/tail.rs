@@ -19,7 +19,9 @@ pub(super) fn run(function: &mut Function, body: &mut Block) {
     let roots = Roots::of(function, body);
     while let Some(parameter) = function.parameters().find(|&parameter| {
         let is_short_lived = |arguments: &&Vec<Argument>| match &arguments[parameter.0 as usize] {
-            Argument::Value(Input::Source(source)) => function.local(roots.root(source.part.place.local)).role != Role::View,
+            Argument::Value(Input::Source(source)) => {
+                function.local(roots.root(source.part.place.local)).role != Role::View
+            }
             _ => false,
         };
         function.local(parameter).role == Role::View && calls.iter().any(is_short_lived)

@@ -20,15 +20,18 @@ impl Hoisting<'_> {
             if let Statement::Loop { body, .. } | Statement::For(For { body, .. }) = &mut statement {
                 let mut arrays = Vec::new();
                 walk(body, &mut |inner| match inner {
-                    Statement::Unshare { array, site } if is_fixed(array) && !arrays.iter().any(|(seen, _)| seen == array) => {
+                    Statement::Unshare { array, site }
+                        if is_fixed(array) && !arrays.iter().any(|(seen, _)| seen == array) =>
+                    {
                         arrays.push((array.clone(), *site));
                     }
                     _ => {}
                 });
                 walk(body, &mut |inner| arrays.retain(|(array, _)| !self.can_share(inner, array)));
-                remove(body, &|inner| {
-                    matches!(inner, Statement::Unshare { array, .. } if arrays.iter().any(|(hoisted, _)| hoisted == array))
-                });
+                remove(
+                    body,
+                    &|inner| matches!(inner, Statement::Unshare { array, .. } if arrays.iter().any(|(hoisted, _)| hoisted == array)),
+                );
                 block.extend(arrays.into_iter().map(|(array, site)| Statement::Unshare { array, site }));
             }
             statement.blocks_mut().into_iter().for_each(|inner| self.block(inner));
@@ -54,7 +57,8 @@ impl Hoisting<'_> {
                     let given = |argument: &Argument| matches!(argument, Argument::Value(Input::Source(source)) if keeps(source));
                     let changed = statement.changed();
                     changed.iter().any(|&place| holds_it(place) && place != array)
-                        || arguments.iter().any(given) && (to.is_some_and(|to| owns(&to.into())) || changed.into_iter().any(owns))
+                        || arguments.iter().any(given)
+                            && (to.is_some_and(|to| owns(&to.into())) || changed.into_iter().any(owns))
                 }
                 _ => false,
             }

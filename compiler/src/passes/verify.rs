@@ -7,7 +7,9 @@ pub(super) fn run(program: &Program) -> Result<(), String> {
     program.functions.iter().try_for_each(|function| {
         let mut verifier = Verifier { program, function, loops: Vec::new(), owned: vec![false; function.locals.len()] };
         function.parameters().for_each(|parameter| verifier.owned[parameter.0 as usize] = true);
-        verifier.block(function.body.as_deref().unwrap_or_default()).map_err(|fault| format!("in {}: {fault}", function.name))
+        verifier
+            .block(function.body.as_deref().unwrap_or_default())
+            .map_err(|fault| format!("in {}: {fault}", function.name))
     })
 }
 

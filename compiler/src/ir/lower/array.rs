@@ -101,7 +101,8 @@ impl Lowering<'_> {
 
     /// The length of each piece, and their sum. All are in memory, so it cannot overflow.
     fn measure(&mut self, pieces: &[Piece]) -> (Vec<Operand>, Operand) {
-        let length = |piece: &Piece| if let Piece::Elements(part) = piece { self.length(part) } else { Operand::int(1) };
+        let length =
+            |piece: &Piece| if let Piece::Elements(part) = piece { self.length(part) } else { Operand::int(1) };
         let lengths: Vec<_> = pieces.iter().map(length).collect();
         let total = lengths[1..].iter().fold(lengths[0], |sum, &length| self.compute(Op::Add, vec![sum, length], None));
         (lengths, total)
@@ -114,7 +115,14 @@ impl Lowering<'_> {
         self.place_pieces(array, end, pieces, lengths, site);
     }
 
-    fn place_pieces(&mut self, array: &Place, mut from: Operand, pieces: Vec<Piece>, lengths: Vec<Operand>, site: Span) {
+    fn place_pieces(
+        &mut self,
+        array: &Place,
+        mut from: Operand,
+        pieces: Vec<Piece>,
+        lengths: Vec<Operand>,
+        site: Span,
+    ) {
         for (piece, length) in pieces.into_iter().zip(lengths) {
             let to = self.compute(Op::Add, vec![from, length], None);
             match piece {

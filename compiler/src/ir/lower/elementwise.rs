@@ -96,7 +96,8 @@ impl Lowering<'_> {
         span: Span,
         sink: impl FnOnce(&mut Self, &[(&'e Expr, LocalId)], Operand) -> Sink,
     ) {
-        let mut gathering = Gathering { outer: std::mem::take(&mut self.block), stages: Vec::new(), arrays: Vec::new() };
+        let mut gathering =
+            Gathering { outer: std::mem::take(&mut self.block), stages: Vec::new(), arrays: Vec::new() };
         let (result, length) = self.element(expr, Following::Quiet, &mut gathering);
         let length = length.expect("the expression is an array");
         let sink = sink(self, &gathering.arrays, length);
@@ -125,7 +126,8 @@ impl Lowering<'_> {
         let mut lengths = Vec::new();
         for (position, operand) in operands.iter().enumerate() {
             let quiet = operands[position + 1..].iter().all(|later| self.effects.is_quiet(later));
-            let (element, length) = self.element(operand, if quiet { following } else { Following::Effects }, gathering);
+            let (element, length) =
+                self.element(operand, if quiet { following } else { Following::Effects }, gathering);
             elements.push(element);
             lengths.extend(length);
         }
@@ -137,7 +139,13 @@ impl Lowering<'_> {
         let ty = operands[0].ty.element().unwrap_or(&operands[0].ty).scalar().expect("the elements are numbers");
         let mut apply = |op: Op, operands| {
             let to = self.function.add_scalar(op.result(ty));
-            gathering.stages.push(Stage::Apply { to, op, operands, length, check: op.can_fail(ty).then_some(expr.span) });
+            gathering.stages.push(Stage::Apply {
+                to,
+                op,
+                operands,
+                length,
+                check: op.can_fail(ty).then_some(expr.span),
+            });
             Element::Computed(to)
         };
         let result = if let ExprKind::Op(op, _) = expr.kind {
@@ -149,7 +157,12 @@ impl Lowering<'_> {
         (result, Some(length))
     }
 
-    fn leaf<'e>(&mut self, expr: &'e Expr, following: Following, gathering: &mut Gathering<'e>) -> (Element, Option<Operand>) {
+    fn leaf<'e>(
+        &mut self,
+        expr: &'e Expr,
+        following: Following,
+        gathering: &mut Gathering<'e>,
+    ) -> (Element, Option<Operand>) {
         let mut part = match self.lower(expr) {
             Lowered::Scalar(operand) => return (Element::Scalar(operand), None),
             Lowered::Part(part) => part,

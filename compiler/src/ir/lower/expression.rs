@@ -189,9 +189,12 @@ impl Lowering<'_> {
 fn constant(expr: &Expr) -> Option<Value> {
     match &expr.kind {
         ExprKind::Constant(value) => Some(value.clone()),
-        ExprKind::Array(elements) => Some(Value::Array(elements.iter().map(constant).collect::<Option<Vec<_>>>()?.into())),
+        ExprKind::Array(elements) => {
+            Some(Value::Array(elements.iter().map(constant).collect::<Option<Vec<_>>>()?.into()))
+        }
         ExprKind::Record(fields) => {
-            let mut fields = fields.iter().map(|(at, field)| Some((at, constant(field)?))).collect::<Option<Vec<_>>>()?;
+            let mut fields =
+                fields.iter().map(|(at, field)| Some((at, constant(field)?))).collect::<Option<Vec<_>>>()?;
             fields.sort_by_key(|(at, _)| **at);
             Some(Value::Record(fields.into_iter().map(|(_, value)| value).collect::<Vec<_>>().into()))
         }
@@ -202,7 +205,9 @@ fn constant(expr: &Expr) -> Option<Value> {
 
 fn always_fits(from: &Type, to: &Type) -> bool {
     match (from, to) {
-        (Type::Array(from, had), Type::Array(to, wanted)) => (wanted.is_none() || had == wanted) && always_fits(from, to),
+        (Type::Array(from, had), Type::Array(to, wanted)) => {
+            (wanted.is_none() || had == wanted) && always_fits(from, to)
+        }
         _ => from == to,
     }
 }

@@ -154,7 +154,12 @@ impl Lowering<'_> {
     }
 
     /// Keeps a value as it is now, if evaluating the `later` expressions could change it.
-    pub(super) fn hold<'e>(&mut self, value: Lowered, later: impl IntoIterator<Item = &'e Expr>, site: Span) -> Lowered {
+    pub(super) fn hold<'e>(
+        &mut self,
+        value: Lowered,
+        later: impl IntoIterator<Item = &'e Expr>,
+        site: Span,
+    ) -> Lowered {
         let Lowered::Part(part) = &value else { return value };
         let root = tree::VariableId(self.origin(&part.place).local.0);
         if !self.passed_inout.contains(&root) {
@@ -192,7 +197,9 @@ impl Lowering<'_> {
             }
         }
         let mut changed = Vec::new();
-        expr.walk(&mut |inner| changed.extend(if let ExprKind::Variable(read) = inner.kind { Some(read) } else { None }));
+        expr.walk(&mut |inner| {
+            changed.extend(if let ExprKind::Variable(read) = inner.kind { Some(read) } else { None })
+        });
         changed.push(target.variable);
         changed.retain(|variable| self.passed_inout.contains(variable));
         changed.is_empty() && (matches!(expr.kind, ExprKind::Current) || matches(expr, target.variable, &target.steps))
@@ -214,7 +221,9 @@ fn same_value(a: &Expr, b: &Expr) -> bool {
         (ExprKind::Constant(a), ExprKind::Constant(b)) => a == b,
         (ExprKind::Variable(a), ExprKind::Variable(b)) => a == b,
         (ExprKind::Access(a, of_a), ExprKind::Access(b, of_b)) => same_access(of_a, of_b) && same_value(a, b),
-        (ExprKind::Op(op_a, a), ExprKind::Op(op_b, b)) => op_a == op_b && a.iter().zip(b).all(|(a, b)| same_value(a, b)),
+        (ExprKind::Op(op_a, a), ExprKind::Op(op_b, b)) => {
+            op_a == op_b && a.iter().zip(b).all(|(a, b)| same_value(a, b))
+        }
         (ExprKind::Builtin(Length, a), ExprKind::Builtin(Length, b)) => {
             matches!((&a[0], &b[0]), (Value(a), Value(b)) if same_value(a, b))
         }

@@ -76,7 +76,11 @@ impl Lowering<'_> {
                     this.emit(Statement::Line(site));
                     let condition = this.scope(|this| this.lower(condition).operand());
                     if condition != Number::bool(true).into() {
-                        this.emit(Statement::If { condition, then: Vec::new(), otherwise: vec![Statement::Break(label)] });
+                        this.emit(Statement::If {
+                            condition,
+                            then: Vec::new(),
+                            otherwise: vec![Statement::Break(label)],
+                        });
                     }
                 });
                 test.extend(self.loop_body(label, body));
@@ -211,7 +215,9 @@ impl Lowering<'_> {
             return self.store_array(place, unchecked, bare, site);
         }
         let is_resizable = match place.ty {
-            Type::Array(_, None) => !is_slice && (!place.steps.is_empty() || self.is_resizable(&unchecked.local.into())),
+            Type::Array(_, None) => {
+                !is_slice && (!place.steps.is_empty() || self.is_resizable(&unchecked.local.into()))
+            }
             _ => place.ty == Type::String,
         };
         let joined = Joined::of(value);

@@ -20,7 +20,13 @@ pub(super) struct Arithmetic<'u, 'c, 'p> {
 
 impl<'c> Arithmetic<'_, 'c, '_> {
     /// On scalars, with its checks. `fail_if` must leave the block where its condition holds.
-    pub(super) fn checked(self, op: Op, ty: Scalar, operands: &[Val<'c>], fail_if: &mut dyn FnMut(Val<'c>, FailureKind)) -> Val<'c> {
+    pub(super) fn checked(
+        self,
+        op: Op,
+        ty: Scalar,
+        operands: &[Val<'c>],
+        fail_if: &mut dyn FnMut(Val<'c>, FailureKind),
+    ) -> Val<'c> {
         let e = self.unit;
         let (a, b) = (operands[0], operands[operands.len() - 1]);
         match op {
@@ -36,7 +42,9 @@ impl<'c> Arithmetic<'_, 'c, '_> {
                     fail_if(e.and(e.test(I::EQ, a, ty.least()), e.test(I::EQ, b, -1)), FailureKind::DivisionOverflow);
                 }
             }
-            Op::ShiftLeft | Op::ShiftRight => fail_if(e.test(I::UGE, b, ty.bits().into()), FailureKind::ShiftOutOfRange),
+            Op::ShiftLeft | Op::ShiftRight => {
+                fail_if(e.test(I::UGE, b, ty.bits().into()), FailureKind::ShiftOutOfRange)
+            }
             Op::Convert(to) => fail_if(self.is_outside(ty, a, to), FailureKind::ValueOutOfRange),
             _ => unreachable!("{op:?} cannot fail"),
         }
@@ -78,8 +86,10 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             return self.is_beyond(value, ty.least().max(to.least()), ty.greatest().min(to.greatest()));
         }
         // The greatest value plus one is a power of two. Where one below the least is not a float, none lies between.
-        let (low, least) = if to.is_signed() && to.bits() > digits(ty) { (F::ULT, to.least()) } else { (F::ULE, to.least() - 1) };
-        let beyond = |predicate, bound: i128| e.compare_floats(predicate, value, e.float(value.get_type(), bound as f64));
+        let (low, least) =
+            if to.is_signed() && to.bits() > digits(ty) { (F::ULT, to.least()) } else { (F::ULE, to.least() - 1) };
+        let beyond =
+            |predicate, bound: i128| e.compare_floats(predicate, value, e.float(value.get_type(), bound as f64));
         e.or(beyond(low, least), beyond(F::UGE, to.greatest() + 1))
     }
 
@@ -143,9 +153,16 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             Op::Convert(to) if to.is_float() => self.to_float(ty, a, to),
             Op::Convert(to) | Op::Wrap(to) => e.resize(a, ty, to.bits()),
             Op::Saturate(to) => {
-                let limits = [(Op::Max, to.least(), ty.least() < to.least()), (Op::Min, to.greatest(), ty.greatest() > to.greatest())];
+                let limits = [
+                    (Op::Max, to.least(), ty.least() < to.least()),
+                    (Op::Min, to.greatest(), ty.greatest() > to.greatest()),
+                ];
                 let needed = limits.into_iter().filter(|(.., needed)| *needed);
-                e.resize(needed.fold(a, |value, (op, limit, _)| self.plain(op, ty, &[value, e.like(a, limit)])), ty, to.bits())
+                e.resize(
+                    needed.fold(a, |value, (op, limit, _)| self.plain(op, ty, &[value, e.like(a, limit)])),
+                    ty,
+                    to.bits(),
+                )
             }
             _ => unreachable!("the checker allows no {op:?} on integers"),
         }
@@ -153,14 +170,16 @@ impl<'c> Arithmetic<'_, 'c, '_> {
 
     fn divide(self, op: Op, ty: Scalar, a: Val<'c>, b: Val<'c>) -> Val<'c> {
         let e = self.unit;
-        let (signed, unsigned) = if op == Op::Divide { (Opcode::SDiv, Opcode::UDiv) } else { (Opcode::SRem, Opcode::URem) };
+        let (signed, unsigned) =
+            if op == Op::Divide { (Opcode::SDiv, Opcode::UDiv) } else { (Opcode::SRem, Opcode::URem) };
         let general = || match op {
             _ if !ty.is_signed() => e.binary(unsigned, a, b),
             // The least value modulo -1 is zero, as anything is modulo 1, but the instruction would trap.
             Op::Remainder => e.binary(signed, a, e.select(e.test(I::EQ, b, -1), e.like(b, 1), b)),
             _ => e.binary(signed, a, b),
         };
-        let is_shift = matches!(b, Val::IntValue(b) if b.get_zero_extended_constant().is_some_and(u64::is_power_of_two));
+        let is_shift =
+            matches!(b, Val::IntValue(b) if b.get_zero_extended_constant().is_some_and(u64::is_power_of_two));
         if !self.processor.splits(ty) || is_shift || e.lanes(a) > 1 {
             return general();
         }
@@ -213,7 +232,9 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             }
             Op::Floor | Op::Ceil | Op::Round | Op::Trunc => self.round(op, ty, a),
             Op::Convert(to) if to == ty => a,
-            Op::Convert(to) if to.is_float() => e.cast(if to == Scalar::F32 { Opcode::FPTrunc } else { Opcode::FPExt }, a, e.scalar(to)),
+            Op::Convert(to) if to.is_float() => {
+                e.cast(if to == Scalar::F32 { Opcode::FPTrunc } else { Opcode::FPExt }, a, e.scalar(to))
+            }
             Op::Convert(to) if to.bits() < 32 => e.resize(e.cast(Opcode::FPToSI, a, e.integer(32)), to, to.bits()),
             Op::Convert(to) => e.cast(if to.is_signed() { Opcode::FPToSI } else { Opcode::FPToUI }, a, e.scalar(to)),
             Op::Saturate(to) if to.bits() <= digits(ty) => {
@@ -262,7 +283,9 @@ impl<'c> Arithmetic<'_, 'c, '_> {
         let e = self.unit;
         let call = e.runtime(self.cx, &format!("{name}_f{}", ty.bits()), operands, Some(e.scalar(ty)));
         // A `memory` attribute of zero says that the call touches none.
-        ["memory", "willreturn"].iter().for_each(|name| call.add_attribute(AttributeLoc::Function, e.attribute(name, 0)));
+        ["memory", "willreturn"]
+            .iter()
+            .for_each(|name| call.add_attribute(AttributeLoc::Function, e.attribute(name, 0)));
         returned(call)
     }
 }

@@ -84,7 +84,11 @@ impl<'c> Unit<'c, '_> {
                 status
             }
         };
-        let name = if function.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') { &function.name } else { "test" };
+        let name = if function.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            &function.name
+        } else {
+            "test"
+        };
         let declared = self.declare(&format!("{name}{suffix}"), &types, Some(returns));
         exclusive.into_iter().for_each(|index| self.mark(declared, AttributeLoc::Param(index as u32), &["noalias"]));
         declared
@@ -101,7 +105,11 @@ impl<'c> Unit<'c, '_> {
                 declared.add_attribute(AttributeLoc::Function, width);
             }
             if self.unrolls(version.function) {
-                self.mark(declared, AttributeLoc::Function, &[if version.is_unrolled { "alwaysinline" } else { "noinline" }]);
+                self.mark(
+                    declared,
+                    AttributeLoc::Function,
+                    &[if version.is_unrolled { "alwaysinline" } else { "noinline" }],
+                );
             }
             declared
         })
@@ -118,13 +126,18 @@ impl<'c> Unit<'c, '_> {
 
     /// What to call for `function`, from a caller in the module or outside it.
     pub(super) fn callee(&self, function: FunctionId, caller: Option<Version>) -> FunctionValue<'c> {
-        let is_unrolled = caller.is_some_and(|caller| caller.function == function && !caller.is_unrolled && self.unrolls(function));
+        let is_unrolled =
+            caller.is_some_and(|caller| caller.function == function && !caller.is_unrolled && self.unrolls(function));
         match caller {
-            _ if !self.has_variants[function.0 as usize] => self.version(Version { function, processor: 0, is_unrolled }),
+            _ if !self.has_variants[function.0 as usize] => {
+                self.version(Version { function, processor: 0, is_unrolled })
+            }
             Some(caller) if self.has_variants[caller.function.0 as usize] => {
                 self.version(Version { function, processor: caller.processor, is_unrolled })
             }
-            _ => self.function_for(Job::Dispatcher(function), || self.declare_like(self.program.function(function), ".dispatch")),
+            _ => self.function_for(Job::Dispatcher(function), || {
+                self.declare_like(self.program.function(function), ".dispatch")
+            }),
         }
     }
 
@@ -149,7 +162,9 @@ impl<'c> Frame<'_, 'c, '_> {
     pub(super) fn call(&mut self, to: Option<LocalId>, id: FunctionId, arguments: &[Argument], site: Span) {
         let e = self.unit;
         let callee = e.program.function(id);
-        if e.graph.is_recursive_call(self.version.function, id) && !(id == self.version.function && e.unrolls(id) && !self.version.is_unrolled) {
+        if e.graph.is_recursive_call(self.version.function, id)
+            && !(id == self.version.function && e.unrolls(id) && !self.version.is_unrolled)
+        {
             let limit = e.load(e.usize(), e.context_field(self.cx, ContextField::StackLimit), Memory::Context);
             let here = e.address_of(*self.stack_mark.get_or_insert_with(|| e.slot(e.integer(8))));
             self.fail_if(e.compare(IntPredicate::ULT, here, limit), FailureKind::StackOverflow, site);
@@ -181,14 +196,18 @@ impl<'c> Frame<'_, 'c, '_> {
         let returns = &callee.returns;
         let in_registers = returns.scalar().is_some() && callee.body.is_some();
         let by_slot = !in_registers && (returns.scalar().is_some() || returns.is_buffer());
-        let out = to.filter(|_| !in_registers).map(|to| if by_slot { e.slot(e.layout(returns)) } else { self.address(&to.into()) });
+        let out = to
+            .filter(|_| !in_registers)
+            .map(|to| if by_slot { e.slot(e.layout(returns)) } else { self.address(&to.into()) });
         words.extend(out);
         let result = returned(if callee.body.is_some() {
             e.call(e.callee(id, Some(self.version)), &words)
         } else {
             let import = if callee.origin == Origin::User { Import::Extern } else { Import::Runtime };
             let call = e.call_import(self.cx, import(callee.name.clone()), &words, Some(e.integer(32)));
-            extensions.into_iter().for_each(|(index, name)| call.add_attribute(AttributeLoc::Param(index as u32), e.attribute(name, 0)));
+            extensions
+                .into_iter()
+                .for_each(|(index, name)| call.add_attribute(AttributeLoc::Param(index as u32), e.attribute(name, 0)));
             call
         });
         given_up.into_iter().for_each(|local| self.forget(local));

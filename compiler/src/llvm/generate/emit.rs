@@ -4,8 +4,8 @@ use inkwell::builder::{Builder, BuilderError};
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, VectorType};
-use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, MetadataValue};
 pub(super) use inkwell::values::InstructionOpcode as Opcode;
+use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, MetadataValue};
 use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
 
 use crate::model::{Number, Scalar};
@@ -97,7 +97,11 @@ impl<'c> Emitter<'c> {
     }
 
     fn fill(&self, ty: Ty<'c>, element: Val<'c>) -> Val<'c> {
-        if let Ty::VectorType(vector) = ty { self.constant_vector(&vec![element; vector.get_size() as usize]) } else { element }
+        if let Ty::VectorType(vector) = ty {
+            self.constant_vector(&vec![element; vector.get_size() as usize])
+        } else {
+            element
+        }
     }
 
     /// The low bits of `value`, in every lane.
@@ -342,4 +346,3 @@ pub(super) struct Variable<'c> {
     ty: Ty<'c>,
     slot: Val<'c>,
 }
-

@@ -70,7 +70,9 @@ impl<'c> Unit<'c, '_> {
         arguments.extend(out.filter(|_| scalar.is_none()));
         let result = returned(self.call(self.callee(id, None), &arguments));
         let status = if scalar.is_some() { self.extract(result, 0) } else { result };
-        self.when_rare(self.test(IntPredicate::NE, status, 0), || self.give(&[returned(self.call(report, &[cx, status]))]));
+        self.when_rare(self.test(IntPredicate::NE, status, 0), || {
+            self.give(&[returned(self.call(report, &[cx, status]))])
+        });
         if let Some((out, ty)) = out.zip(scalar) {
             self.store_scalar(ty, out, self.extract(result, 1));
         }
@@ -89,7 +91,9 @@ impl<'c> Unit<'c, '_> {
                 paths.len() - path.len()
             });
             let (line, column) = self.sources.line_column(span.file, span.start);
-            table.extend([offset as u32, path.len() as u32, line, column, span.start, span.end].map(|word| self.i32(word)));
+            table.extend(
+                [offset as u32, path.len() as u32, line, column, span.start, span.end].map(|word| self.i32(word)),
+            );
         }
         let (given, word) = (self.begin(report), self.integer(32));
         let position = self.context_field(given[0], ContextField::Position);
@@ -107,13 +111,16 @@ impl<'c> Unit<'c, '_> {
     fn write_program(&self, starts: &[Val<'c>]) {
         let address = |import: &Import| {
             let (Import::Runtime(name) | Import::Extern(name)) = import;
-            let function = self.module.add_function(&format!("chuchu_rt_{name}"), self.signature(&[], None::<Ty>), None);
+            let function =
+                self.module.add_function(&format!("chuchu_rt_{name}"), self.signature(&[], None::<Ty>), None);
             function.set_linkage(Visibility::External);
             function.as_global_value().as_pointer_value().into()
         };
         let table: Vec<_> = self.imports.borrow().iter().map(address).collect();
-        let [table, list] = [&table[..], starts].map(|addresses| self.global(self.constant_array(self.pointer(), addresses)));
-        let program = self.context.const_struct(&[self.i32(abi::VERSION), table, list, self.size(starts.len() as u64)], false);
+        let [table, list] =
+            [&table[..], starts].map(|addresses| self.global(self.constant_array(self.pointer(), addresses)));
+        let program =
+            self.context.const_struct(&[self.i32(abi::VERSION), table, list, self.size(starts.len() as u64)], false);
         let global = self.module.add_global(program.get_type(), None, "chuchu_program");
         global.set_initializer(&program);
         global.set_constant(true);

@@ -12,7 +12,8 @@ use super::emit::{Emitter, Ty, Val, built};
 impl<'c> Emitter<'c> {
     pub(super) fn signature(&self, parameters: &[Ty<'c>], returns: Option<Ty<'c>>) -> FunctionType<'c> {
         let parameters: Vec<_> = parameters.iter().map(|&ty| ty.into()).collect();
-        returns.map_or_else(|| self.context.void_type().fn_type(&parameters, false), |ty| ty.fn_type(&parameters, false))
+        returns
+            .map_or_else(|| self.context.void_type().fn_type(&parameters, false), |ty| ty.fn_type(&parameters, false))
     }
 
     pub(super) fn call(&self, function: FunctionValue<'c>, arguments: &[Val<'c>]) -> CallSiteValue<'c> {
@@ -21,13 +22,19 @@ impl<'c> Emitter<'c> {
         call
     }
 
-    pub(super) fn call_address(&self, address: Val<'c>, arguments: &[Val<'c>], returns: Option<Ty<'c>>) -> CallSiteValue<'c> {
+    pub(super) fn call_address(
+        &self,
+        address: Val<'c>,
+        arguments: &[Val<'c>],
+        returns: Option<Ty<'c>>,
+    ) -> CallSiteValue<'c> {
         let signature = self.signature(&arguments.iter().map(Val::get_type).collect::<Vec<_>>(), returns);
         built(self.builder.build_indirect_call(signature, address.into_pointer_value(), &as_arguments(arguments), ""))
     }
 
     pub(super) fn call_intrinsic(&self, name: &str, overloads: &[Ty<'c>], arguments: &[Val<'c>]) -> CallSiteValue<'c> {
-        let intrinsic = Intrinsic::find(&format!("llvm.{name}")).and_then(|found| found.get_declaration(&self.module, overloads));
+        let intrinsic =
+            Intrinsic::find(&format!("llvm.{name}")).and_then(|found| found.get_declaration(&self.module, overloads));
         self.call(intrinsic.unwrap_or_else(|| unreachable!("LLVM has no intrinsic {name}")), arguments)
     }
 
@@ -84,14 +91,20 @@ impl<'c> Emitter<'c> {
         self.enter(block);
     }
 
-    pub(super) fn branch(&self, condition: Val<'c>, then: BasicBlock<'c>, otherwise: BasicBlock<'c>) -> InstructionValue<'c> {
+    pub(super) fn branch(
+        &self,
+        condition: Val<'c>,
+        then: BasicBlock<'c>,
+        otherwise: BasicBlock<'c>,
+    ) -> InstructionValue<'c> {
         built(self.builder.build_conditional_branch(condition.into_int_value(), then, otherwise))
     }
 
     /// Leaves for `rare` if the condition holds, and otherwise goes on.
     pub(super) fn escape_if(&self, condition: Val<'c>, rare: BasicBlock<'c>) {
         let next = self.context.insert_basic_block_after(self.current(), "");
-        let weights = [self.context.metadata_string("branch_weights").into(), self.i32(1).into(), self.i32(2000).into()];
+        let weights =
+            [self.context.metadata_string("branch_weights").into(), self.i32(1).into(), self.i32(2000).into()];
         self.annotate(self.branch(condition, rare, next), "prof", self.context.metadata_node(&weights));
         self.enter(next);
     }

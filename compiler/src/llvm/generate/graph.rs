@@ -36,7 +36,10 @@ impl CallGraph {
         let depth = open.len();
         depths[function] = Some(depth);
         open.push(function);
-        let reached = self.callees[function].clone().into_iter().fold(depth, |least, callee| least.min(self.visit(callee, depths, open)));
+        let reached = self.callees[function]
+            .clone()
+            .into_iter()
+            .fold(depth, |least, callee| least.min(self.visit(callee, depths, open)));
         if reached == depth {
             let members = open.split_off(depth);
             members.iter().for_each(|&member| self.group[member] = self.groups.len());
@@ -50,14 +53,21 @@ impl CallGraph {
     }
 
     pub(super) fn is_recursive(&self, function: FunctionId) -> bool {
-        self.callees[function.0 as usize].iter().any(|&callee| self.is_recursive_call(function, FunctionId(callee as u32)))
+        self.callees[function.0 as usize]
+            .iter()
+            .any(|&callee| self.is_recursive_call(function, FunctionId(callee as u32)))
     }
 
     /// Gives each function a number, from its own and the greatest of those that it can call. A cycle shares one.
     pub(super) fn accumulate(&self, mut number: impl FnMut(FunctionId, u64) -> u64) -> Vec<u64> {
         let mut numbers = vec![0; self.callees.len()];
         for members in &self.groups {
-            let below = members.iter().flat_map(|&member| &self.callees[member]).map(|&callee| numbers[callee]).max().unwrap_or(0);
+            let below = members
+                .iter()
+                .flat_map(|&member| &self.callees[member])
+                .map(|&callee| numbers[callee])
+                .max()
+                .unwrap_or(0);
             let shared = members.iter().map(|&member| number(FunctionId(member as u32), below)).max().unwrap_or(0);
             members.iter().for_each(|&member| numbers[member] = shared);
         }
@@ -66,6 +76,9 @@ impl CallGraph {
 
     /// For each function, whether it or any that it can call has a property.
     pub(super) fn reaches(&self, has: impl Fn(FunctionId) -> bool) -> Vec<bool> {
-        self.accumulate(|function, below| below.max(has(function).into())).into_iter().map(|number| number > 0).collect()
+        self.accumulate(|function, below| below.max(has(function).into()))
+            .into_iter()
+            .map(|number| number > 0)
+            .collect()
     }
 }

@@ -27,7 +27,13 @@ pub(super) enum Helper {
 }
 
 impl<'c> Unit<'c, '_> {
-    pub(super) fn help(&self, helper: Helper, ty: &Type, arguments: &[Val<'c>], returns: Option<Ty<'c>>) -> CallSiteValue<'c> {
+    pub(super) fn help(
+        &self,
+        helper: Helper,
+        ty: &Type,
+        arguments: &[Val<'c>],
+        returns: Option<Ty<'c>>,
+    ) -> CallSiteValue<'c> {
         let function = self.function_for(Job::Helper(helper, ty.clone()), || {
             let name = format!("{helper:?}.{}", ty.name(&self.program.records));
             let function = self.declare(&name, &arguments.iter().map(Val::get_type).collect::<Vec<_>>(), returns);

@@ -36,15 +36,20 @@ impl<'c> Unit<'c, '_> {
             }
             Held::Scalar(ty, value) if ty.is_float() => {
                 let (all, usual) = if ty == Scalar::F32 { (9, 7) } else { (17, 15) };
-                let value = if ty == Scalar::F32 { self.cast(Opcode::FPExt, value, self.scalar(Scalar::F64)) } else { value };
+                let value =
+                    if ty == Scalar::F32 { self.cast(Opcode::FPExt, value, self.scalar(Scalar::F64)) } else { value };
                 self.runtime(cx, "put_float", &[cx, value, self.select(exact, self.i32(all), self.i32(usual))], None)
             }
             Held::Scalar(ty, value) => {
                 let entry = if ty.is_signed() { "put_signed" } else { "put_unsigned" };
                 self.runtime(cx, entry, &[cx, self.resize(value, ty, 64)], None)
             }
-            Held::Elements(text) if *ty == Type::String => self.runtime(cx, "put_text", &[cx, text.data, text.length], None),
-            Held::Elements(array) => self.help(Helper::PutElements, element_of(ty), &[cx, array.data, array.length, exact], None),
+            Held::Elements(text) if *ty == Type::String => {
+                self.runtime(cx, "put_text", &[cx, text.data, text.length], None)
+            }
+            Held::Elements(array) => {
+                self.help(Helper::PutElements, element_of(ty), &[cx, array.data, array.length, exact], None)
+            }
             Held::Address(record) => self.help(Helper::PutRecord, ty, &[cx, record, exact], None),
         };
     }
@@ -56,12 +61,21 @@ impl<'c> Unit<'c, '_> {
 
     fn put_part(&self, cx: Val<'c>, ty: &Type, address: Val<'c>, exact: Val<'c>) {
         match self.hold(ty, address) {
-            Held::Elements(text) if *ty == Type::String => _ = self.runtime(cx, "put_quoted", &[cx, text.data, text.length], None),
+            Held::Elements(text) if *ty == Type::String => {
+                _ = self.runtime(cx, "put_quoted", &[cx, text.data, text.length], None)
+            }
             part => self.put(cx, ty, part, exact),
         }
     }
 
-    pub(super) fn write_put_elements(&self, cx: Val<'c>, element: &Type, data: Val<'c>, length: Val<'c>, exact: Val<'c>) {
+    pub(super) fn write_put_elements(
+        &self,
+        cx: Val<'c>,
+        element: &Type,
+        data: Val<'c>,
+        length: Val<'c>,
+        exact: Val<'c>,
+    ) {
         self.put_text(cx, "[");
         self.repeat(length, |index| {
             self.when(self.test(IntPredicate::NE, index, 0), || self.put_text(cx, ", "));
@@ -91,7 +105,9 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn equal(&self, cx: Val<'c>, ty: &Type, a: Held<'c>, b: Held<'c>) -> Val<'c> {
         let flag = Some(self.integer(1));
         match (a, b) {
-            (Held::Scalar(ty, a), Held::Scalar(_, b)) if ty.is_float() => self.compare_floats(FloatPredicate::OEQ, a, b),
+            (Held::Scalar(ty, a), Held::Scalar(_, b)) if ty.is_float() => {
+                self.compare_floats(FloatPredicate::OEQ, a, b)
+            }
             (Held::Scalar(_, a), Held::Scalar(_, b)) => self.compare(IntPredicate::EQ, a, b),
             (Held::Address(a), Held::Address(b)) => returned(self.help(Helper::EqualRecords, ty, &[cx, a, b], flag)),
             (Held::Elements(a), Held::Elements(b)) => {
@@ -99,7 +115,9 @@ impl<'c> Unit<'c, '_> {
                 self.when(self.get(equal), || {
                     let same = match element_of(ty) {
                         Type::Scalar(Scalar::U8) => self.test(IntPredicate::EQ, self.order(cx, a, b), 0),
-                        element => returned(self.help(Helper::EqualElements, element, &[cx, a.data, b.data, a.length], flag)),
+                        element => {
+                            returned(self.help(Helper::EqualElements, element, &[cx, a.data, b.data, a.length], flag))
+                        }
                     };
                     self.set(equal, same);
                 });
@@ -115,7 +133,9 @@ impl<'c> Unit<'c, '_> {
     }
 
     pub(super) fn write_equal_elements(&self, cx: Val<'c>, element: &Type, arrays: [Val<'c>; 2], length: Val<'c>) {
-        self.repeat(length, |index| self.give_false_unless_equal(cx, element, arrays.map(|data| self.nth(element, data, index))));
+        self.repeat(length, |index| {
+            self.give_false_unless_equal(cx, element, arrays.map(|data| self.nth(element, data, index)))
+        });
         self.give(&[self.int(self.integer(1), 1)]);
     }
 

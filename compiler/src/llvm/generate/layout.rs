@@ -68,7 +68,8 @@ impl<'c> Unit<'c, '_> {
     }
 
     pub(super) fn load_buffer(&self, address: Val<'c>) -> Buffer<'c> {
-        let word = |index, ty| self.load(ty, self.field(self.layout(&Type::String), address, index), Memory::Descriptor);
+        let word =
+            |index, ty| self.load(ty, self.field(self.layout(&Type::String), address, index), Memory::Descriptor);
         Buffer { data: word(0, self.pointer()), length: word(1, self.usize()), owner: word(2, self.pointer()) }
     }
 
@@ -85,7 +86,9 @@ impl<'c> Unit<'c, '_> {
     /// The elements of the array or string at `address`.
     pub(super) fn elements(&self, ty: &Type, address: Val<'c>) -> Buffer<'c> {
         match ty {
-            Type::Array(_, Some(length)) => Buffer { data: address, length: self.size(*length), owner: self.transient() },
+            Type::Array(_, Some(length)) => {
+                Buffer { data: address, length: self.size(*length), owner: self.transient() }
+            }
             _ => self.load_buffer(address),
         }
     }
@@ -139,9 +142,9 @@ impl<'c> Unit<'c, '_> {
                 let array = self.constant_array(self.layout(element), &elements);
                 if fixed.is_some() { array } else { buffer([self.global(array), self.size(values.len() as u64)]) }
             }
-            (Type::Record(id), Value::Record(values)) => {
-                record(&self.fields(*id).zip(values.iter()).map(|(ty, value)| self.constant(ty, value)).collect::<Vec<_>>())
-            }
+            (Type::Record(id), Value::Record(values)) => record(
+                &self.fields(*id).zip(values.iter()).map(|(ty, value)| self.constant(ty, value)).collect::<Vec<_>>(),
+            ),
             (Type::Result(ty), Value::Result(Ok(payload))) => record(&[self.i32(0), self.constant(ty, payload)]),
             (Type::Result(ty), Value::Result(Err(code))) => record(&[self.i32(*code), self.layout(ty).const_zero()]),
             _ => unreachable!("{value:?} is no {ty:?}"),

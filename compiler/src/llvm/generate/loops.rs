@@ -38,7 +38,8 @@ impl<'c> Frame<'_, 'c, '_> {
         let e = self.unit;
         let mut checks = 0;
         walk(&counted.body, &mut |statement| {
-            checks += usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
+            checks +=
+                usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
         });
         let earliest = (counted.kind == LoopKind::Fused && checks > 1).then(|| e.variable(e.i32(NO_FAILURE)));
         let [from, to] = [counted.from, counted.to].map(|bound| self.operand(bound));
@@ -52,7 +53,14 @@ impl<'c> Frame<'_, 'c, '_> {
     }
 
     /// The rounds from `from` to `to`. A `break` goes to `done`. With `earliest`, a failure only ends its round.
-    fn rounds(&mut self, counted: &For, from: Val<'c>, to: Val<'c>, earliest: Option<Variable<'c>>, done: BasicBlock<'c>) {
+    fn rounds(
+        &mut self,
+        counted: &For,
+        from: Val<'c>,
+        to: Val<'c>,
+        earliest: Option<Variable<'c>>,
+        done: BasicBlock<'c>,
+    ) {
         let (e, arithmetic) = (self.unit, self.arithmetic());
         let (ty, step_type) = (self.function.scalar(counted.counter), self.function.scalar(counted.step));
         let step = e.resize(self.operand(counted.step), step_type, 64);
@@ -81,7 +89,8 @@ impl<'c> Frame<'_, 'c, '_> {
 
         e.enter(next);
         if let Some(unit_step @ (1 | -1)) = counted.step.integer() {
-            let following = e.exact(if unit_step > 0 { Opcode::Add } else { Opcode::Sub }, ty, current, e.like(current, 1));
+            let following =
+                e.exact(if unit_step > 0 { Opcode::Add } else { Opcode::Sub }, ty, current, e.like(current, 1));
             let before_the_end = if unit_step > 0 { Comparison::Less } else { Comparison::Greater };
             e.set(counter, following);
             e.branch(arithmetic.compare(before_the_end, ty, following, to), head, after);

@@ -84,7 +84,12 @@ impl<'c> Unit<'c, '_> {
     /// Moves or copies the elements to an unshared buffer with room for `extra` more, and lets go of the old one. Gives
     /// its owner, or null, with nothing changed, if memory runs out.
     pub(super) fn reallocate(&self, cx: Val<'c>, element: &Type, buffer: Buffer<'c>, extra: Val<'c>) -> Val<'c> {
-        returned(self.help(Helper::Reallocate, element, &[cx, buffer.data, buffer.length, buffer.owner, extra], Some(self.pointer())))
+        returned(self.help(
+            Helper::Reallocate,
+            element,
+            &[cx, buffer.data, buffer.length, buffer.owner, extra],
+            Some(self.pointer()),
+        ))
     }
 
     pub(super) fn write_reallocate(&self, cx: Val<'c>, element: &Type, buffer: Buffer<'c>, extra: Val<'c>) {
@@ -109,7 +114,9 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn count_buffer(&self, counting: Counting, cx: Val<'c>, ty: &Type, buffer: Buffer<'c>) {
         self.when(self.is_on_heap(buffer), || match counting {
             Counting::Retain => self.add_references(buffer, 1),
-            Counting::Release => _ = self.help(Helper::Release, element_of(ty), &[cx, buffer.data, buffer.length, buffer.owner], None),
+            Counting::Release => {
+                _ = self.help(Helper::Release, element_of(ty), &[cx, buffer.data, buffer.length, buffer.owner], None)
+            }
         });
     }
 
@@ -126,7 +133,9 @@ impl<'c> Unit<'c, '_> {
     /// Retains or releases what each element owns.
     pub(super) fn count_elements(&self, counting: Counting, cx: Val<'c>, element: &Type, elements: Buffer<'c>) {
         if self.owns_memory(element) {
-            self.repeat(elements.length, |index| self.count(counting, cx, element, self.nth(element, elements.data, index)));
+            self.repeat(elements.length, |index| {
+                self.count(counting, cx, element, self.nth(element, elements.data, index))
+            });
         }
     }
 

@@ -54,8 +54,17 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
     let ir_time = lap();
     backend.optimize(&unit.module)?;
     let optimization_time = lap();
-    let artifacts = options.artifacts.iter().map(|&artifact| backend.emit(&unit.module, artifact)).collect::<Result<_, _>>()?;
-    Ok(Generated { artifacts, imports: unit.imports.take(), exports, setup_time, ir_time, optimization_time, emission_time: lap() })
+    let artifacts =
+        options.artifacts.iter().map(|&artifact| backend.emit(&unit.module, artifact)).collect::<Result<_, _>>()?;
+    Ok(Generated {
+        artifacts,
+        imports: unit.imports.take(),
+        exports,
+        setup_time,
+        ir_time,
+        optimization_time,
+        emission_time: lap(),
+    })
 }
 
 /// The module that is being written.
@@ -118,7 +127,13 @@ impl<'c> std::ops::Deref for Unit<'c, '_> {
 }
 
 impl<'c, 'p> Unit<'c, 'p> {
-    fn new(context: &'c Context, backend: &'p Backend, program: &'p Program, sources: &'p Sources, options: &'p Options) -> Self {
+    fn new(
+        context: &'c Context,
+        backend: &'p Backend,
+        program: &'p Program,
+        sources: &'p Sources,
+        options: &'p Options,
+    ) -> Self {
         let (module, data) = (context.create_module("chuchu"), backend.target_data());
         backend.configure(&module);
         let pointer_bits = data.get_pointer_byte_size(None) * 8;
@@ -141,7 +156,8 @@ impl<'c, 'p> Unit<'c, 'p> {
             site_numbers: RefCell::default(),
         };
         unit.boxed = frame::choose_boxes(&unit);
-        unit.has_variants = program.functions.iter().map(|function| loops::gains_from_variants(&unit, function)).collect();
+        unit.has_variants =
+            program.functions.iter().map(|function| loops::gains_from_variants(&unit, function)).collect();
         unit
     }
 
@@ -171,7 +187,11 @@ impl<'c, 'p> Unit<'c, 'p> {
     /// A function that only this module calls. The prefix keeps its name from meaning anything to LLVM or the linker.
     fn declare(&self, name: &str, parameters: &[Ty<'c>], returns: Option<Ty<'c>>) -> FunctionValue<'c> {
         const FAST_CALL: u32 = 8;
-        let function = self.module.add_function(&format!("chuchu.{name}"), self.signature(parameters, returns), Some(Linkage::Internal));
+        let function = self.module.add_function(
+            &format!("chuchu.{name}"),
+            self.signature(parameters, returns),
+            Some(Linkage::Internal),
+        );
         function.set_call_conventions(FAST_CALL);
         self.mark(function, AttributeLoc::Function, &["nounwind"]);
         function
@@ -188,14 +208,21 @@ impl<'c, 'p> Unit<'c, 'p> {
     }
 
     /// Calls a function in the context's table.
-    fn call_import(&self, cx: Val<'c>, import: Import, arguments: &[Val<'c>], returns: Option<Ty<'c>>) -> CallSiteValue<'c> {
+    fn call_import(
+        &self,
+        cx: Val<'c>,
+        import: Import,
+        arguments: &[Val<'c>],
+        returns: Option<Ty<'c>>,
+    ) -> CallSiteValue<'c> {
         let mut imports = self.imports.borrow_mut();
         let index = imports.iter().position(|known| *known == import).unwrap_or_else(|| {
             imports.push(import);
             imports.len() - 1
         });
         let table = self.load(self.pointer(), self.context_field(cx, ContextField::Table), Memory::Context);
-        let address = self.load(self.pointer(), self.offset(self.pointer(), table, self.size(index as u64)), Memory::Context);
+        let address =
+            self.load(self.pointer(), self.offset(self.pointer(), table, self.size(index as u64)), Memory::Context);
         let call = self.call_address(address, arguments, returns);
         call.add_attribute(AttributeLoc::Function, self.attribute("nounwind", 0));
         call

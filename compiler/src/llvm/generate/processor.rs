@@ -31,8 +31,16 @@ impl Processor {
     /// The baseline, then each variant that improves on it, from the least.
     pub(super) fn all(backend: &Backend, options: &Options, word_bits: u32) -> Vec<Self> {
         let has = |feature| backend.has_feature(feature);
-        let scalar =
-            Self { suffix: "", level: 0, features: &[], word_bits, vector_bits: 0, float_vectors: true, masks: false, rounds: false };
+        let scalar = Self {
+            suffix: "",
+            level: 0,
+            features: &[],
+            word_bits,
+            vector_bits: 0,
+            float_vectors: true,
+            masks: false,
+            rounds: false,
+        };
         let vector = |vector_bits| Self { vector_bits, rounds: true, ..scalar.clone() };
         let avx512 = Self { masks: true, ..vector(512) };
         let neon32 = Self { float_vectors: false, rounds: false, ..vector(128) };
@@ -51,7 +59,8 @@ impl Processor {
             Variant::Avx512 => Self { suffix: ".avx512", level: 2, features: X86_V4, ..avx512.clone() },
             Variant::Neon => Self { suffix: ".neon", level: 1, features: &["+neon"], ..neon32.clone() },
         };
-        let mut all: Vec<_> = options.machine.variants.iter().map(variant).filter(|it| it.vector_bits > baseline.vector_bits).collect();
+        let mut all: Vec<_> =
+            options.machine.variants.iter().map(variant).filter(|it| it.vector_bits > baseline.vector_bits).collect();
         all.push(baseline);
         all.sort_by_key(|processor| processor.level);
         all.dedup_by_key(|processor| processor.level);

@@ -40,10 +40,15 @@ impl<'c> Frame<'_, 'c, '_> {
             Statement::Compute { to, op, operands, check } => self.compute(*to, *op, operands, *check),
             Statement::Require { test, failure, site } => {
                 let fails = match *test {
-                    Test::Compare(comparison, a, b) => {
-                        e.not(self.arithmetic().compare(comparison, self.function.scalar(a), self.operand(a), self.operand(b)))
+                    Test::Compare(comparison, a, b) => e.not(self.arithmetic().compare(
+                        comparison,
+                        self.function.scalar(a),
+                        self.operand(a),
+                        self.operand(b),
+                    )),
+                    Test::Index { index, length } => {
+                        e.compare(IntPredicate::UGE, self.operand(index), self.operand(length))
                     }
-                    Test::Index { index, length } => e.compare(IntPredicate::UGE, self.operand(index), self.operand(length)),
                 };
                 self.fail_if(fails, *failure, *site);
             }
@@ -51,7 +56,9 @@ impl<'c> Frame<'_, 'c, '_> {
                 let value = e.load_scalar(self.function.scalar(*to), self.address(from));
                 self.assign(*to, value);
             }
-            Statement::Store { to, value } => e.store_scalar(self.function.scalar(*value), self.address(to), self.operand(*value)),
+            Statement::Store { to, value } => {
+                e.store_scalar(self.function.scalar(*value), self.address(to), self.operand(*value))
+            }
             Statement::Length { to, of } => {
                 let length = e.elements(self.type_of(of), self.address(of)).length;
                 self.assign(*to, e.widen(length));
@@ -85,7 +92,10 @@ impl<'c> Frame<'_, 'c, '_> {
             }
             Statement::CodePoints { to, of } => {
                 let text = self.buffer(of);
-                self.assign(*to, e.widen(returned(e.runtime(cx, "text_length", &[text.data, text.length], Some(e.usize())))));
+                self.assign(
+                    *to,
+                    e.widen(returned(e.runtime(cx, "text_length", &[text.data, text.length], Some(e.usize())))),
+                );
             }
             Statement::Show { value, site } => {
                 self.put(value);
@@ -161,7 +171,8 @@ impl<'c> Frame<'_, 'c, '_> {
         let (e, arithmetic, ty) = (self.unit, self.arithmetic(), self.function.scalar(operands[0]));
         let operands: Vec<_> = operands.iter().map(|&operand| self.operand(operand)).collect();
         let result = match check.map(|span| self.site(span)) {
-            Some(site) => arithmetic.checked(op, ty, &operands, &mut |fails, kind| self.leave_if(fails, || e.i32(site | kind as u32))),
+            Some(site) => arithmetic
+                .checked(op, ty, &operands, &mut |fails, kind| self.leave_if(fails, || e.i32(site | kind as u32))),
             None => arithmetic.plain(op, ty, &operands),
         };
         self.assign(to, result);

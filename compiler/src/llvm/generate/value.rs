@@ -74,7 +74,11 @@ impl<'c, 'p> Frame<'_, 'c, 'p> {
 
     pub(super) fn hold_part(&mut self, part: &Part) -> (Type, Held<'c>) {
         let ty = self.type_of(&part.place);
-        let held = if part.range.is_some() { Held::Elements(self.buffer(part)) } else { self.unit.hold(ty, self.address(&part.place)) };
+        let held = if part.range.is_some() {
+            Held::Elements(self.buffer(part))
+        } else {
+            self.unit.hold(ty, self.address(&part.place))
+        };
         (ty.clone(), held)
     }
 
@@ -109,7 +113,9 @@ impl<'c, 'p> Frame<'_, 'c, 'p> {
 
     pub(super) fn give_input(&mut self, to: Val<'c>, input: &Input, site: Span) {
         match input {
-            Input::Scalar(operand) => self.unit.store_scalar(self.function.scalar(*operand), to, self.operand(*operand)),
+            Input::Scalar(operand) => {
+                self.unit.store_scalar(self.function.scalar(*operand), to, self.operand(*operand))
+            }
             Input::Source(source) => self.copy(to, Previous::Nothing, source, site),
         }
     }
@@ -143,7 +149,14 @@ impl<'c, 'p> Frame<'_, 'c, 'p> {
     }
 
     /// The buffer, or if the condition holds, an unshared one in its place with room for `extra` more elements.
-    fn reallocate_if(&mut self, condition: Val<'c>, ty: &Type, buffer: Buffer<'c>, extra: Val<'c>, site: Span) -> Buffer<'c> {
+    fn reallocate_if(
+        &mut self,
+        condition: Val<'c>,
+        ty: &Type,
+        buffer: Buffer<'c>,
+        extra: Val<'c>,
+        site: Span,
+    ) -> Buffer<'c> {
         let e = self.unit;
         let (data, owner) = (e.variable(buffer.data), e.variable(buffer.owner));
         e.when_rare(condition, || {
