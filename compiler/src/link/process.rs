@@ -141,6 +141,11 @@ pub fn capture(command: &mut Command) -> Result<String, Error> {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
     let text = String::from_utf8_lossy(&output.stderr);
+    // Cargo tells of its progress before it says what is wrong.
+    let text = text
+        .match_indices("error")
+        .find(|&(at, _)| at == 0 || text[..at].ends_with('\n'))
+        .map_or(&*text, |(at, _)| &text[at..]);
     let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).map(String::from).collect();
     let program = Path::new(command.get_program()).file_name().unwrap_or_default();
     let message = format!("`{}` {}", program.display(), describe(output.status));

@@ -1,5 +1,7 @@
 //! The engine `cross`: the real tool, with a configuration of its own that is made afresh for each run.
 
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -14,6 +16,17 @@ use crate::{Result, ci, needs};
 
 /// These name places on this machine.
 const HOST_VARIABLES: [&str; 2] = ["CHUCHU_CACHE_DIR", "CHUCHU_LLVM"];
+
+/// Answers the two questions that `cross` 0.2.5 has for rustup. It misreads the real one: it overlooks the toolchain
+/// that is listed as "active", and so updates it, and with a linked toolchain it loses a failing program's status.
+/// The target's library has been checked for by then.
+const RUSTUP: &str = r#"#!/bin/sh
+case "$*" in
+*"toolchain list"*) basename "$RUSTUP_TOOLCHAIN" ;;
+*"component list"*) echo "rust-std-$TRIPLE (installed)" ;;
+*) exit 1 ;;
+esac
+"#;
 
 pub(super) struct Container {
     engine: PathBuf,
@@ -69,9 +82,9 @@ impl Container {
         let input = if job.arguments.verb == Verb::Run { "--interactive" } else { "" };
         cross.env_remove("DOCKER_OPTS").env("CROSS_CONTAINER_OPTS", format!("{options} --name={} {input}", self.name));
         cross.env("CROSS_CONFIG", &self.config).env("CROSS_CONTAINER_ENGINE", &self.engine);
-        // `cross` 0.2.5 overlooks the toolchain that rustup lists as "active", and would update it. Given by its path,
-        // none is listed so. The target's library has been checked for, so there is nothing for `cross` to install.
-        cross.env("RUSTUP_TOOLCHAIN", &Rust::find()?.sysroot).env("CROSS_CUSTOM_TOOLCHAIN", "1");
+        let sysroot = &Rust::find()?.sysroot;
+        cross.env("RUSTUP_TOOLCHAIN", sysroot).env("CROSS_CUSTOM_TOOLCHAIN", "1");
+        cross.env("PATH", path_with_rustup_stand_in(job)?).env("TRIPLE", &job.target.triple);
         Ok(cross)
     }
 
@@ -94,6 +107,18 @@ impl Container {
             Some(config.get("target")?.get(&job.target.triple)?.get("image")?.as_str()?.to_owned())
         })
     }
+}
+
+/// PATH, with [`RUSTUP`] in front.
+fn path_with_rustup_stand_in(job: &Job) -> Result<OsString> {
+    let folder = job.folder.join("bin");
+    let script = folder.join("rustup");
+    fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+    chuchu::write_file(&script, RUSTUP.as_bytes())?;
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).map_err(Error::io("write", &script))?;
+    let path = env::var_os("PATH").unwrap_or_default();
+    let joined = env::join_paths([folder].into_iter().chain(env::split_paths(&path)));
+    Ok(joined.map_err(|_| Error::new(format!("a container cannot mount {}: it has a colon", job.folder.display())))?)
 }
 
 /// What `cross` would have read by itself.
