@@ -1,0 +1,3 @@
+fn main() {
+    chuchu_build::compile("src/trivial.chuchu");
+}

@@ -1,0 +1,194 @@
+//! The private module that meets generated code: its functions' declarations, its table, and the way back into Rust.
+
+use chuchu::interface::{Function, Parameter};
+use chuchu::llvm::{Export, Import};
+use chuchu::model::Type;
+
+use super::functions::PRELUDE_VARIANTS;
+use super::names::{RUNTIME, Scope};
+use super::types::{LIBRARY_TYPES, Site};
+use super::{Context, Library, indent};
+
+/// What the linker reports if bindings that were written for documentation are linked.
+const ABSENT_SYMBOL: &str = "chuchu_modules_are_not_compiled_while_DOCS_RS_is_set";
+
+pub(super) struct Ffi<'a> {
+    context: &'a Context<'a>,
+    module: &'a str,
+    functions: &'a [Function],
+    names: &'a [String],
+    library: Option<&'a Library>,
+    /// The names within the module.
+    declared: Vec<String>,
+    table: String,
+    callbacks: Vec<(&'a Function, String)>,
+}
+
+/// How a safe function reaches generated code.
+pub(super) struct Call<'a> {
+    pub function: &'a Function,
+    /// The safe function's name.
+    pub name: &'a str,
+    pub module: &'a str,
+    pub declared: &'a str,
+    pub table: &'a str,
+    pub export: Option<&'a Export>,
+}
+
+impl<'a> Ffi<'a> {
+    pub(super) fn new(
+        context: &'a Context<'a>,
+        module: &'a str,
+        functions: &'a [Function],
+        names: &'a [String],
+        library: Option<&'a Library>,
+    ) -> Self {
+        let mut scope = Scope::reserving(PRELUDE_VARIANTS);
+        let table = scope.claim("TABLE");
+        let declared = names.iter().map(|name| scope.claim(name)).collect();
+        let is_called = |function: &&Function| {
+            library.is_some_and(|library| library.imports.contains(&Import::Extern(function.name.clone())))
+        };
+        let called = context.interface.externs.iter().filter(is_called);
+        let callbacks = called.map(|function| (function, scope.claim(&format!("call_{}", function.name)))).collect();
+        Self { context, module, functions, names, library, declared, table, callbacks }
+    }
+
+    pub(super) fn functions(&self) -> impl Iterator<Item = Call<'_>> {
+        self.functions.iter().enumerate().map(|(index, function)| Call {
+            function,
+            name: &self.names[index],
+            module: self.module,
+            declared: &self.declared[index],
+            table: &self.table,
+            export: self.library.map(|library| &library.exports[index]),
+        })
+    }
+
+    pub(super) fn write(&self, conversions: &str) -> String {
+        let mut items = vec![
+            format!("use super::{RUNTIME}::{{self as rt, {}}};\n", LIBRARY_TYPES.join(", ")),
+            format!("const _: () = rt::expect_abi({});\n{conversions}", chuchu_runtime::abi::VERSION),
+        ];
+        if !self.functions.is_empty() {
+            items.extend([self.table(), self.declarations()]);
+            items.extend(self.callbacks.iter().map(|(function, name)| self.callback(function, name)));
+        }
+        format!("mod {} {{\n{}}}\n", self.module, indent(&items.join("\n")))
+    }
+
+    fn table(&self) -> String {
+        let imports = self.library.map_or(&[][..], |library| &library.imports);
+        let slot = |import: &Import| match import {
+            Import::Runtime(name) => format!("rt::entry::{name} as *const (),\n"),
+            Import::Extern(name) => {
+                let callback = self.callbacks.iter().find(|(function, _)| function.name == *name);
+                format!("{} as *const (),\n", callback.expect("the interface has every extern").1)
+            }
+            _ => unreachable!("chuchu-build depends on one exact version of the compiler"),
+        };
+        let slots = indent(&imports.iter().map(slot).collect::<String>());
+        let uses_sdl = imports.iter().any(|import| matches!(import, Import::Runtime(name) if name.starts_with("sdl_")));
+        let table = format!("rt::Table([\n{slots}])");
+        let table = if uses_sdl { format!("rt::require_sdl!({table})") } else { table };
+        format!("pub(super) static {}: rt::Table<{}> = {table};\n", self.table, imports.len())
+    }
+
+    fn declarations(&self) -> String {
+        let declaration = |Call { function, declared, export, .. }| {
+            let symbol = export.map_or(ABSENT_SYMBOL, |export| &export.symbol);
+            let parameters = Signature::of(self, function).raw.join(", ");
+            format!("#[link_name = {symbol:?}]\npub(super) fn {declared}({parameters}) -> u32;\n")
+        };
+        let link = self.library.map(|library| format!("#[link(name = {:?}, kind = \"static\")]\n", library.name));
+        let declarations: String = self.functions().map(declaration).collect();
+        format!("{}unsafe extern \"C\" {{\n{}}}\n", link.unwrap_or_default(), indent(&declarations))
+    }
+
+    /// What generated code calls for an `extern function`.
+    fn callback(&self, function: &Function, name: &str) -> String {
+        let types = &self.context.types;
+        let Signature { raw, names, lengths, context, out, mut scope } = Signature::of(self, function);
+        let [this, host] = ["call", "host"].map(|name| scope.claim(name));
+        let mut steps = String::new();
+        let mut arguments = Vec::new();
+        for ((parameter, name), length) in function.parameters.iter().zip(&names).zip(&lengths) {
+            let (binding, reference, suffix) = if parameter.inout { ("mut ", "&mut ", "_mut") } else { ("", "&", "") };
+            arguments.push(match (&parameter.ty, length) {
+                (Type::Scalar(_), _) if !parameter.inout => name.clone(),
+                (Type::String, Some(length)) => format!("rt::text({name}, {length})"),
+                (ty, length) => {
+                    let element = types.owned(pointee(parameter), Site::Private);
+                    let count = length.as_deref().unwrap_or("1");
+                    steps +=
+                        &format!("let {binding}{name} = {this}.view{suffix}::<{element}>({name}.cast(), {count});\n");
+                    format!("{reference}{name}[{}]", if matches!(ty, Type::Array(_, None)) { ".." } else { "0" })
+                }
+            });
+        }
+        let safe = function.parameters.iter().zip(&names);
+        let safe: Vec<_> = safe.map(|(it, name)| format!("{name}: {}", types.parameter(it, Site::Private))).collect();
+        let target = Scope::default().claim(&function.name);
+        let adapter = format!(
+            "fn {host}({}) -> {} {{\n    rt::Answer::into_result(super::super::{target}({}))\n}}\n",
+            safe.join(", "),
+            types.fallible(&function.returns, Site::Private),
+            names.join(", "),
+        );
+        steps += &format!("{this}.ready()?;\n{host}({})\n", arguments.join(", "));
+        let method = if matches!(function.returns, Type::Result(_)) { "answer_with_result" } else { "answer" };
+        let out = out.unwrap_or_else(|| "rt::NOWHERE".to_owned());
+        let answer = format!("rt::{method}({context}, {out}, |{this}| {{\n{}}})", indent(&steps));
+        let body = format!("{adapter}// SAFETY: generated code passes these types.\nunsafe {{\n{}}}", indent(&answer));
+        format!("unsafe extern \"C\" fn {name}({}) -> u32 {{\n{}}}\n", raw.join(", "), indent(&body))
+    }
+}
+
+/// A function's parameters by the calling convention.
+struct Signature {
+    raw: Vec<String>,
+    /// For each of the function's own parameters, its name, and that of its length if it has one.
+    names: Vec<String>,
+    lengths: Vec<Option<String>>,
+    context: String,
+    out: Option<String>,
+    scope: Scope,
+}
+
+impl Signature {
+    fn of(ffi: &Ffi, function: &Function) -> Self {
+        let types = &ffi.context.types;
+        let mut scope = Scope::reserving(PRELUDE_VARIANTS.into_iter().chain([&*ffi.table]));
+        let names = scope.claim_all(function.parameters.iter().map(|parameter| &*parameter.name));
+        let context = scope.claim("context");
+        let mut raw = vec![format!("{context}: *mut rt::ContextHead")];
+        let mut lengths = Vec::new();
+        for (parameter, name) in function.parameters.iter().zip(&names) {
+            let is_text = parameter.ty == Type::String && !parameter.inout;
+            let pointer = if parameter.inout { "*mut" } else { "*const" };
+            raw.push(match pointee(parameter) {
+                _ if is_text => format!("{name}: *const u8"),
+                _ if matches!(parameter.ty, Type::Scalar(_)) && !parameter.inout => {
+                    format!("{name}: {}", types.owned(&parameter.ty, Site::Private))
+                }
+                ty if types.is_shared(ty) => format!("{name}: {pointer} {}", types.owned(ty, Site::Private)),
+                _ => format!("{name}: {pointer} rt::Raw"),
+            });
+            let has_length = is_text || matches!(parameter.ty, Type::Array(_, None));
+            let length = has_length.then(|| scope.claim(&format!("{}_length", parameter.name)));
+            raw.extend(length.iter().map(|length| format!("{length}: usize")));
+            lengths.push(length);
+        }
+        let out = (function.returns != Type::Nothing).then(|| scope.claim("out"));
+        raw.extend(out.iter().map(|out| format!("{out}: *mut rt::Raw")));
+        Self { raw, names, lengths, context, out, scope }
+    }
+}
+
+/// What a parameter's address is the address of.
+fn pointee(parameter: &Parameter) -> &Type {
+    match &parameter.ty {
+        Type::Array(element, None) => element,
+        ty => ty,
+    }
+}

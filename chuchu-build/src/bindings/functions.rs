@@ -1,0 +1,94 @@
+//! The safe function for each export, and the `#[test]` for each test.
+
+use chuchu::model::Type;
+use chuchu::source::FileId;
+
+use super::ffi::Call;
+use super::names::{RUNTIME, Scope, snake_case};
+use super::types::{Site, stem};
+use super::{Context, docs, indent};
+
+/// A parameter of one of these names would be a pattern.
+pub(super) const PRELUDE_VARIANTS: [&str; 4] = ["None", "Some", "Ok", "Err"];
+
+pub(super) fn export(context: &Context, call: &Call, constants: &[String]) -> String {
+    let Call { function, name, .. } = call;
+    let types = &context.types;
+    let mut locals = Scope::reserving(constants.iter().map(String::as_str).chain(PRELUDE_VARIANTS));
+    let names = locals.claim_all(function.parameters.iter().map(|parameter| &*parameter.name));
+    let parameters = function.parameters.iter().zip(&names);
+    let parameters: Vec<_> =
+        parameters.map(|(it, name)| format!("{name}: {}", types.parameter(it, Site::Public))).collect();
+    let doc = docs::rustdoc(&function.doc, || format!("Calls the chuchu function `{}`.", function.name));
+    let errors = match function.returns {
+        Type::Result(_) => "If its result is an error, which then has a `code`, or if a check fails.",
+        _ => "If a check fails, such as for overflow.",
+    };
+    format!(
+        "{doc}///\n/// # Errors\n/// {errors}\n#[inline]\npub fn {name}({}) -> {} {{\n{}}}\n",
+        parameters.join(", "),
+        types.fallible(&function.returns, Site::Public),
+        indent(&body(context, call, &names, &mut locals)),
+    )
+}
+
+pub(super) fn test_names(context: &Context, entry: FileId) -> Vec<String> {
+    let names = context.interface.tests.iter().map(|test| match test.span.file {
+        file if file == entry => snake_case(&test.name),
+        imported => snake_case(&format!("{} {}", stem(context.sources, imported), test.name)),
+    });
+    Scope::default().claim_all(names.collect::<Vec<_>>().iter().map(String::as_str))
+}
+
+pub(super) fn test(context: &Context, call: &Call) -> String {
+    let body =
+        indent(&format!("{}\n.map_err({RUNTIME}::TestFailure)", body(context, call, &[], &mut Scope::default())));
+    format!("#[test]\nfn {}() -> Result<(), {RUNTIME}::TestFailure> {{\n{body}}}\n", call.name)
+}
+
+fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) -> String {
+    let Call { function, module, declared, table, .. } = call;
+    let [this, head, out] = ["call", "context", "out"].map(|name| locals.claim(name));
+    let mut steps = String::new();
+    let mut arguments = vec![head.clone()];
+    for (parameter, name) in function.parameters.iter().zip(names) {
+        let (element, is_slice) = match &parameter.ty {
+            Type::Array(element, None) => (&**element, true),
+            ty => (ty, false),
+        };
+        if parameter.ty == Type::String && !parameter.inout {
+            arguments.push(format!("{name}.as_ptr(), {name}.len()"));
+        } else if context.types.is_shared(element) {
+            let start = if parameter.inout { "as_mut_ptr" } else { "as_ptr" };
+            arguments.push(if is_slice { format!("{name}.{start}(), {name}.len()") } else { name.clone() });
+        } else {
+            let method = if parameter.inout { "give" } else { "lend" };
+            steps += &format!("let {name} = {this}.{method}{}({name});\n", if is_slice { "_all" } else { "" });
+            arguments.push(if is_slice {
+                format!("{name}.start(), {name}.length()")
+            } else {
+                format!("{name}.start()")
+            });
+        }
+    }
+    let returns = function.returns != Type::Nothing;
+    arguments.extend(returns.then(|| out.clone()));
+    let out = if returns { &out } else { "_" };
+    steps += &format!("{this}.run(|{head}, {out}| {module}::{declared}({}));\n", arguments.join(", "));
+
+    let (line, column) = context.sources.line_column(function.span.file, function.span.start);
+    let path = context.sources.path(function.span.file);
+    let mut export = format!("{RUNTIME}::Export::new(&{module}::{table}, {path:?}, {line}, {column})");
+    if call.export.is_some_and(|export| export.reads_stack_limit) {
+        export += ".recursive()";
+    }
+    if call.export.is_some_and(|export| export.reads_variant) {
+        export += ".vectorised()";
+    }
+    let method = if matches!(function.returns, Type::Result(_)) { "call_for_result" } else { "call" };
+    let call = format!("{export}.{method}(|{this}| {{\n{}}})", indent(&steps));
+    format!(
+        "// SAFETY: the function, its table and these types come from one compilation.\nunsafe {{\n{}}}",
+        indent(&call)
+    )
+}

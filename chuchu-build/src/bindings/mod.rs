@@ -1,0 +1,82 @@
+//! Writes the Rust that `include_module!` includes.
+//!
+//! The public items come first. A private module then holds what they call, and the tests have another.
+
+mod constants;
+mod docs;
+mod ffi;
+mod functions;
+mod names;
+mod types;
+
+use chuchu::interface::Interface;
+use chuchu::llvm::{Export, Import};
+use chuchu::source::{FileId, Sources};
+
+use self::names::{RUNTIME, Scope};
+pub(crate) use self::names::{can_name_a_module, is_absolute_path, spelling};
+use self::types::Types;
+
+/// An archive of generated code.
+pub(crate) struct Library {
+    pub name: String,
+    pub imports: Vec<Import>,
+    pub exports: Vec<Export>,
+}
+
+pub(crate) struct Bindings {
+    pub code: String,
+    /// The module's own rustdoc, which an included file cannot hold.
+    pub doc: String,
+}
+
+/// What all the parts of one file are written from.
+struct Context<'a> {
+    interface: &'a Interface,
+    sources: &'a Sources,
+    types: Types<'a>,
+}
+
+/// A library is absent where there is nothing to call, and when only documentation is built. `home_of` gives the Rust
+/// module that already has an imported file's records.
+pub(crate) fn write(
+    interface: &Interface,
+    sources: &Sources,
+    exports: Option<&Library>,
+    tests: Option<&Library>,
+    home_of: &dyn Fn(FileId) -> Option<String>,
+) -> Bindings {
+    let entry = sources.files().next().expect("a checked program has an entry file");
+    let mut type_names = Scope::reserving([RUNTIME]);
+    let types = Types::new(interface, sources, entry, &mut type_names, home_of);
+    let context = Context { interface, sources, types };
+    let [ffi, test_ffi, test_module] = ["ffi", "test_ffi", "tests"].map(|name| type_names.claim(name));
+
+    // In Rust, functions and constants have one set of names.
+    let wanted = interface.functions.iter().map(|it| &*it.name).chain(interface.constants.iter().map(|it| &*it.name));
+    let value_names = Scope::default().claim_all(wanted);
+    let (function_names, constant_names) = value_names.split_at(interface.functions.len());
+
+    let path = sources.path(entry);
+    let mut items = vec![format!("// Written by chuchu-build from {path:?}.\n"), context.types.imports()];
+    items.extend(interface.constants.iter().zip(constant_names).map(|(it, name)| constants::write(&context, it, name)));
+    items.extend(context.types.definitions(sources));
+    let calls = ffi::Ffi::new(&context, &ffi, &interface.functions, function_names, exports);
+    items.extend(calls.functions().map(|call| functions::export(&context, &call, constant_names)));
+    items.push(calls.write(&context.types.conversions()));
+    if !interface.tests.is_empty() {
+        let names = functions::test_names(&context, entry);
+        let calls = ffi::Ffi::new(&context, &test_ffi, &interface.tests, &names, tests);
+        let tests: Vec<_> = calls.functions().map(|call| functions::test(&context, &call)).collect();
+        let body = format!("use super::{{{RUNTIME}, {test_ffi}}};\n\n{}", tests.join("\n"));
+        items.push(format!("#[cfg(test)]\nmod {test_module} {{\n{}}}\n", indent(&body)));
+        items.push(format!("#[cfg(test)]\n{}", calls.write("")));
+    }
+    let doc = docs::markdown(&interface.doc, || format!("The exports of {}.", docs::code(path)));
+    Bindings { code: items.join("\n"), doc }
+}
+
+/// Each line, one level deeper. No generated literal spans lines, so none is changed.
+fn indent(text: &str) -> String {
+    text.lines().map(|line| if line.is_empty() { "\n".to_owned() } else { format!("    {line}\n") }).collect()
+}

@@ -1,0 +1,113 @@
+//! Talking to Cargo: the variables that it sets, and the instructions that say when to run the script again.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+use std::{env, io};
+
+use crate::Error;
+use crate::module::fingerprint;
+
+/// The folders whose Rust files Cargo finds by itself.
+const SOURCE_FOLDERS: [&str; 4] = ["src", "tests", "examples", "benches"];
+
+/// The instructions for Cargo, held back until the outcome is known.
+#[derive(Default)]
+pub(crate) struct Cargo {
+    instructions: BTreeSet<String>,
+    warnings: Vec<String>,
+}
+
+impl Cargo {
+    /// A variable that Cargo sets for build scripts, and so watches by itself.
+    pub(crate) fn given(name: &str) -> Result<String, Error> {
+        env::var(name).map_err(|error| match error {
+            env::VarError::NotPresent => {
+                Error::new(format_args!("{name} is not set")).help("call chuchu-build from a Cargo build script")
+            }
+            env::VarError::NotUnicode(_) => Error::new(format_args!("{name} is not UTF-8")),
+        })
+    }
+
+    /// A variable of the user's, unless it is empty. Changing it runs the script again.
+    pub(crate) fn variable(&mut self, name: &str) -> Option<String> {
+        self.instructions.insert(format!("rerun-if-env-changed={name}"));
+        env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+    }
+
+    /// Runs the script again when a file changes, unless it is one that the script itself wrote in `out_dir`.
+    pub(crate) fn watch(&mut self, path: &Path, out_dir: &Path) {
+        if !path.starts_with(out_dir) {
+            // Cargo's instructions are lines. What is left of a path with a newline is missing, and so always stale.
+            let path = path.to_string_lossy();
+            self.instructions.insert(format!("rerun-if-changed={}", path.lines().next().unwrap_or_default()));
+        }
+    }
+
+    /// Runs the script again when a file is added to a folder of the package at `root`.
+    pub(crate) fn watch_folder(&mut self, folder: &Path, root: &Path, out_dir: &Path) {
+        let whole = root.join(folder).canonicalize().unwrap_or_default();
+        let holds = |path: &Path| path.canonicalize().is_ok_and(|path| path.starts_with(&whole));
+        if !holds(root) && !holds(out_dir) {
+            return self.watch(folder, out_dir);
+        }
+        // Cargo would watch all that is below, its own output included, and never be done. A new module is of no use
+        // until some Rust file includes it, so those are watched in its place.
+        for sources in SOURCE_FOLDERS.iter().filter(|name| root.join(name).is_dir()) {
+            self.watch(Path::new(sources), out_dir);
+        }
+    }
+
+    /// Runs the script again when a file changes, appears or goes.
+    ///
+    /// To Cargo a missing file is always stale. But in a watched folder it passes over a dangling link, and once the
+    /// link leads somewhere, counts the link's own time, which is after the start of this run.
+    pub(crate) fn watch_optional(&mut self, path: &Path, out_dir: &Path, work_dir: &Path) -> Result<(), Error> {
+        if path.exists() {
+            self.watch(path, out_dir);
+            return Ok(());
+        }
+        let folder = work_dir.join(format!("absent-{}", fingerprint(path)));
+        let link = || -> io::Result<()> {
+            if folder.exists() {
+                fs::remove_dir_all(&folder)?;
+            }
+            fs::create_dir(&folder)?;
+            std::os::unix::fs::symlink(path, folder.join("link"))?;
+            File::open(&folder)?.set_modified(SystemTime::UNIX_EPOCH)
+        };
+        match link() {
+            Ok(()) => drop(self.instructions.insert(format!("rerun-if-changed={}", folder.display()))),
+            // FAT and some shared folders have no links. There the file is noticed with the next change to a module.
+            Err(error) if matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported) => {}
+            Err(error) => return Err(Error::io("write", &folder)(error)),
+        }
+        Ok(())
+    }
+
+    /// Sets a variable for `env!` in the package's crates.
+    pub(crate) fn set_variable(&mut self, name: &str, path: &Path) {
+        self.instructions.insert(format!("rustc-env={name}={}", path.display()));
+    }
+
+    /// The bindings name the libraries themselves: Cargo would give them to only one of a package's crates.
+    pub(crate) fn search_for_libraries_in(&mut self, folder: &Path) {
+        self.instructions.insert(format!("rustc-link-search=native={}", folder.display()));
+    }
+
+    pub(crate) fn warn(&mut self, message: &str) {
+        // A script may run several builds whose modules import the same file.
+        static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        if SHOWN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_owned()) {
+            // Cargo starts each line with `warning:` itself.
+            self.warnings.extend(message.strip_prefix("warning: ").unwrap_or(message).lines().map(str::to_owned));
+        }
+    }
+
+    pub(crate) fn send(self) {
+        self.instructions.iter().for_each(|instruction| println!("cargo::{instruction}"));
+        self.warnings.iter().for_each(|line| println!("cargo::warning={line}"));
+    }
+}

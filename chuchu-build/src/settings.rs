@@ -1,0 +1,132 @@
+//! All that decides a module's output besides its sources: Cargo's profile and flags, under the builder's own choices.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use chuchu::llvm::{self, Artifact, Linkage, Machine, OptLevel};
+
+use crate::cargo::Cargo;
+use crate::rustflags::Rustflags;
+use crate::{Error, bindings, target};
+
+/// What the builder was told.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Overrides {
+    pub opt_level: Option<u32>,
+    pub debug: Option<bool>,
+    /// A file, and the Rust module that has its records.
+    pub shared_records: Vec<(PathBuf, String)>,
+}
+
+/// Its `Debug` form is part of each module's fingerprint, so a field that is added here invalidates what it should.
+#[derive(Debug)]
+pub(crate) struct Settings {
+    /// The package's name and version.
+    pub package: String,
+    pub root: PathBuf,
+    pub out_dir: PathBuf,
+    /// As in [`Overrides`], but each file by its canonical path.
+    pub shared_records: Vec<(PathBuf, String)>,
+    /// Absent on docs.rs, which needs only the bindings and may have no LLVM.
+    pub code: Option<CodeSettings>,
+}
+
+#[derive(Debug)]
+pub(crate) struct CodeSettings {
+    machine: Machine,
+    level: OptLevel,
+    debug: bool,
+    rustflags: Rustflags,
+    /// What else a cached module must have been made with.
+    #[expect(dead_code, reason = "it is read through `Debug`")]
+    tools: Tools,
+}
+
+#[derive(Debug)]
+#[expect(dead_code, reason = "it is read through `Debug`")]
+struct Tools {
+    llvm: (PathBuf, [u32; 3]),
+    archiver: Vec<Option<String>>,
+}
+
+impl Settings {
+    pub(crate) fn read(cargo: &mut Cargo, overrides: &Overrides) -> Result<Self, Error> {
+        let mut settings = Self {
+            package: format!("{} {}", Cargo::given("CARGO_PKG_NAME")?, Cargo::given("CARGO_PKG_VERSION")?),
+            root: Cargo::given("CARGO_MANIFEST_DIR")?.into(),
+            out_dir: Cargo::given("OUT_DIR")?.into(),
+            shared_records: Vec::new(),
+            code: None,
+        };
+        let work_dir = settings.work_dir();
+        fs::create_dir_all(&work_dir).map_err(Error::io("create", &work_dir))?;
+        for (file, rust_path) in &overrides.shared_records {
+            if !bindings::is_absolute_path(rust_path) {
+                let error = Error::new(format_args!("`{rust_path}` is not the whole path of a Rust module"));
+                return Err(
+                    error.help("give `share_records` a path such as `crate::shapes` or `::other_crate::shapes`")
+                );
+            }
+            let canonical = settings.root.join(file).canonicalize().map_err(Error::io("read", file))?;
+            settings.shared_records.push((canonical, rust_path.clone()));
+        }
+        if cargo.variable("DOCS_RS").is_none() {
+            settings.code = Some(CodeSettings::read(cargo, overrides, &settings)?);
+        }
+        Ok(settings)
+    }
+
+    /// The one folder that is written to.
+    pub(crate) fn work_dir(&self) -> PathBuf {
+        self.out_dir.join("chuchu")
+    }
+
+    /// When the build script was linked. The compiler is part of it.
+    pub(crate) fn compiler_stamp() -> Option<SystemTime> {
+        std::env::current_exe().and_then(fs::metadata).and_then(|metadata| metadata.modified()).ok()
+    }
+}
+
+impl CodeSettings {
+    fn read(cargo: &mut Cargo, overrides: &Overrides, settings: &Settings) -> Result<Self, Error> {
+        let rustflags = Rustflags::parse(&Cargo::given("CARGO_ENCODED_RUSTFLAGS")?);
+        let chosen =
+            |option, variable| rustflags.option(option).map_or_else(|| Cargo::given(variable), |it| Ok(it.into()));
+        let level = overrides.opt_level.map_or_else(|| chosen("opt-level", "OPT_LEVEL"), |it| Ok(it.to_string()))?;
+        let level = match level.as_str() {
+            "0" => OptLevel::O0,
+            "1" => OptLevel::O1,
+            "2" => OptLevel::O2,
+            "3" => OptLevel::O3,
+            "s" | "z" => OptLevel::Size,
+            _ => {
+                return Err(Error::new(format_args!("there is no optimisation level {level}")).help("use 0, 1, 2 or 3"));
+            }
+        };
+        let debug = overrides.debug.unwrap_or(!matches!(&*chosen("debuginfo", "DEBUG")?, "0" | "none" | "false"));
+        let triple = Cargo::given("TARGET")?;
+        let machine = target::machine(&triple, &rustflags, settings, cargo)?;
+        cargo.variable(llvm::library::VARIABLE);
+        let llvm = llvm::library::load().map_err(Error::new)?;
+        // The names that `cc` reads.
+        let names = |tool| {
+            let spellings = [format!("{tool}_{triple}"), format!("{tool}_{}", triple.replace(['-', '.'], "_"))];
+            spellings.into_iter().chain([format!("HOST_{tool}"), format!("TARGET_{tool}"), format!("{tool}")])
+        };
+        let archiver = ["AR", "ARFLAGS"].into_iter().flat_map(names).map(|name| cargo.variable(&name)).collect();
+        let tools = Tools { llvm: (llvm.path().to_owned(), llvm.version()), archiver };
+        Ok(Self { machine, level, debug, rustflags, tools })
+    }
+
+    /// For a module whose files are named from `root`, and whose symbols start with `prefix`.
+    pub(crate) fn options(&self, root: &Path, prefix: String) -> llvm::Options {
+        let mut options = llvm::Options::new(self.machine.clone(), Linkage::Hosted(prefix));
+        options.level = self.level;
+        options.debug_root = self.debug.then(|| self.rustflags.remap(root));
+        if self.rustflags.has_linker_plugin_lto() {
+            options.artifacts = vec![Artifact::ThinBitcode];
+        }
+        options
+    }
+}

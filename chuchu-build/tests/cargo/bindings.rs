@@ -1,0 +1,132 @@
+//! The generated bindings, and the hosts that they work in. Most of the assertions are in fixtures/bindings.
+
+use std::fs;
+use std::path::Path;
+
+use crate::project::{Project, assert_once, files, host, repository};
+
+crate::trials! {
+    every_type_crosses_unoptimised,
+    every_type_crosses_optimised,
+    every_type_crosses_on_armv7[Arm],
+    no_call_misuses_memory[Valgrind],
+    generated_code_passes_pedantic_clippy_in_both_editions,
+    docs_need_no_llvm,
+    test_blocks_are_cargo_tests,
+    show_keeps_its_order_with_println,
+    failures_are_errors_when_panics_abort,
+    a_host_needs_only_alloc,
+    the_runtime_may_be_renamed_and_the_module_private,
+    the_guide_is_right,
+}
+
+fn fixture(name: &str) -> Project {
+    let project = Project::empty(name);
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/bindings");
+    for file in files(&source) {
+        project.write(file.strip_prefix(&source).unwrap().to_str().unwrap(), &fs::read_to_string(&file).unwrap());
+    }
+    project.manifest("[lib]\nname = \"fixture\"");
+    project
+}
+
+fn every_type_crosses_unoptimised() {
+    let output = fixture("unoptimised").cargo("test").succeeds();
+    assert_once(&output, &["test values::tests::division_rounds_toward_zero ... ok", "test a_small_stack ... ok"]);
+    // No comment has become a doctest.
+    assert_once(&output, &["Doc-tests", "running 0 tests"]);
+}
+
+fn every_type_crosses_optimised() {
+    fixture("optimised").cargo("test --tests").profile("OPT_LEVEL", "3").succeeds();
+}
+
+fn every_type_crosses_on_armv7() {
+    fixture("on-arm").for_arm().cargo("test --tests").profile("OPT_LEVEL", "1").succeeds();
+}
+
+fn no_call_misuses_memory() {
+    let runner = format!("CARGO_TARGET_{}_RUNNER", host().to_uppercase().replace('-', "_"));
+    let valgrind = "valgrind -q --error-exitcode=1 --max-stackframe=16000000";
+    fixture("unoptimised").cargo("test --test calls --test heap -- --skip threads").env(&runner, valgrind).succeeds();
+}
+
+fn generated_code_passes_pedantic_clippy_in_both_editions() {
+    let project = fixture("linted");
+    project.cargo("clippy --lib --profile test -- -Dwarnings -Dclippy::pedantic").succeeds();
+    project.replace("Cargo.toml", "2024", "2021").cargo("clippy -- -Dwarnings -Dclippy::pedantic").succeeds();
+}
+
+fn docs_need_no_llvm() {
+    let project = fixture("documented");
+    project.cargo("doc --no-deps").env("DOCS_RS", "1").env("CHUCHU_LLVM", "/nowhere").succeeds();
+    let page = |name: &str| fs::read_to_string(project.artifact("../doc/fixture").join(name)).unwrap();
+    let index = page("values/index.html");
+    for item in ["Every row of the table", "fn.brighten.html", "struct.Album.html", "constant.LIMIT.html"] {
+        assert!(index.contains(item), "no {item} in {index}");
+    }
+    assert!(page("shapes/struct.Point.html").contains("<p>Rightwards.</p>"));
+    assert!(page("type/index.html").contains("[brackets], &lt;b&gt;tags&lt;/b&gt;"));
+}
+
+fn test_blocks_are_cargo_tests() {
+    let module = "use module helper
+test \"It adds up\" { assert_equal(1 + 1, 2) }
+test \"it adds up\" { show \"a clue\"
+    assert_equal(1 + 1, 3) }";
+    let project = Project::printing("tested", module, "()");
+    project.write("src/helper.chuchu", "module helper\ntest \"too\" { assert(true) }");
+    let expected = [
+        "test m::tests::it_adds_up ... ok",
+        "test m::tests::helper_too ... ok",
+        "test m::tests::it_adds_up_ ... FAILED",
+        "a clue\nError: assertion failed: 2 != 3 at src/m.chuchu:4:5",
+    ];
+    assert_once(&project.cargo("test").fails(), &expected);
+    project.cargo("build").succeeds();
+    assert!(!String::from_utf8_lossy(&fs::read(project.artifact("tested")).unwrap()).contains("a clue"));
+}
+
+fn show_keeps_its_order_with_println() {
+    let module = "export function say(n: int) { print(\"<\")\nshow n }";
+    let project = Project::printing("ordered", module, r#"(0..2).for_each(|n| { print!("{n}"); m::say(n).unwrap() })"#);
+    assert_eq!(project.cargo("run").stdout(), "0<0\n1<1\n()");
+}
+
+const RISKY: &str = "extern function limit() be int
+export function endless(n: int) be int { return endless(n + 1) % 7 + n }
+export function repeated(n: int) be string { return to_string([limit() * n; 2]) }";
+
+fn failures_are_errors_when_panics_abort() {
+    let calls = "[m::endless(0).unwrap_err(), m::repeated(2).unwrap_err()].map(|error| error.kind())";
+    let project = Project::printing("aborting", RISKY, calls);
+    project.replace("src/main.rs", "fn main", "fn limit() -> i64 { i64::MAX }\nfn main");
+    assert_eq!(project.cargo("run").profile("PANIC", "abort").stdout(), "[StackOverflow, IntegerOverflow]");
+}
+
+fn a_host_needs_only_alloc() {
+    let project = Project::printing("bare", RISKY, "");
+    project.replace("Cargo.toml", "runtime\" }", "runtime\", default-features = false }");
+    project.write("src/main.rs", include_str!("../fixtures/no_std.rs"));
+    let output = project.cargo("run").profile("PANIC", "abort").stdout();
+    assert_eq!(output, "Ok(\"[6, 6]\") IntegerOverflow StackOverflow");
+}
+
+fn the_runtime_may_be_renamed_and_the_module_private() {
+    let project = Project::printing("renamed", "export function one() be int { return 1 }", "m::one()");
+    project.replace("Cargo.toml", "chuchu-runtime = {", "rt = { package = \"chuchu-runtime\",");
+    project.replace("src/main.rs", "chuchu_runtime::include_module!(m)", "rt::include_module!(#[cfg(unix)] mod m)");
+    assert_eq!(project.cargo("run").stdout(), "Ok(1)");
+}
+
+fn the_guide_is_right() {
+    let guide = fs::read_to_string(repository().join("docs/cargo.md")).unwrap();
+    let blocks = || guide.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    let project = Project::empty("guide");
+    for (_, text) in blocks() {
+        text.strip_prefix("// ").and_then(|rest| rest.lines().next()).inspect(|path| _ = project.write(path, text));
+    }
+    let (_, expected) = blocks().find(|(language, _)| *language == "text").unwrap();
+    assert_eq!(project.cargo("run").stdout(), expected.trim_end());
+    assert_once(&project.cargo("test").succeeds(), &["filters::tests::silence_stays_silent ... ok"]);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    chuchu_build::Build::new().dir("kernels").compile();
+}
