@@ -21,7 +21,7 @@ mod embed {
 
     type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-    const MEMBERS: [&str; 3] = ["runtime", "runtime-arm32", "runtime-host"];
+    const MEMBERS: [&str; 4] = ["runtime", "runtime-arm32", "runtime-host", "runtime-wasm"];
 
     pub fn runtimes() -> Result<()> {
         let mut files = BTreeMap::new();

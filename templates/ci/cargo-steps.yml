@@ -2,6 +2,7 @@
         if: matrix.engine == 'cross'
         run: cargo install --locked --root ~/.local/chuchu cross --version "$CROSS_VERSION"
       - name: Test
+        if: ${{ !startsWith(matrix.triple, 'wasm') }}
         env:
           ENGINE: ${{ matrix.engine }}
         run: chuchu-toolchain cross test --target "$BOARD" --engine "$ENGINE" -- --locked

@@ -12,7 +12,7 @@ use chuchu::diagnostic::Style;
 use chuchu::link::process::{self, Reach, Scratch};
 use chuchu::link::{Error, tools};
 use chuchu::llvm::OptLevel;
-use chuchu::target::Manifest;
+use chuchu::target::{Manifest, Runtime};
 use chuchu::{BuildOptions, Built, Emit, Report};
 use chuchu_runtime::platform::Process;
 use chuchu_runtime_host::Libc;
@@ -174,7 +174,11 @@ fn show(report: &Report, format: Format, printed: &mut HashSet<String>) -> Resul
 pub fn build(arguments: &Build) -> Result {
     let mut options = arguments.code.options();
     let stem = arguments.file.file_stem().unwrap_or_default();
+    // The build itself reports a bad manifest or target, in the format that was asked for.
+    let manifest = Manifest::nearest(arguments.file.parent().unwrap_or(&arguments.file));
+    let is_wasm = manifest.is_ok_and(|it| it.get(&options.target).is_some_and(|it| it.runtime == Runtime::Wasm));
     let (emit, default) = match arguments.emit {
+        Form::Exe if is_wasm => (Emit::Executable, Path::new(stem).with_added_extension("wasm")),
         Form::Exe => (Emit::Executable, PathBuf::from(stem)),
         Form::Obj => (Emit::Object, Path::new(stem).with_added_extension("o")),
         Form::Asm => (Emit::Assembly, "-".into()),

@@ -20,7 +20,7 @@ use crate::ir::Entry;
 use crate::link::{self, DebugInfo, Flavor, Linker};
 use crate::llvm::{self, Artifact, Linkage};
 use crate::source::{DiskLoader, Loader, Sources};
-use crate::target::{Manifest, Target};
+use crate::target::{Manifest, Runtime, Target};
 use crate::{ir, limits};
 use output::Staged;
 
@@ -170,12 +170,22 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
     let (checked, warnings, mut times) = front(input, loader)?;
     let sources = warnings.sources();
     let outputs: Vec<_> = [Output::new(options.emit, output)].into_iter().chain(options.also.clone()).collect();
-    output::check_destinations(&outputs, sources, manifest.path())?;
+    let modules = outputs.iter().filter(|output| output.emit == Emit::Executable && asked.runtime == Runtime::Wasm);
+    let loaders: Vec<_> = modules
+        .filter(|it| !output::is_device(&it.path))
+        .map(|it| (link::loader::path(&it.path), link::loader::text(&it.path)))
+        .collect();
+    let paths = outputs.iter().map(|output| &output.path).chain(loaders.iter().map(|(path, _)| path));
+    output::check_destinations(paths, sources, manifest.path())?;
     let wants = |emit| outputs.iter().any(|output| output.emit == emit);
 
     let entry = if options.tests { Entry::Tests } else { Entry::Main };
     let mut program = timed(&mut times.ir, || lower(&checked, entry, sources))?;
     let uses_sdl = program.entry_points().any(|name| name.starts_with("sdl_"));
+    if uses_sdl && asked.runtime == Runtime::Wasm {
+        let error = Diagnostic::general(format!("the program uses `std.sdl`, but {} has no SDL", asked.name));
+        return Err(error.help("build it for a Linux target").into());
+    }
     let mut target = if uses_sdl { manifest.with_sdl(asked) } else { asked.clone() };
     target.sdl = uses_sdl;
     timed(&mut times.optimization, || crate::passes::optimize(&mut program, options.level));
@@ -218,6 +228,11 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
                 })?;
             }
         }
+        staged.push(stage);
+    }
+    for (path, text) in &loaders {
+        let stage = Staged::beside(path)?;
+        stage.write(text.as_bytes())?;
         staged.push(stage);
     }
     staged.into_iter().try_for_each(Staged::commit)?;

@@ -5,7 +5,6 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::Output;
 use crate::link::Error;
 use crate::link::process::Scratch;
 use crate::source::Sources;
@@ -55,12 +54,16 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// Refuses an output that would destroy an input, or another output.
-pub(super) fn check_destinations(outputs: &[Output], sources: &Sources, manifest: Option<&Path>) -> Result<(), Error> {
+pub(super) fn check_destinations<'a>(
+    outputs: impl Iterator<Item = &'a PathBuf>,
+    sources: &Sources,
+    manifest: Option<&Path>,
+) -> Result<(), Error> {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     let inputs: Vec<_> =
         sources.files().filter_map(|file| sources.location(file)).chain(manifest).filter_map(identity).collect();
     let mut seen = Vec::new();
-    for Output { path, .. } in outputs.iter().filter(|output| !is_device(&output.path)) {
+    for path in outputs.filter(|path| !is_device(path)) {
         let real = real_path(path).map_err(Error::io("write", path))?;
         let problem = if real.is_dir() {
             "is a folder"
@@ -80,7 +83,7 @@ pub(super) fn check_destinations(outputs: &[Output], sources: &Sources, manifest
 }
 
 /// A rename would replace `/dev/null` or a pipe with a plain file, and the file behind `/dev/stdout` is in use.
-fn is_device(path: &Path) -> bool {
+pub(super) fn is_device(path: &Path) -> bool {
     let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream));
     is_stream || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
 }

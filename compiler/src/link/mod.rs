@@ -1,6 +1,7 @@
 //! From an object to an executable, with the prebuilt runtime and the tools that this takes.
 
 mod error;
+pub(crate) mod loader;
 #[doc(hidden)]
 pub mod process;
 mod runtime;
@@ -43,7 +44,7 @@ impl Linker {
     pub fn find(target: &Target, announce: &dyn Fn(&Flavor)) -> Result<Self, Error> {
         let flavor = Flavor::of(target);
         let program = match flavor.runtime() {
-            Runtime::Arm32 => tools::lld()?,
+            Runtime::Arm32 | Runtime::Wasm => tools::lld()?,
             Runtime::Host => tools::linker(target)?,
         };
         let sdl = target.sdl.then(|| tools::sdl(target)).transpose()?;
@@ -59,6 +60,19 @@ impl Linker {
         match self.runtime {
             Runtime::Arm32 => {
                 command.args(["-flavor", "gnu", "-static", "--gc-sections", "--threads=1", "-u", "_start"]);
+                command.args((debug == DebugInfo::Strip).then_some("--strip-all")).arg(object).arg(&self.library);
+            }
+            Runtime::Wasm => {
+                command.args([
+                    "-flavor",
+                    "wasm",
+                    "--threads=1",
+                    "--no-entry",
+                    "--export=chuchu_start",
+                    "--fatal-warnings",
+                ]);
+                // As much as Linux gives, and where running past its end is a trap.
+                command.args(["--stack-first", "-z", "stack-size=8388608"]);
                 command.args((debug == DebugInfo::Strip).then_some("--strip-all")).arg(object).arg(&self.library);
             }
             Runtime::Host => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Error, Rust, cache_folder, process};
-use crate::target::Target;
+use crate::target::{Runtime, Target};
 
 /// Where a library may be in a sysroot: in one of these, or in a folder there that is named after the architecture.
 const LIBRARY_FOLDERS: [&str; 4] = ["usr/lib", "usr/lib64", "usr/local/lib", "lib"];
@@ -49,6 +49,9 @@ pub fn lld() -> Result<PathBuf, Error> {
 
 /// The C compiler that links the target's Rust programs, and its standalone ones that have a C library.
 pub fn linker(target: &Target) -> Result<PathBuf, Error> {
+    if target.linker == Path::new("rust-lld") {
+        return lld();
+    }
     on_path(&target.linker).ok_or_else(|| {
         let error =
             Error::new(format!("the linker `{}` for {} is not installed", target.linker.display(), target.name));
@@ -105,7 +108,9 @@ pub fn runner(target: &Target) -> Result<Vec<String>, Error> {
     let Some(program) = on_path(name).or_else(|| on_path(twin()).filter(|_| target.is_emulated())) else {
         let error = Error::new(format!("the runner `{name}` for {} is not installed", target.name));
         let otherwise = "install it, or change the target's `runner` in chuchu.yaml".into();
-        return Err(error.help(if target.is_emulated() { install("qemu-user-static") } else { otherwise }));
+        let package =
+            if target.is_emulated() { Some("qemu-user-static") } else { (name == "node").then_some("nodejs") };
+        return Err(error.help(package.map_or(otherwise, install)));
     };
     Ok([program.to_string_lossy().into_owned()].into_iter().chain(arguments.iter().cloned()).collect())
 }
@@ -127,8 +132,8 @@ pub fn start(target: &Target, program: &Path) -> Result<Command, Error> {
     let runner = runner(target)?;
     let Some((first, rest)) = runner.split_first() else { return Ok(Command::new(program)) };
     let mut command = Command::new(first);
-    command.args(rest).arg(program);
-    if super::Flavor::of(target).runtime() == crate::target::Runtime::Host {
+    command.args(rest).arg(if target.runtime == Runtime::Wasm { super::loader::path(program) } else { program.into() });
+    if super::Flavor::of(target).runtime() == Runtime::Host {
         command.envs(library_root(target)?.map(|root| ("QEMU_LD_PREFIX", root)));
     }
     Ok(command)

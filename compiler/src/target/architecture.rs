@@ -11,6 +11,7 @@ pub enum Architecture {
     X86_64,
     AArch64,
     Arm,
+    Wasm32,
 }
 
 /// A feature, by the names that the two tools know it by.
@@ -28,6 +29,7 @@ impl Architecture {
             "x86_64" => Some(Self::X86_64),
             "aarch64" => Some(Self::AArch64),
             "arm" => Some(Self::Arm),
+            "wasm32" => Some(Self::Wasm32),
             other => (other.starts_with("armv") || other.starts_with("thumbv7neon")).then_some(Self::Arm),
         }
     }
@@ -38,6 +40,7 @@ impl Architecture {
             Self::X86_64 => "x86_64",
             Self::AArch64 => "aarch64",
             Self::Arm => "arm",
+            Self::Wasm32 => "wasm32",
         }
     }
 
@@ -45,14 +48,14 @@ impl Architecture {
     pub(super) fn baseline_cpu(self) -> &'static str {
         match self {
             Self::X86_64 => "x86-64",
-            Self::AArch64 | Self::Arm => "generic",
+            Self::AArch64 | Self::Arm | Self::Wasm32 => "generic",
         }
     }
 
     pub(super) fn variants(self) -> &'static [(&'static str, Variant)] {
         match self {
             Self::X86_64 => &[("avx2", Variant::Avx2), ("avx512", Variant::Avx512)],
-            Self::AArch64 => &[],
+            Self::AArch64 | Self::Wasm32 => &[],
             Self::Arm => &[("neon", Variant::Neon)],
         }
     }

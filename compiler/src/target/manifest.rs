@@ -112,10 +112,14 @@ impl Manifest {
         &self.targets
     }
 
-    /// The targets that the project's file names or, if it names none, the built-in ones without SDL.
+    /// The targets that the project's file names or, if it names none, the built-in Linux ones without SDL.
     pub fn project_targets(&self) -> Vec<&Target> {
         if self.listed.is_empty() {
-            return self.targets.iter().filter(|target| !target.sdl).collect();
+            return self
+                .targets
+                .iter()
+                .filter(|target| !target.sdl && target.runtime != super::Runtime::Wasm)
+                .collect();
         }
         self.listed.iter().filter_map(|name| self.get(name)).collect()
     }

@@ -59,16 +59,19 @@ pub enum Runtime {
     Host,
     /// Bare system calls of 32-bit ARM Linux.
     Arm32,
+    /// The functions of a JavaScript loader.
+    Wasm,
 }
 
 impl Runtime {
-    const ALL: [Self; 2] = [Self::Host, Self::Arm32];
+    const ALL: [Self; 3] = [Self::Host, Self::Arm32, Self::Wasm];
 
     /// Its name in a manifest.
     pub fn name(self) -> &'static str {
         match self {
             Self::Host => "host",
             Self::Arm32 => "arm32",
+            Self::Wasm => "wasm",
         }
     }
 }

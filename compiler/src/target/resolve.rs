@@ -8,6 +8,8 @@ use super::{Architecture, Runtime, Target, suggest};
 
 /// The longest chain of `extends`.
 const DEPTH_LIMIT: usize = 64;
+/// The one triple that is not for Linux.
+const WASM: &str = "wasm32-unknown-unknown";
 
 /// Every target, the built-in ones first. A project's relative paths start at `folder`.
 pub(super) fn targets(built_in: &[Entry], project: &[Entry], folder: &Path) -> Result<Vec<Target>, Mistake> {
@@ -75,6 +77,13 @@ impl<'a> Resolver<'a> {
             if target.runtime == Runtime::Arm32 && target.architecture != Architecture::Arm {
                 let message = format!("`{}` has the runtime `arm32`, but is not a 32-bit ARM target", name.text);
                 return Err(project.name.mistake(message, "write `runtime: host`"));
+            }
+            let is_wasm = target.architecture == Architecture::Wasm32;
+            if is_wasm != (target.runtime == Runtime::Wasm) || (is_wasm && target.sdl) {
+                let message = format!("`{}` mixes WebAssembly with another runtime or with SDL", name.text);
+                return Err(project
+                    .name
+                    .mistake(message, format!("extend `{WASM}`, and set neither `runtime` nor `sdl`")));
             }
         }
         Ok(target)
@@ -201,10 +210,12 @@ impl<'a> Resolver<'a> {
 
 fn architecture(triple: &Word) -> Result<Architecture, Mistake> {
     let plain = triple.text.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    Architecture::of_triple(&triple.text).filter(|_| plain && triple.text.contains("-linux-")).ok_or_else(|| {
-        let help = "name a Linux triple for x86-64, AArch64 or ARM, from `rustc --print target-list`";
-        triple.mistake(format!("no code can be generated for `{}`", triple.text), help)
-    })
+    Architecture::of_triple(&triple.text)
+        .filter(|_| plain && (triple.text.contains("-linux-") || triple.text == WASM))
+        .ok_or_else(|| {
+            let help = "name a Linux triple for x86-64, AArch64 or ARM, from `rustc --print target-list`";
+            triple.mistake(format!("no code can be generated for `{}`", triple.text), help)
+        })
 }
 
 fn feature(word: &Word, family: Architecture) -> Result<String, Mistake> {

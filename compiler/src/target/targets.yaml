@@ -44,3 +44,8 @@ targets:
   armv7-unknown-linux-gnueabihf-sdl:
     extends: armv7-unknown-linux-gnueabihf
     sdl: true
+
+  wasm32-unknown-unknown:
+    runtime: wasm
+    linker: rust-lld
+    runner: [node]

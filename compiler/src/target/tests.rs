@@ -164,7 +164,7 @@ fn what_is_past_a_limit_is_refused() {
 
 #[test]
 fn llvm_knows_every_listed_name() {
-    for target in Manifest::built_in().project_targets() {
+    for target in Manifest::built_in().targets().iter().filter(|target| !target.sdl) {
         let mut target = target.clone();
         target.features = target.architecture.features().map(|feature| format!("+{}", feature.rustc)).collect();
         target.machine().validate().unwrap();

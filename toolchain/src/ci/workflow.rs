@@ -45,7 +45,8 @@ impl Workflow<'_> {
             }
             packages.extend((target.sdl && target.is_native()).then_some("libsdl2-dev"));
             // An image has no SDL of this machine's kind, and Ubuntu's runners have no packages of another kind.
-            let engine = if target.sdl && target.is_native() { "local" } else { "cross" };
+            let engine =
+                if (target.sdl && target.is_native()) || target.runtime == Runtime::Wasm { "local" } else { "cross" };
             jobs += &format!("          - target: {}\n", quote(&target.name)?);
             jobs += &format!("            triple: {}\n", quote(&target.triple)?);
             jobs += &format!("            packages: {}\n", quote(&packages.join(" "))?);

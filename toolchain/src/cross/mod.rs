@@ -164,6 +164,13 @@ pub fn run(arguments: &Arguments) -> Result {
 
 /// The engine to use, or nothing once what is missing has been reported.
 fn choose_engine(arguments: &Arguments, target: &Target) -> Option<Engine> {
+    if target.runtime == chuchu::target::Runtime::Wasm
+        && (arguments.verb != Verb::Build || arguments.engine == Choice::Cross)
+    {
+        let error = chuchu::link::Error::new(format!("{} can only be built, and with the local engine", target.name));
+        terminal::report(&error.help("run `cross build`, and call the module from JavaScript").into());
+        return None;
+    }
     let runner = if arguments.verb == Verb::Build { &[][..] } else { &[Need::Runner] };
     let local = || Need::missing(&[Need::LOCAL, runner].concat(), target);
     let container = || Need::missing(Need::CONTAINER, target);
