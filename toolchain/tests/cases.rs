@@ -13,20 +13,21 @@ use chuchu::BuildOptions;
 use chuchu::link::tools;
 use chuchu::llvm::OptLevel;
 use libtest_mimic::Arguments;
-use support::{AARCH64, ARMV6, ARMV7, Sandbox, TOOLCHAIN, has_target, trial};
+use support::{AARCH64, ARMV6, ARMV7, Sandbox, TOOLCHAIN, WASM, has_target, heap, trial};
 use wait_timeout::ChildExt;
 
 /// Only there to end a program that hangs.
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// The modes that generate code: a name, a target and a level.
-const COMPILED: [(&str, &str, OptLevel); 6] = [
+const COMPILED: [(&str, &str, OptLevel); 7] = [
     ("O0", "host", OptLevel::O0),
     ("O3", "host", OptLevel::O3),
     ("armv7", ARMV7, OptLevel::O3),
     ("armv7-O0", ARMV7, OptLevel::O0),
     ("armv6", ARMV6, OptLevel::O2),
     ("aarch64", AARCH64, OptLevel::O2),
+    ("wasm", WASM, OptLevel::O2),
 ];
 
 fn main() {
@@ -44,6 +45,9 @@ fn main() {
             continue;
         }
         for ((mode, target, level), present) in modes {
+            if target == WASM && uses_files(&case) {
+                continue;
+            }
             let case = case.clone();
             trials.push(trial(name(mode), present, move || compiled(&case, target, level)));
         }
@@ -56,6 +60,11 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
     paths
+}
+
+fn uses_files(case: &Path) -> bool {
+    let source = String::from_utf8_lossy(&fs::read(case).unwrap()).into_owned();
+    ["read_file(", "write_file(", "sys.open("].iter().any(|call| source.contains(call))
 }
 
 fn is_refused(case: &Path) {
@@ -90,6 +99,9 @@ fn compiled(case: &Path, target: &str, level: OptLevel) {
         for variant in x86_variants() {
             compare(case, command.env("CHUCHU_VARIANT", variant));
         }
+    }
+    if target.is_native() {
+        heap::check(case, &program);
     }
 }
 

@@ -2,6 +2,8 @@
 // Each test binary uses a part of this.
 #![allow(dead_code)]
 
+pub mod heap;
+
 use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -17,6 +19,7 @@ pub const TOOLCHAIN: &str = env!("CARGO_BIN_EXE_chuchu-toolchain");
 pub const CHEEKU: &str = env!("CARGO_BIN_EXE_cheeku");
 pub const ARMV7: &str = "armv7-unknown-linux-gnueabihf";
 pub const ARMV6: &str = "arm-unknown-linux-gnueabihf";
+pub const WASM: &str = "wasm32-unknown-unknown";
 pub const AARCH64: &str = "aarch64-unknown-linux-gnu";
 
 pub fn repository() -> &'static Path {

@@ -1,0 +1,93 @@
+//! How a program meets its surroundings, on each standalone runtime: arguments, pipes, limits and exit statuses.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::process::Stdio;
+
+use libtest_mimic::Trial;
+
+use crate::Program;
+use crate::support::{ARMV7, Run, has_target, trial};
+
+type Test = fn(&str);
+
+pub fn trials() -> Vec<Trial> {
+    let tests: [(&str, Test); 6] = [
+        ("arguments_and_exit_status", arguments_and_exit_status),
+        ("a_closed_pipe_is_quiet", a_closed_pipe_is_quiet),
+        ("lost_output_is_a_failure", lost_output_is_a_failure),
+        ("a_question_is_seen_before_its_answer_is_needed", a_question_is_seen_before_its_answer_is_needed),
+        ("recursion_stops_within_any_stack", recursion_stops_within_any_stack),
+        ("a_file_can_pass_4_gb", a_file_can_pass_4_gb),
+    ];
+    let on = |label, target, present| {
+        tests.map(|(name, test)| trial(format!("process::{name}::{label}"), present, move || test(target)))
+    };
+    let mut trials = Vec::from(on("host", "host", true));
+    trials.extend(on("armv7", ARMV7, has_target(ARMV7)));
+    trials.extend(crate::trials![has_target(ARMV7) => arm32_asks_for_64_bit_offsets_and_time]);
+    trials
+}
+
+fn arguments_and_exit_status(target: &str) {
+    let program = Program::new("use module std.sys\nshow sys.args()\neprint(\"aside\")\nsys.exit(2 + 3 * 4)", target);
+    let ran = program.command().args(["a b", "", "ñ"]).arg(OsStr::from_bytes(b"caf\xE9")).run().exits(14);
+    assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("[\"a b\", \"\", \"ñ\", \"caf\u{FFFD}\"]\n", "aside"));
+}
+
+fn a_closed_pipe_is_quiet(target: &str) {
+    let program = Program::new("while true { show 1 }", target);
+    let ran = program.in_shell(r#"{ "$@"; echo "status $?" >&2; } | head -n 1"#).run().prints("1\n");
+    assert_eq!(ran.stderr, "status 0\n");
+}
+
+fn lost_output_is_a_failure(target: &str) {
+    let program = Program::new("show 1\nwrite_file(\"big\", to_string([0; 9000]))", target);
+    let full = File::options().write(true).open("/dev/full").unwrap();
+    program.command().stdout(full).run().exits(1).says("cannot write the output: No space left on device");
+    program.in_shell(r#"ulimit -f 1; exec "$@""#).run().exits(1).says("write_file failed: ").says("main.chuchu:2:1");
+}
+
+fn a_question_is_seen_before_its_answer_is_needed(target: &str) {
+    let program = Program::new("show \"Name?\"\nshow \"Hello, \" + input()", target);
+    let mut child = program.command().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "Name?");
+    child.stdin.take().unwrap().write_all(b"Ada\r\n").unwrap();
+    assert_eq!(lines.next().unwrap(), "Hello, Ada");
+    assert!(child.wait().unwrap().success());
+}
+
+fn recursion_stops_within_any_stack(target: &str) {
+    let source = "function down(n: int) be string { return to_string(n / 7.0) + down(n + 1) }\nshow down(0)";
+    let program = Program::new(source, target);
+    for kilobytes in [256, 8192] {
+        let mut shell = program.in_shell(&format!(r#"ulimit -s {kilobytes}; exec "$@""#));
+        // The environment takes its share of the stack.
+        shell
+            .env("BALLAST", "x".repeat(60_000))
+            .run()
+            .exits(1)
+            .says("cheeku runtime: stack overflow at main.chuchu:1:");
+    }
+}
+
+const APPEND: &str = r#"use module std.sys
+sys.sleep(min(1, sys.now() + 1))
+show unwrap(sys.write(unwrap(sys.open("sparse", "a")), [1, 2, 3]))"#;
+
+fn a_file_can_pass_4_gb(target: &str) {
+    let program = Program::new(APPEND, target);
+    let file = File::create(program.sandbox.path("sparse")).unwrap();
+    file.set_len(5 << 30).unwrap();
+    program.command().run().prints("3\n");
+    assert_eq!(file.metadata().unwrap().len(), (5 << 30) + 3);
+}
+
+/// QEMU on a 64-bit machine would work either way, so this reads its trace of the system calls.
+fn arm32_asks_for_64_bit_offsets_and_time() {
+    let ran = Program::new(APPEND, ARMV7).command().env("QEMU_STRACE", "1").run().prints("3\n");
+    ran.says("clock_gettime64(").says("O_LARGEFILE");
+}
