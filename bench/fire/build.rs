@@ -1,0 +1,3 @@
+fn main() {
+    chuchu_build::compile("../../examples/sdl/lib/flames.chuchu");
+}
