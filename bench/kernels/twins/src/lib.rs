@@ -1,0 +1,11 @@
+//! The crates that build.rs makes. They have a package to themselves so that a change to chuchu does not rebuild them.
+
+pub extern crate avx2;
+pub extern crate checked;
+pub extern crate native;
+pub extern crate release;
+
+// This is how rustfmt and Clippy come to see the source.
+#[cfg(clippy)]
+#[path = "../kernels/mod.rs"]
+pub mod kernels;
