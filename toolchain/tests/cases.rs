@@ -85,6 +85,8 @@ fn compiled(case: &Path, target: &str, level: OptLevel) {
     let program = sandbox.path("program");
     let mut options = BuildOptions::default();
     (options.target, options.level) = (target.into(), level);
+    // One mode shows that debug information is always valid, and changes no result.
+    options.debug = target == AARCH64;
     let mut target = chuchu::compile_file_with_options(case, &program, &options).unwrap().target;
 
     let mut command = tools::start(&target, &program).unwrap();

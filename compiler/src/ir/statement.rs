@@ -13,7 +13,7 @@ pub(crate) type Block = Vec<Statement>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Statement {
-    /// Marks the start of a source statement, for debuggers.
+    /// Marks the start of a source statement or, with an empty span, of an `else if`, for debuggers.
     Line(Span),
 
     Set {

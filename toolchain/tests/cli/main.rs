@@ -6,6 +6,7 @@ mod cheeku;
 mod ci;
 mod container;
 mod cross;
+mod debugger;
 mod dist;
 mod docs;
 mod faults;
@@ -24,6 +25,7 @@ fn main() {
         arm32::trials(),
         programs::trials(),
         cheeku::trials(),
+        debugger::trials(),
         faults::trials(),
         machine::trials(),
         ci::trials(),

@@ -120,7 +120,10 @@ impl Lowering<'_> {
         let condition = self.scope(|this| this.lower(condition).operand());
         let then = self.collect(|this| build(this, arm));
         self.passed_inout = passed_inout;
-        let otherwise = self.collect(|this| this.choose(rest, build, last));
+        let otherwise = self.collect(|this| {
+            rest.first().inspect(|(condition, _)| this.emit(Statement::Line(condition.span.at_start())));
+            this.choose(rest, build, last);
+        });
         self.emit(Statement::If { condition, then, otherwise });
     }
 

@@ -144,6 +144,7 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn write_dispatcher(&self, dispatcher: FunctionValue<'c>, function: FunctionId) {
         self.mark(dispatcher, AttributeLoc::Function, &["alwaysinline"]);
         let given = self.begin(dispatcher);
+        self.describe_way_into(self.program.function(function), "<dispatch>");
         let level = self.load(self.integer(32), self.context_field(given[0], ContextField::Variant), Memory::Context);
         let forward = |processor| {
             let version = self.version(Version { function, processor, is_unrolled: false });

@@ -58,6 +58,7 @@ impl<'c> Unit<'c, '_> {
         extensions.into_iter().for_each(|(index, name)| self.mark(start, AttributeLoc::Param(index as u32), &[name]));
 
         let mut given = self.begin(start).into_iter();
+        self.describe_way_into(function, "<entry>");
         let cx = given.next().expect("the context comes first");
         let mut arguments = vec![cx];
         for parameter in &function.locals[..function.parameter_count] {

@@ -9,6 +9,7 @@ use inkwell::values::FunctionValue;
 
 use super::arithmetic::Arithmetic;
 use super::call::Passing;
+use super::debug::Lines;
 use super::emit::{Memory, Val, Variable};
 use super::layout::Buffer;
 use super::memory::Counting;
@@ -90,6 +91,7 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub stack_mark: Option<Val<'c>>,
     /// The statement that is being written.
     pub line: Span,
+    pub lines: Option<Lines<'c>>,
     /// Whether sites must be numbered in the order of their statements.
     pub ranks_failures: bool,
 }
@@ -111,6 +113,7 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
         exit: unit.block(),
         stack_mark: None,
         line: function.span,
+        lines: None,
         ranks_failures: false,
     };
     for parameter in function.parameters() {
@@ -121,6 +124,7 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
         ty @ Type::Scalar(_) => Some(unit.slot(unit.layout(ty))),
         _ => Some(next()),
     };
+    frame.describe();
     frame.block(function.body.as_deref().unwrap_or_default());
     if unit.is_open() && function.returns == Type::Nothing {
         frame.leave(unit.i32(0));
@@ -128,8 +132,10 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
         unit.unreachable();
     }
     unit.enter(frame.exit);
-    let value = function.returns.scalar().zip(frame.out).map(|(ty, slot)| unit.load_scalar(ty, slot));
-    unit.give(&[unit.get(frame.status)].into_iter().chain(value).collect::<Vec<_>>());
+    frame.on_no_line(|frame| {
+        let value = function.returns.scalar().zip(frame.out).map(|(ty, slot)| unit.load_scalar(ty, slot));
+        unit.give(&[unit.get(frame.status)].into_iter().chain(value).collect::<Vec<_>>());
+    });
 }
 
 impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
@@ -226,8 +232,10 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             Cleanup::Release(local, None) => {
                 let (e, onward) = (self.unit, self.way_out(last));
                 let block = e.aside(|| {
-                    self.end_life(local);
-                    e.jump(onward);
+                    self.on_no_line(|this| {
+                        this.end_life(local);
+                        e.jump(onward);
+                    });
                 });
                 self.cleanups[last] = Cleanup::Release(local, Some(block));
                 block

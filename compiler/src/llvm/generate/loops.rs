@@ -21,6 +21,7 @@ impl<'c> Frame<'_, 'c, '_> {
         self.loops.insert(label, LoopTargets { next, done, depth: self.cleanups.len() });
         self.block(body);
         self.unit.jump(next);
+        self.resume_statement();
     }
 
     pub(super) fn endless_loop(&mut self, label: Label, body: &[Statement]) {

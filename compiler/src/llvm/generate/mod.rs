@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod call;
+mod debug;
 mod emit;
 mod entry;
 mod flow;
@@ -29,6 +30,7 @@ use inkwell::module::Linkage;
 use inkwell::targets::TargetData;
 use inkwell::values::{CallSiteValue, FunctionValue};
 
+use self::debug::Debug;
 use self::emit::{Emitter, Memory, Ty, Val};
 use self::graph::CallGraph;
 use self::helper::Helper;
@@ -48,9 +50,10 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
     let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed();
     let backend = Backend::new(options)?;
     let context = Context::create();
-    let unit = Unit::new(&context, &backend, program, sources, options);
+    let mut unit = Unit::new(&context, &backend, program, sources, options);
     let setup_time = lap();
     let exports = unit.write_entries();
+    drop(unit.debug.take());
     let ir_time = lap();
     backend.optimize(&unit.module)?;
     let optimization_time = lap();
@@ -69,6 +72,7 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
 
 /// The module that is being written.
 struct Unit<'c, 'p> {
+    debug: Option<Debug<'c>>,
     emitter: Emitter<'c>,
     backend: &'p Backend,
     program: &'p Program,
@@ -138,6 +142,7 @@ impl<'c, 'p> Unit<'c, 'p> {
         backend.configure(&module);
         let pointer_bits = data.get_pointer_byte_size(None) * 8;
         let mut unit = Self {
+            debug: Debug::new(&module, sources, options),
             emitter: Emitter { context, module, builder: context.create_builder(), pointer_bits },
             backend,
             program,

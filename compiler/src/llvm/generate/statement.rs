@@ -17,7 +17,7 @@ use crate::source::Span;
 impl<'c> Frame<'_, 'c, '_> {
     /// A block, and the release of what it owns.
     pub(super) fn block(&mut self, block: &[Statement]) {
-        let depth = self.cleanups.len();
+        let (depth, outer) = (self.cleanups.len(), self.resume_statement());
         for statement in block {
             if self.unit.is_open() {
                 self.statement(statement);
@@ -27,12 +27,16 @@ impl<'c> Frame<'_, 'c, '_> {
             self.release_to(depth);
         }
         self.cleanups.truncate(depth);
+        self.leave_scope(outer);
     }
 
     fn statement(&mut self, statement: &Statement) {
         let (e, cx) = (self.unit, self.cx);
         match statement {
-            Statement::Line(span) => self.line = *span,
+            Statement::Line(span) => {
+                self.line = *span;
+                self.move_to(*span);
+            }
             Statement::Set { to, value } => {
                 let value = self.operand(*value);
                 self.assign(*to, value);
