@@ -239,6 +239,8 @@ fn the_template_runs_and_keeps_its_window_to_one_thread() {
     let sandbox = app();
     let cargo = |verb| {
         let mut command = in_app(&sandbox, sandbox.command(env!("CARGO"), verb));
+        // With a `--target`, it shares the build of the compiler with the WebAssembly test.
+        command.args(["--target", &target("host").triple]);
         command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"));
         command
     };
