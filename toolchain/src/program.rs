@@ -123,6 +123,9 @@ impl Code {
     }
 }
 
+/// A message, and the file and offset that it is about.
+type Said = (Option<(PathBuf, u32)>, String);
+
 /// An executable that lasts as long as this does.
 pub struct Temporary {
     pub built: Built,
@@ -154,19 +157,18 @@ pub fn check(arguments: &Check) -> Result {
 }
 
 /// Prints the messages that are not among those `printed`: files that import one module would each repeat its errors.
-fn show(report: &Report, format: Format, printed: &mut HashSet<String>) -> Result<()> {
-    let earlier = printed.clone();
+fn show(report: &Report, format: Format, printed: &mut HashSet<Said>) -> Result<()> {
+    let (earlier, sources) = (printed.clone(), report.sources());
     for diagnostic in report.diagnostics() {
-        let text = match format {
-            Format::Human => diagnostic.render(report.sources(), Style::Colored),
-            Format::Json => diagnostic.to_json(report.sources()),
-        };
+        let place = diagnostic.span.and_then(|span| Some((sources.location(span.file)?.canonicalize().ok()?, span.start)));
+        let said = (place, diagnostic.message.clone());
+        let gap = if printed.is_empty() { "" } else { "\n" };
         match format {
-            _ if earlier.contains(&text) => {}
-            Format::Human => terminal::eprint(&format!("{}{text}\n", if printed.is_empty() { "" } else { "\n" })),
-            Format::Json => terminal::print(&format!("{text}\n"))?,
+            _ if earlier.contains(&said) => {}
+            Format::Human => terminal::eprint(&format!("{gap}{}\n", diagnostic.render(sources, Style::Colored))),
+            Format::Json => terminal::print(&format!("{}\n", diagnostic.to_json(sources)))?,
         }
-        printed.insert(text);
+        printed.insert(said);
     }
     Ok(())
 }
