@@ -13,7 +13,7 @@ use chuchu::link::process::{self, Reach, Scratch};
 use chuchu::link::{Error, tools};
 use chuchu::llvm::OptLevel;
 use chuchu::target::{Manifest, Runtime};
-use chuchu::{BuildOptions, Built, Emit, Report};
+use chuchu::{BuildOptions, Built, Emit, Executor, Report};
 use chuchu_runtime::platform::Process;
 use chuchu_runtime_host::Libc;
 use clap::{Args, ValueEnum};
@@ -57,6 +57,9 @@ pub struct Run {
     /// Run it in the reference interpreter, which needs no LLVM and no linker
     #[arg(long, conflicts_with = "target")]
     interpret: bool,
+    /// Compile it into memory and call it there, with no linker and no prebuilt runtime
+    #[arg(long, conflicts_with_all = ["target", "interpret", "debug", "frames", "screenshot"])]
+    jit: bool,
     /// Run an SDL program with no display, on a simulated clock, for this many frames
     #[arg(long, value_name = "N", conflicts_with = "interpret")]
     frames: Option<NonZeroU64>,
@@ -160,7 +163,8 @@ pub fn check(arguments: &Check) -> Result {
 fn show(report: &Report, format: Format, printed: &mut HashSet<Said>) -> Result<()> {
     let (earlier, sources) = (printed.clone(), report.sources());
     for diagnostic in report.diagnostics() {
-        let place = diagnostic.span.and_then(|span| Some((sources.location(span.file)?.canonicalize().ok()?, span.start)));
+        let place =
+            diagnostic.span.and_then(|span| Some((sources.location(span.file)?.canonicalize().ok()?, span.start)));
         let said = (place, diagnostic.message.clone());
         let gap = if printed.is_empty() { "" } else { "\n" };
         match format {
@@ -211,7 +215,9 @@ pub fn build(arguments: &Build) -> Result {
 
 pub fn run(arguments: &Run) -> Result {
     if arguments.interpret {
-        return interpret(arguments);
+        return run_in_process(arguments, Executor::Interpreter);
+    } else if arguments.jit {
+        return run_in_process(arguments, Executor::Jit(arguments.code.options().level));
     }
     let program = Temporary::build(&arguments.file, &arguments.code.options())?;
     terminal::report_to_a_person(&program.built.warnings);
@@ -229,10 +235,10 @@ pub fn run(arguments: &Run) -> Result {
     Ok(passed_on(status))
 }
 
-fn interpret(arguments: &Run) -> Result {
+fn run_in_process(arguments: &Run, executor: Executor) -> Result {
     let words: Vec<_> = arguments.arguments.iter().map(|word| word.as_encoded_bytes()).collect();
     let status =
-        chuchu::interpret_file(&arguments.file, || Process::new(Libc::new(&words)), terminal::report_to_a_person)?;
+        chuchu::run_file(&arguments.file, executor, || Process::new(Libc::new(&words)), terminal::report_to_a_person)?;
     Ok(ExitCode::from(status as u8))
 }
 

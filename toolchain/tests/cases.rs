@@ -51,7 +51,10 @@ fn main() {
             let case = case.clone();
             trials.push(trial(name(mode), present, move || compiled(&case, target, level)));
         }
-        trials.push(trial(name("interpret"), true, move || interpreted(&case)));
+        for mode in ["interpret", "jit"] {
+            let case = case.clone();
+            trials.push(trial(name(mode), true, move || in_process(&case, mode)));
+        }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
@@ -76,8 +79,8 @@ fn is_refused(case: &Path) {
     assert_eq!(line.to_string(), expected.trim(), "the first error is on another line:\n{report}");
 }
 
-fn interpreted(case: &Path) {
-    compare(case, Command::new(TOOLCHAIN).args(["run", "--interpret"]).arg(case));
+fn in_process(case: &Path, mode: &str) {
+    compare(case, Command::new(TOOLCHAIN).args(["run", &format!("--{mode}")]).arg(case));
 }
 
 fn compiled(case: &Path, target: &str, level: OptLevel) {

@@ -1,5 +1,7 @@
 //! The library's front door: every stage in order, from a source file to an executable on disk.
 
+#[cfg(any(feature = "interpret", feature = "jit"))]
+mod in_process;
 mod options;
 mod output;
 mod report;
@@ -9,6 +11,8 @@ use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+#[cfg(any(feature = "interpret", feature = "jit"))]
+pub use in_process::{Executor, run_file};
 pub use options::{BuildOptions, Emit, Output};
 #[doc(hidden)]
 pub use output::write_file;
@@ -137,26 +141,6 @@ pub fn compile_source_with_options(
 pub fn check_file(input: impl AsRef<Path>) -> Result<Report, Report> {
     let input = input.as_ref();
     on_large_stack(|| front(input, &mut DiskLoader::default()).map(|(_, warnings, _)| warnings))
-}
-
-/// Runs the program that starts in `input` in the reference interpreter, and gives its exit status.
-/// `warn` is given the warnings first.
-///
-/// # Errors
-/// If it has errors. A failure at run time is written to the platform's stderr, as an executable does.
-#[cfg(feature = "interpret")]
-pub fn interpret_file<P: chuchu_runtime::platform::Platform>(
-    input: impl AsRef<Path>,
-    platform: impl FnOnce() -> P + Send,
-    warn: impl FnOnce(&Report) + Send,
-) -> Result<i32, Report> {
-    let input = input.as_ref();
-    on_large_stack(|| {
-        let (checked, warnings, _) = front(input, &mut DiskLoader::default())?;
-        let program = lower(&checked, Entry::Main, warnings.sources())?;
-        warn(&warnings);
-        Ok(crate::interpret::run(&program, warnings.sources(), 0, &platform()))
-    })
 }
 
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Report> + Send) -> Result<T, Report> {

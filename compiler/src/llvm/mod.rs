@@ -2,6 +2,8 @@
 
 mod error;
 mod generate;
+#[cfg(feature = "jit")]
+pub(crate) mod jit;
 pub mod library;
 mod machine;
 mod options;

@@ -2,18 +2,19 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
+use std::path::Path;
 
 use libtest_mimic::Trial;
 use serde_json::Value;
 
-use crate::support::{ARMV7, Run, Sandbox, has_target};
+use crate::support::{ARMV7, Run, Sandbox, TOOLCHAIN, has_target};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         true => each_mistake_is_one_message_and_keeps_the_output, check_reports_a_shared_module_once,
             run_passes_arguments_and_status, build_writes_each_form, outputs_never_replace_inputs,
             links_and_devices_are_written_through, an_extern_cannot_be_called, bad_usage_exits_with_2,
-            odd_paths_work;
+            odd_paths_work, a_script_runs_with_no_linker;
         has_target(ARMV7) => tests_are_reported_as_cargo_does, the_nearest_manifest_gives_the_target,
             another_folder_gives_the_same_bytes;
     ]
@@ -48,7 +49,7 @@ fn check_reports_a_shared_module_once() {
 fn run_passes_arguments_and_status() {
     let sandbox =
         Sandbox::with("a.chuchu", "use module std.sys\nassign unused as 1\nshow sys.args()\nsys.exit(2 + 3 * 4)\n");
-    for mode in ["", "-O0", "--interpret"] {
+    for mode in ["", "-O0", "--interpret", "--jit"] {
         let ran = sandbox.toolchain(&format!("run a.chuchu {mode} -- -x")).arg("two words").run().exits(14);
         assert_eq!((&*ran.stdout, &*ran.stderr), ("[\"-x\", \"two words\"]\n", ""));
     }
@@ -118,6 +119,24 @@ fn bad_usage_exits_with_2() {
     ];
     for arguments in mistakes {
         sandbox.toolchain(arguments).run().exits(2);
+    }
+}
+
+fn a_script_runs_with_no_linker() {
+    let source = "#!/usr/bin/env -S chuchu-toolchain run --jit --\nuse module std.sys\n\
+        function down(n: int) be int { return down(n + 1) + down(n) }\nshow sys.args()\nshow down(0)\n";
+    let sandbox = Sandbox::with("text", source);
+    sandbox.command("install", "text script").run().succeeds();
+    let mut script = sandbox.command(sandbox.path("script"), "--help -g");
+    script.env("PATH", Path::new(TOOLCHAIN).parent().unwrap()).env("CHUCHU_CACHE_DIR", sandbox.path("cache"));
+    script.env("CHUCHU_LLVM", chuchu::llvm::library::load().unwrap().path());
+    let ran = script.run().exits(1).says("cheeku runtime: stack overflow at script:3:");
+    assert_eq!(ran.stdout, "[\"--help\", \"-g\"]\n");
+    assert_eq!(sandbox.list(""), ["script", "text"]);
+
+    sandbox.write("window.chuchu", "use module std.sdl\nsdl.open(\"a\", 8, 8)\n");
+    for mode in ["--jit", "--interpret"] {
+        sandbox.toolchain(&format!("run window.chuchu {mode}")).run().fails_with("must be built as an executable");
     }
 }
 

@@ -171,4 +171,5 @@ functions! {
     LLVMTargetMachineOptionsSetFeatures LLVMTargetMachineOptionsSetRelocMode LLVMTemporaryMDNode LLVMTypeIsSized
     LLVMTypeOf LLVMValueAsBasicBlock LLVMValueAsMetadata LLVMValueIsBasicBlock LLVMVectorType LLVMVerifyFunction
     LLVMVerifyModule LLVMVoidTypeInContext LLVMWriteBitcodeToMemoryBuffer
+    LLVMOrcCreateLLJIT LLVMOrcDisposeLLJIT LLVMOrcLLJITAddObjectFile LLVMOrcLLJITGetMainJITDylib LLVMOrcLLJITLookup
 }
