@@ -100,7 +100,7 @@ impl Cargo {
     pub(crate) fn warn(&mut self, message: &str) {
         // A script may run several builds whose modules import the same file.
         static SHOWN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-        if SHOWN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.to_owned()) {
+        if SHOWN.lock().unwrap_or_else(PoisonError::into_inner).insert(gist(message).collect()) {
             // Cargo starts each line with `warning:` itself.
             self.warnings.extend(message.strip_prefix("warning: ").unwrap_or(message).lines().map(str::to_owned));
         }
@@ -110,4 +110,9 @@ impl Cargo {
         self.instructions.iter().for_each(|instruction| println!("cargo::{instruction}"));
         self.warnings.iter().for_each(|line| println!("cargo::warning={line}"));
     }
+}
+
+/// What a message says, and where. The rest may differ with the module that imports the file.
+pub(crate) fn gist(message: &str) -> impl Iterator<Item = &str> {
+    message.lines().take(2)
 }

@@ -32,7 +32,7 @@ mod target;
 
 use std::path::{Path, PathBuf};
 
-use crate::cargo::Cargo;
+use crate::cargo::{Cargo, gist};
 pub use crate::error::Error;
 use crate::inputs::Input;
 use crate::module::Module;
@@ -146,7 +146,7 @@ impl Build {
             failed |= report.failed;
             // Several modules may import the file that a message is about, or lack the same tool.
             for message in report.messages {
-                if !messages.contains(&message) {
+                if !messages.iter().any(|earlier| gist(earlier).eq(gist(&message))) {
                     messages.push(message);
                 }
             }

@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::mem::{ManuallyDrop, MaybeUninit};
+use core::mem::{MaybeUninit, offset_of};
 
 use crate::abi::{ContextHead, Position};
 use crate::platform::{Host, Platform};
@@ -16,14 +16,30 @@ use crate::{Error, FailureKind, stack, variant};
 pub struct Context<'a> {
     pub head: ContextHead,
     platform: Option<&'a dyn Platform>,
-    state: ManuallyDrop<Option<State>>,
+    has_state: bool,
+    state: MaybeUninit<State>,
 }
+
+/// The fields that a new [`Context`] must have written, for bindings that make one in place.
+#[repr(C)]
+pub struct BlankContext<'a> {
+    pub head: ContextHead,
+    pub platform: Option<&'a dyn Platform>,
+    pub has_state: bool,
+}
+
+const _: () = assert!(offset_of!(BlankContext, has_state) == offset_of!(Context, has_state));
+
+#[cfg(feature = "std")]
+pub(crate) type Panic = alloc::boxed::Box<dyn core::any::Any + Send>;
 
 #[derive(Default)]
 struct State {
     text: Text,
     /// What `sys.exit` was given, or what an `extern` function returned.
     raised: Option<Error>,
+    #[cfg(feature = "std")]
+    panic: Option<Panic>,
 }
 
 impl<'a> Context<'a> {
@@ -31,7 +47,7 @@ impl<'a> Context<'a> {
     #[inline(always)]
     pub fn new(table: *const *const ()) -> Self {
         let head = ContextHead { table, stack_limit: 0, variant: 0, position: MaybeUninit::uninit() };
-        Self { head, platform: None, state: ManuallyDrop::new(None) }
+        Self { head, platform: None, has_state: false, state: MaybeUninit::uninit() }
     }
 
     /// A context whose input and output go to `platform`, and not through Rust's standard library.
@@ -92,6 +108,12 @@ impl<'a> Context<'a> {
         &mut self.state().text
     }
 
+    /// What an `extern` function panicked with.
+    #[cfg(feature = "std")]
+    pub(crate) fn panic(&mut self) -> &mut Option<Panic> {
+        &mut self.state().panic
+    }
+
     pub(crate) fn platform(&self) -> &'a dyn Platform {
         self.platform.unwrap_or(&Host)
     }
@@ -106,20 +128,24 @@ impl<'a> Context<'a> {
 
     #[inline(never)]
     fn state(&mut self) -> &mut State {
-        self.state.get_or_insert_default()
+        if !core::mem::replace(&mut self.has_state, true) {
+            self.state.write(State::default());
+        }
+        // SAFETY: it has been written.
+        unsafe { self.state.assume_init_mut() }
     }
 
     #[cold]
     #[inline(never)]
     fn release(&mut self) {
-        *self.state = None;
+        *self.state() = State::default();
     }
 }
 
 impl Drop for Context<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.state.is_some() {
+        if self.has_state {
             self.release();
         }
     }

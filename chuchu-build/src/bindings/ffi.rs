@@ -129,8 +129,9 @@ impl<'a> Ffi<'a> {
         let safe = function.parameters.iter().zip(&names);
         let safe: Vec<_> = safe.map(|(it, name)| format!("{name}: {}", types.parameter(it, Site::Private))).collect();
         let target = Scope::default().claim(&function.name);
+        let returned = types.owned(&function.returns, Site::Private);
         let adapter = format!(
-            "fn {host}({}) -> {} {{\n    rt::Answer::into_result(super::super::{target}({}))\n}}\n",
+            "fn {host}({}) -> {} {{\n    rt::Answer::<{returned}>::into_result(super::super::{target}({}))\n}}\n",
             safe.join(", "),
             types.fallible(&function.returns, Site::Private),
             names.join(", "),
@@ -161,7 +162,7 @@ impl Signature {
         let mut scope = Scope::reserving(PRELUDE_VARIANTS.into_iter().chain([&*ffi.table]));
         let names = scope.claim_all(function.parameters.iter().map(|parameter| &*parameter.name));
         let context = scope.claim("context");
-        let mut raw = vec![format!("{context}: *mut rt::ContextHead")];
+        let mut raw = vec![format!("{context}: *mut rt::Context")];
         let mut lengths = Vec::new();
         for (parameter, name) in function.parameters.iter().zip(&names) {
             let is_text = parameter.ty == Type::String && !parameter.inout;
@@ -186,7 +187,7 @@ impl Signature {
 }
 
 /// What a parameter's address is the address of.
-fn pointee(parameter: &Parameter) -> &Type {
+pub(super) fn pointee(parameter: &Parameter) -> &Type {
     match &parameter.ty {
         Type::Array(element, None) => element,
         ty => ty,

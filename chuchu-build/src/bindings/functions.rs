@@ -3,7 +3,7 @@
 use chuchu::model::Type;
 use chuchu::source::FileId;
 
-use super::ffi::Call;
+use super::ffi::{Call, pointee};
 use super::names::{RUNTIME, Scope, snake_case};
 use super::types::{Site, stem};
 use super::{Context, docs, indent};
@@ -47,48 +47,44 @@ pub(super) fn test(context: &Context, call: &Call) -> String {
 }
 
 fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) -> String {
-    let Call { function, module, declared, table, .. } = call;
-    let [this, head, out] = ["call", "context", "out"].map(|name| locals.claim(name));
-    let mut steps = String::new();
-    let mut arguments = vec![head.clone()];
+    let Call { function, module, declared, table, export, .. } = call;
+    let [this, cx, out, status, value] = ["call", "context", "out", "status", "value"].map(|name| locals.claim(name));
+    let (mut conversions, mut returns) = (String::new(), String::new());
+    let mut arguments = vec![cx.clone()];
     for (parameter, name) in function.parameters.iter().zip(names) {
-        let (element, is_slice) = match &parameter.ty {
-            Type::Array(element, None) => (&**element, true),
-            ty => (ty, false),
-        };
-        if parameter.ty == Type::String && !parameter.inout {
-            arguments.push(format!("{name}.as_ptr(), {name}.len()"));
-        } else if context.types.is_shared(element) {
+        let is_slice = matches!(parameter.ty, Type::Array(_, None));
+        let is_text = parameter.ty == Type::String && !parameter.inout;
+        if is_text || context.types.is_shared(pointee(parameter)) {
             let start = if parameter.inout { "as_mut_ptr" } else { "as_ptr" };
-            arguments.push(if is_slice { format!("{name}.{start}(), {name}.len()") } else { name.clone() });
+            arguments.push(if is_slice || is_text { format!("{name}.{start}(), {name}.len()") } else { name.clone() });
         } else {
             let method = if parameter.inout { "give" } else { "lend" };
-            steps += &format!("let {name} = {this}.{method}{}({name});\n", if is_slice { "_all" } else { "" });
-            arguments.push(if is_slice {
-                format!("{name}.start(), {name}.length()")
-            } else {
-                format!("{name}.start()")
-            });
+            conversions += &format!("let {name} = {this}.{method}{}({name});\n", if is_slice { "_all" } else { "" });
+            returns.extend(parameter.inout.then(|| format!("{name}.give_back();\n")));
+            arguments.push(if is_slice { format!("{name}.start, {name}.length") } else { format!("{name}.start") });
         }
     }
-    let returns = function.returns != Type::Nothing;
-    arguments.extend(returns.then(|| out.clone()));
-    let out = if returns { &out } else { "_" };
-    steps += &format!("{this}.run(|{head}, {out}| {module}::{declared}({}));\n", arguments.join(", "));
+    arguments.extend((function.returns != Type::Nothing).then(|| format!("&raw mut {out} as *mut _")));
 
     let (line, column) = context.sources.line_column(function.span.file, function.span.start);
-    let path = context.sources.path(function.span.file);
-    let mut export = format!("{RUNTIME}::Export::new(&{module}::{table}, {path:?}, {line}, {column})");
-    if call.export.is_some_and(|export| export.reads_stack_limit) {
-        export += ".recursive()";
+    let begin = format!("{RUNTIME}::Call::at({:?}, {line}, {column})", context.sources.path(function.span.file));
+    let mut steps = String::new();
+    if !conversions.is_empty() {
+        steps += &format!("let {this} = {begin};\n{conversions}{this}.ready()?;\n");
     }
-    if call.export.is_some_and(|export| export.reads_variant) {
-        export += ".vectorised()";
-    }
-    let method = if matches!(function.returns, Type::Result(_)) { "call_for_result" } else { "call" };
-    let call = format!("{export}.{method}(|{this}| {{\n{}}})", indent(&steps));
+    steps += &format!("{RUNTIME}::prepare!({cx}, {out}, {module}::{table});\n");
+    steps.extend(export.filter(|it| it.reads_stack_limit).map(|_| format!("(*{cx}).limit_stack();\n")));
+    steps.extend(export.filter(|it| it.reads_variant).map(|_| format!("(*{cx}).choose_variant();\n")));
+    steps += &format!("let {status} = {module}::{declared}({});\n", arguments.join(", "));
+    let method = if matches!(function.returns, Type::Result(_)) { "finish_result" } else { "finish" };
+    let finish =
+        format!("{}.{method}({cx}, {status}, &mut {out})", if conversions.is_empty() { &begin } else { &this });
+    steps += &match returns.as_str() {
+        "" => finish,
+        _ => format!("let {value} = {finish}?;\n{returns}{this}.ready().map(|()| {value})"),
+    };
     format!(
         "// SAFETY: the function, its table and these types come from one compilation.\nunsafe {{\n{}}}",
-        indent(&call)
+        indent(&steps)
     )
 }

@@ -38,11 +38,11 @@ fn every_type_crosses_unoptimised() {
 }
 
 fn every_type_crosses_optimised() {
-    fixture("optimised").cargo("test --tests").profile("OPT_LEVEL", "3").succeeds();
+    fixture("optimised").cargo_with("opt-level=3", "test --tests").succeeds();
 }
 
 fn every_type_crosses_on_armv7() {
-    fixture("on-arm").for_arm().cargo("test --tests").profile("OPT_LEVEL", "1").succeeds();
+    fixture("on-arm").for_arm().cargo_with("opt-level=2", "test --tests").succeeds();
 }
 
 fn no_call_misuses_memory() {

@@ -143,7 +143,7 @@ fn another_checkout_gives_the_same_bytes() {
         project.main(&["m"], "m::scaled(&[1], 2)");
         let remap = format!("--remap-path-prefix={}=/source", project.root.display());
         let remap_target = format!("--remap-path-prefix={}=/target", awkward_folder().join("target").display());
-        let build = project.cargo("build").profile("OPT_LEVEL", "1").env("TZ", zone);
+        let build = project.cargo_with("opt-level=3", "build").env("TZ", zone);
         let mut outputs = files(&build.rustflags(&[&remap, &remap_target]).work_dir());
         outputs.retain(|file| file.extension().is_some_and(|it| it == "a" || it == "o" || it == "rs"));
         assert!(outputs.len() >= 3);

@@ -97,7 +97,7 @@ fn linker_plugin_lto_inlines_an_export() {
     let module = "export function add(a: int, b: int) be int { return a + b }";
     let project = Project::printing("inlined", module, "m::add(std::env::args().count() as i64, 41)");
     for (flags, calls) in [(&[][..], true), (&["-Clinker-plugin-lto"][..], false)] {
-        assert_eq!(project.cargo("run").profile("OPT_LEVEL", "3").rustflags(flags).stdout(), "Ok(42)");
+        assert_eq!(project.cargo_with("opt-level=3", "run").rustflags(flags).stdout(), "Ok(42)");
         let symbols = Run::new("nm").arg(project.artifact("inlined")).stdout();
         assert_eq!(symbols.contains(" chuchu_"), calls, "with {flags:?}");
     }

@@ -2,12 +2,13 @@
 
 use std::fs;
 
-use crate::project::{Project, Run};
+use crate::project::{Project, Run, assert_once};
 
 crate::trials! {
     the_level_follows_the_profile,
     the_processor_follows_rustflags[X86],
     debug_information_follows_the_profile,
+    gdb_steps_from_rust_into_chuchu[Gdb],
 }
 
 const MODULE: &str = "export function bits(values: u32[]) be int {
@@ -29,10 +30,7 @@ fn inspect(build: Run, tool: &str, option: &str) -> String {
 
 fn the_level_follows_the_profile() {
     let project = project("levelled");
-    // Set for this package alone, a level does not have its dependencies built again.
-    let at = |verb, level| {
-        project.cargo(verb).args(["--config", &format!("profile.dev.package.levelled.opt-level={level}")])
-    };
+    let at = |verb, level| project.cargo_with(&format!("opt-level={level}"), verb);
     let object = |build: Run| fs::read(build.work_dir().join("m.exports.o")).unwrap();
     let [none, most, small, smallest] = ["0", "3", "'s'", "'z'"].map(|level| {
         assert_eq!(at("run", level).stdout(), "Ok(5)");
@@ -58,11 +56,24 @@ fn debug_information_follows_the_profile() {
     let project = project("debuggable");
     let information = |build| inspect(build, "readelf", "--debug-dump=info");
     assert!(information(project.cargo("build")).contains("/debuggable"));
-    let without = || project.cargo("build").args(["--config", "profile.dev.package.debuggable.debug=false"]);
+    let without = || project.cargo_with("debug=false", "build");
     assert_eq!(information(without()), "");
     let remap = format!("--remap-path-prefix={}=/elsewhere", project.root.display());
     let remapped = information(project.cargo("build").rustflags(&[&remap]));
     assert!(remapped.contains("/elsewhere") && !remapped.contains("/debuggable"), "{remapped}");
     project.script(r#"chuchu_build::Build::new().file("src/m.chuchu").debug(true).compile()"#);
     assert!(information(without()).contains("m.chuchu"));
+}
+
+fn gdb_steps_from_rust_into_chuchu() {
+    let project = project("stepped");
+    project.cargo("build").succeeds();
+    let gdb = |commands: &[&str]| {
+        let commands = commands.iter().flat_map(|command| ["-ex", command]);
+        Run::new("gdb").args(["--batch", "--nx"]).args(commands).arg(project.artifact("stepped")).stdout()
+    };
+    let stepped = gdb(&[&["break main.rs:3", "run"][..], &["step"; 10]].concat());
+    assert!(stepped.contains("2\t    assign total as 0\n3\t    for value in values {"), "{stepped}");
+    let stopped = gdb(&["break m.chuchu:6", "run", "print total", "backtrace"]);
+    assert_once(&stopped, &["$1 = 5", "#0  bits (", "stepped::main () at src/main.rs:3"]);
 }

@@ -131,6 +131,11 @@ impl Project {
             .env("CARGO_TARGET_ARMV7_UNKNOWN_LINUX_GNUEABIHF_RUNNER", ARM_RUNNER.join(" "))
     }
 
+    /// As [`Self::cargo`], with a setting for this package alone, so that its dependencies are not built again.
+    pub fn cargo_with(&self, setting: &str, arguments: &str) -> Run {
+        self.cargo(arguments).args(["--config", &format!("profile.dev.package.{}.{setting}", self.name)])
+    }
+
     /// One of the files that Cargo has built.
     pub fn artifact(&self, name: &str) -> PathBuf {
         awkward_folder().join("target").join(&self.target).join("debug").join(name)

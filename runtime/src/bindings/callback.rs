@@ -5,13 +5,12 @@ use core::mem::ManuallyDrop;
 use core::ops::{Deref, DerefMut};
 use core::ptr;
 
-use super::export::{Frame, Panic};
 use super::transfer::{self, Memory, Way, transfer};
 use super::value::Coded;
 use super::{Raw, Value};
-use crate::abi::{Array, ContextHead};
+use crate::abi::Array;
 use crate::memory::{lent, lent_mut, lent_str};
-use crate::{Error, FailureKind};
+use crate::{Context, Error, FailureKind};
 
 /// Where a function that returns nothing returns it.
 pub const NOWHERE: *mut Raw = ptr::dangling_mut();
@@ -42,29 +41,33 @@ impl<T> Answer<T> for Result<T, Error> {
 /// Runs `body`, writes its value to `out`, and gives the status for generated code. No panic unwinds into that code.
 ///
 /// # Safety
-/// `context` must be that of a call made through [`Export`](super::Export), and `out` must have room for a `T::Raw`.
+/// `context` must be that of a call from the bindings, and `out` must have room for a `T::Raw`.
 #[inline]
 pub unsafe fn answer<T: Value>(
-    context: *mut ContextHead,
+    context: *mut Context,
     out: *mut Raw,
     body: impl FnOnce(&Callback) -> Result<T, Error>,
 ) -> u32 {
     let callback = Callback(Memory::default());
-    let outcome = catch(|| body(&callback));
+    // Whatever a panic leaves half-changed, it is resumed before the caller can look.
+    #[cfg(feature = "std")]
+    let outcome = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| body(&callback))).unwrap_or_else(|panic| {
+        // SAFETY: the caller's promise.
+        *unsafe { (*context).panic() } = Some(panic);
+        Err(FailureKind::Extern.into())
+    });
+    // Here a panic cannot be caught, and ends the program as its handler sees fit.
+    #[cfg(not(feature = "std"))]
+    let outcome = body(&callback);
     // SAFETY: the caller's promise. The value is given away once, and released if the module is not to have it.
     unsafe {
-        let frame = &mut *context.cast::<Frame>();
         match outcome {
-            Ok(Ok(value)) => transfer::<T>(&mut *ManuallyDrop::new(value), out.cast(), 1, Way::Give, &callback.0),
-            Ok(Err(error)) => return frame.context.raise(error),
-            Err(panic) => {
-                *frame.panic = Some(panic);
-                return FailureKind::Extern as u32;
-            }
+            Ok(value) => transfer::<T>(&mut *ManuallyDrop::new(value), out.cast(), 1, Way::Give, &callback.0),
+            Err(error) => return (*context).raise(error),
         }
         callback.ready().err().map_or(0, |error| {
             transfer::<T>(ptr::null_mut(), out.cast(), 1, Way::Release, &callback.0);
-            frame.context.raise(error)
+            (*context).raise(error)
         })
     }
 }
@@ -75,22 +78,12 @@ pub unsafe fn answer<T: Value>(
 /// As for [`answer`].
 #[inline]
 pub unsafe fn answer_with_result<T: Value>(
-    context: *mut ContextHead,
+    context: *mut Context,
     out: *mut Raw,
     body: impl FnOnce(&Callback) -> Result<T, Error>,
 ) -> u32 {
     // SAFETY: the caller's promise.
     unsafe { answer(context, out, |callback| Coded::new(body(callback))) }
-}
-
-/// Without `std` a panic cannot be caught, and ends the program as its handler sees fit.
-#[inline]
-fn catch<T>(body: impl FnOnce() -> T) -> Result<T, Panic> {
-    // Whatever a panic leaves half-changed, it is resumed before the caller can look.
-    #[cfg(feature = "std")]
-    return std::panic::catch_unwind(core::panic::AssertUnwindSafe(body));
-    #[cfg(not(feature = "std"))]
-    Ok(body())
 }
 
 /// # Safety

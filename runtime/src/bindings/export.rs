@@ -1,135 +1,59 @@
 //! A call from Rust into generated code. With nothing to convert, it inlines to a few stores and the call itself.
 
-use core::cell::Cell;
 use core::marker::PhantomData;
-use core::mem::{ManuallyDrop, MaybeUninit};
+use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
 use super::transfer::{self, Memory, Way, transfer};
 use super::value::Coded;
-use super::{Raw, Table, Value};
-use crate::abi::ContextHead;
+use super::{Raw, Value};
 use crate::{Context, Error, FailureKind};
 
-#[cfg(feature = "std")]
-pub(super) type Panic = alloc::boxed::Box<dyn core::any::Any + Send>;
-#[cfg(not(feature = "std"))]
-pub(super) type Panic = core::convert::Infallible;
-
-/// What the context of a call from the bindings is the start of.
-#[repr(C)]
-pub(super) struct Frame {
-    pub context: Context<'static>,
-    /// From an `extern` function. That fails the call, so a call that succeeds has nothing here to drop.
-    pub panic: ManuallyDrop<Option<Panic>>,
+/// Declares `$context`, the address of a new [`Context`] for `$table`, and `$out`, room for a returned value.
+///
+/// It calls nothing, so in an unoptimised build a debugger steps from a binding straight into the module.
+#[doc(hidden)]
+#[macro_export]
+#[collapse_debuginfo(yes)]
+macro_rules! __prepare {
+    ($context:ident, $out:ident, $table:path) => {
+        let mut $out = const { ::core::mem::MaybeUninit::uninit() };
+        let mut $context = const { ::core::mem::MaybeUninit::<$crate::bindings::Context>::uninit() };
+        let $context = &raw mut $context as *mut $crate::bindings::BlankContext;
+        (*$context).head.table = &raw const $table.0 as *const *const ();
+        (*$context).head.stack_limit = 0;
+        (*$context).head.variant = 0;
+        (*$context).platform = ::core::option::Option::None;
+        (*$context).has_state = false;
+        let $context = $context as *mut $crate::bindings::Context;
+    };
 }
 
-enum Stop {
-    Failed(Error),
-    Panicked(Panic),
-}
-
-impl Frame {
-    /// # Safety
-    /// As for [`Context::error`].
-    #[cold]
-    #[inline(never)]
-    unsafe fn stop(&mut self, status: u32) -> Stop {
-        // SAFETY: the caller's promise.
-        self.panic.take().map_or_else(|| Stop::Failed(unsafe { self.context.error(status) }), Stop::Panicked)
-    }
-}
-
-/// What a generated function needs in its context, and where it is declared.
-#[derive(Clone, Copy)]
-pub struct Export {
-    table: *const *const (),
-    reads_stack_limit: bool,
-    reads_variant: bool,
-    /// For the errors that have no better position: a failed `result`, and no memory for a conversion.
+/// The conversions of one call.
+pub struct Call {
+    memory: Memory,
+    /// Of the function's name, for the errors that have no better: a failed `result`, and no memory for a conversion.
     position: (&'static str, u32, u32),
 }
 
-impl Export {
+impl Call {
     #[inline(always)]
-    pub fn new<const N: usize>(table: &'static Table<N>, file: &'static str, line: u32, column: u32) -> Self {
-        Self { table: table.0.as_ptr(), reads_stack_limit: false, reads_variant: false, position: (file, line, column) }
+    pub fn at(file: &'static str, line: u32, column: u32) -> Self {
+        Self { memory: Memory::default(), position: (file, line, column) }
     }
 
-    #[inline(always)]
-    #[must_use]
-    pub fn recursive(self) -> Self {
-        Self { reads_stack_limit: true, ..self }
-    }
-
-    #[inline(always)]
-    #[must_use]
-    pub fn vectorised(self) -> Self {
-        Self { reads_variant: true, ..self }
-    }
-
-    /// Has `body` convert the arguments and make the call. A panic in an `extern` function goes on from here, once
-    /// the module has cleaned up and the `inout` arguments are back.
-    ///
-    /// # Safety
-    /// `body` must call [`Call::run`] once.
-    #[inline(always)]
-    pub unsafe fn call<T: Value>(self, body: impl FnOnce(&Call<T>)) -> Result<T, Error> {
-        let mut value = MaybeUninit::<T>::uninit();
-        let call = Call { export: self, out: value.as_mut_ptr(), memory: Memory::default(), stop: Cell::new(None) };
-        body(&call);
-        match call.stop.into_inner() {
-            // SAFETY: `run` wrote the value, as it did not stop.
-            None if !call.memory.is_exhausted() => Ok(unsafe { value.assume_init() }),
-            None => {
-                // SAFETY: likewise.
-                unsafe { value.assume_init_drop() };
-                Err(self.locate(FailureKind::OutOfMemory.into()))
-            }
-            Some(Stop::Failed(error)) => Err(error),
-            #[cfg(feature = "std")]
-            Some(Stop::Panicked(panic)) => std::panic::resume_unwind(panic),
-        }
-    }
-
-    /// As [`Self::call`], for a function that returns a `result<T>`.
-    ///
-    /// # Safety
-    /// As for [`Self::call`].
-    #[inline(always)]
-    pub unsafe fn call_for_result<T: Value>(self, body: impl FnOnce(&Call<Coded<T>>)) -> Result<T, Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.call(body) }?.into_result().map_err(|error| self.locate(error))
-    }
-
-    #[inline(always)]
-    fn locate(self, error: Error) -> Error {
-        let (file, line, column) = self.position;
-        error.at(file, line, column)
-    }
-}
-
-/// A call that is under way, and that returns a `T`.
-pub struct Call<T> {
-    export: Export,
-    out: *mut T,
-    memory: Memory,
-    stop: Cell<Option<Stop>>,
-}
-
-impl<T: Value> Call<T> {
-    pub fn lend<'a, A: Value>(&'a self, value: &'a A) -> Argument<'a, A> {
+    pub fn lend<'a, T: Value>(&'a self, value: &'a T) -> Argument<'a, T> {
         self.lend_all(slice::from_ref(value))
     }
 
-    pub fn lend_all<'a, A: Value>(&'a self, values: &'a [A]) -> Argument<'a, A> {
-        let raw = transfer::lend(values, &self.memory).data.cast();
-        Argument { raw, length: values.len(), giver: None, memory: &self.memory, borrow: PhantomData }
+    pub fn lend_all<'a, T: Value>(&'a self, values: &'a [T]) -> Argument<'a, T> {
+        let start = transfer::lend(values, &self.memory).data.cast();
+        Argument { start, length: values.len(), giver: None, memory: &self.memory, borrow: PhantomData }
     }
 
     /// # Safety
     /// As for [`Self::give_all`].
-    pub unsafe fn give<'a, A: Value>(&'a self, value: &'a mut A) -> Argument<'a, A> {
+    pub unsafe fn give<'a, T: Value>(&'a self, value: &'a mut T) -> Argument<'a, T> {
         // SAFETY: the caller's promise.
         unsafe { self.give_all(slice::from_mut(value)) }
     }
@@ -137,48 +61,90 @@ impl<T: Value> Call<T> {
     /// Moves `inout` values to generated code, until the argument is dropped.
     ///
     /// # Safety
-    /// The argument must be dropped, as the values are not valid until then.
-    pub unsafe fn give_all<'a, A: Value>(&'a self, values: &'a mut [A]) -> Argument<'a, A> {
-        let (start, length, memory) = (values.as_mut_ptr(), values.len(), &self.memory);
+    /// The argument must be dropped, with its fields as they were: the values are not valid until then.
+    pub unsafe fn give_all<'a, T: Value>(&'a self, values: &'a mut [T]) -> Argument<'a, T> {
+        let (giver, length, memory) = (values.as_mut_ptr(), values.len(), &self.memory);
         // SAFETY: both have room for `length` values.
-        let raw = memory.loan(length).inspect(|&raw| unsafe { transfer(start, raw, length, Way::Give, memory) });
-        Argument { raw: raw.unwrap_or(ptr::null_mut()), length, giver: raw.map(|_| start), memory, borrow: PhantomData }
+        let raw = memory.loan(length).inspect(|&raw| unsafe { transfer(giver, raw, length, Way::Give, memory) });
+        let start = raw.unwrap_or(ptr::null_mut()).cast();
+        Argument { start, length, giver: raw.map(|_| giver), memory, borrow: PhantomData }
     }
 
-    /// Makes the call, unless there was no memory for an argument.
+    /// Whether there was memory for every conversion so far.
+    #[inline(always)]
+    pub fn ready(&self) -> Result<(), Error> {
+        if self.memory.is_exhausted() { Err(self.locate(FailureKind::OutOfMemory.into())) } else { Ok(()) }
+    }
+
+    /// What generated code returned. If an `extern` function panicked, the panic goes on from here.
     ///
     /// # Safety
-    /// `function` must call generated code that is as the [`Export`] describes, and that returns a `T`.
+    /// A function that returns a `T` must have just returned `status`, having been given `context` and `out`, which are
+    /// used up. Its arguments must still be lent, as the value may borrow from them.
     #[inline(always)]
-    pub unsafe fn run(&self, function: impl FnOnce(*mut ContextHead, *mut Raw) -> u32) {
-        if self.memory.is_exhausted() {
-            return self.stop.set(Some(Stop::Failed(self.export.locate(FailureKind::OutOfMemory.into()))));
-        }
-        let mut frame = Frame { context: Context::new(self.export.table), panic: ManuallyDrop::new(None) };
-        if self.export.reads_stack_limit {
-            frame.context.limit_stack();
-        }
-        if self.export.reads_variant {
-            frame.context.choose_variant();
-        }
-        let mut raw = MaybeUninit::<T::Raw>::uninit();
-        let status = function((&raw mut frame).cast(), raw.as_mut_ptr().cast());
-        // SAFETY: generated code has returned either a failure or a value, which may borrow from arguments that are
-        // still lent, and which `out` has room for.
+    pub unsafe fn finish<T: Value>(
+        &self,
+        context: *mut Context,
+        status: u32,
+        out: &mut MaybeUninit<T::Raw>,
+    ) -> Result<T, Error> {
+        // SAFETY: the caller's promise. A shared type is its own raw twin.
         unsafe {
             if status != 0 {
-                self.stop.set(Some(frame.stop(status)));
-            } else {
-                transfer(self.out, raw.as_mut_ptr(), 1, Way::Take, &self.memory);
+                return Err(stop(context, status));
             }
+            context.drop_in_place();
+            if T::SHARED {
+                return Ok(out.as_ptr().cast::<T>().read());
+            }
+            let mut value = MaybeUninit::<T>::uninit();
+            T::convert(value.as_mut_ptr(), out.as_mut_ptr(), Way::Take, &self.memory);
+            let value = value.assume_init();
+            self.ready().map(|()| value)
         }
     }
+
+    /// As [`Self::finish`], for a function that returns a `result<T>`.
+    ///
+    /// # Safety
+    /// As for [`Self::finish`].
+    #[inline(always)]
+    pub unsafe fn finish_result<T: Value>(
+        &self,
+        context: *mut Context,
+        status: u32,
+        out: &mut MaybeUninit<<Coded<T> as Value>::Raw>,
+    ) -> Result<T, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.finish::<Coded<T>>(context, status, out) }?.into_result().map_err(|error| self.locate(error))
+    }
+
+    #[inline(always)]
+    fn locate(&self, error: Error) -> Error {
+        let (file, line, column) = self.position;
+        error.at(file, line, column)
+    }
+}
+
+/// # Safety
+/// As for [`Context::error`], and the context is used up.
+#[cold]
+#[inline(never)]
+unsafe fn stop(context: *mut Context, status: u32) -> Error {
+    // SAFETY: the caller's promise.
+    let mut context = unsafe { context.read() };
+    #[cfg(feature = "std")]
+    if let Some(panic) = context.panic().take() {
+        std::panic::resume_unwind(panic);
+    }
+    // SAFETY: the caller's promise.
+    unsafe { context.error(status) }
 }
 
 /// Values in generated code's layout.
 pub struct Argument<'a, T: Value> {
-    raw: *mut T::Raw,
-    length: usize,
+    pub start: *mut Raw,
+    pub length: usize,
     /// Where they go back to, if they were given.
     giver: Option<*mut T>,
     memory: &'a Memory,
@@ -186,20 +152,15 @@ pub struct Argument<'a, T: Value> {
 }
 
 impl<T: Value> Argument<'_, T> {
-    pub fn start(&self) -> *mut Raw {
-        self.raw.cast()
-    }
-
-    pub fn length(&self) -> usize {
-        self.length
-    }
+    /// Drops it, by a name that no module can have hidden.
+    pub fn give_back(self) {}
 }
 
 impl<T: Value> Drop for Argument<'_, T> {
     fn drop(&mut self) {
         if let Some(giver) = self.giver {
             // SAFETY: an `inout` argument keeps its length and holds valid values, also after a failure.
-            unsafe { transfer(giver, self.raw, self.length, Way::Take, self.memory) }
+            unsafe { transfer(giver, self.start.cast(), self.length, Way::Take, self.memory) }
         }
     }
 }

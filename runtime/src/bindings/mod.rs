@@ -11,12 +11,12 @@ use core::fmt;
 pub use core::result::Result;
 
 pub use callback::{Answer, NOWHERE, answer, answer_with_result, text};
-pub use export::Export;
+pub use export::Call;
 pub use transfer::{Memory, Way, transfer};
 pub use value::{Record, Value, expect_shape};
 
-pub use crate::abi::ContextHead;
-pub use crate::{__record as record, Error, entry, require_sdl};
+pub use crate::context::BlankContext;
+pub use crate::{__prepare as prepare, __record as record, Error, entry, require_sdl};
 
 /// Defines `pub mod NAME`, with the bindings that `chuchu-build` wrote for `NAME.chuchu`.
 ///
@@ -36,7 +36,7 @@ macro_rules! include_module {
         #[doc = ::core::include_str!($crate::__module_file!($name, ".md"))]
         // The names and comments are the module's own, and a crate may use as little of it as it likes.
         #[allow(nonstandard_style, dead_code, unused_imports, unreachable_pub, unused_qualifications, unsafe_code)]
-        #[allow(clashing_extern_declarations, rustdoc::all)]
+        #[allow(clashing_extern_declarations, improper_ctypes, trivial_casts, rustdoc::all)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         $visibility mod $name {
             use $crate::bindings as __chuchu;
@@ -67,6 +67,8 @@ macro_rules! __module_file {
         )
     };
 }
+
+pub type Context = crate::Context<'static>;
 
 /// A value in generated code's layout, where that is not Rust's.
 #[repr(C)]
