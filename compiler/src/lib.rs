@@ -4,6 +4,8 @@ pub mod check;
 pub mod diagnostic;
 #[cfg(feature = "standalone")]
 mod driver;
+#[cfg(feature = "editor")]
+pub mod editor;
 pub mod interface;
 #[cfg(feature = "interpret")]
 pub mod interpret;

@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::{ci, cross, dist, doctor, new, program, runtime, sysroot, targets, test};
+use crate::{ci, cross, dist, doctor, fmt, new, program, runtime, sysroot, targets, test};
 
 /// Builds, tests and cross-compiles chuchu programs, and the Cargo projects that use them
 #[derive(Debug, Parser)]
@@ -50,6 +50,16 @@ pub enum Command {
     /// Write a GitHub Actions workflow and Cross.toml for the project around this folder
     #[command(after_help = example("ci --check"))]
     Ci(ci::Arguments),
+    /// Format source files in place
+    #[command(after_help = example("fmt --check src"))]
+    Fmt(fmt::Arguments),
+    /// Serve an editor, over the Language Server Protocol on stdin and stdout
+    #[command(after_help = example("lsp"))]
+    Lsp {
+        /// Many editors pass this. It is the only transport.
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a completion script for a shell
     #[command(after_help = example("completions bash > ~/.local/share/bash-completion/completions/chuchu-toolchain"))]
     Completions {

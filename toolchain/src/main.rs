@@ -5,6 +5,8 @@ mod cli;
 mod cross;
 mod dist;
 mod doctor;
+mod fmt;
+mod lsp;
 mod needs;
 mod new;
 mod program;
@@ -42,6 +44,8 @@ fn main() -> ExitCode {
         Command::Sysroot(arguments) => sysroot::run(&arguments),
         Command::Dist(arguments) => dist::run(&arguments),
         Command::Ci(arguments) => ci::run(&arguments),
+        Command::Fmt(arguments) => fmt::run(&arguments),
+        Command::Lsp { .. } => lsp::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

@@ -234,7 +234,7 @@ impl Checker<'_> {
             return Err(Reported);
         };
         let record = self.records[id.0 as usize].syntax;
-        self.note_member(path.name.at_end().to(span), Owner::Record(record.item.name));
+
         let mut given = std::collections::HashMap::with_capacity(written.len());
         let mut has_stray = record.damaged;
         let values = all(written.iter().map(|(name, value)| {

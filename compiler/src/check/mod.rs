@@ -18,7 +18,7 @@ mod scope;
 mod statement;
 pub(crate) mod symbols;
 pub(crate) mod tree;
-mod types;
+pub(crate) mod types;
 
 use std::path::Path;
 use std::time::{Duration, Instant};

@@ -11,7 +11,7 @@ use super::tree::{ExprKind, Variable, VariableId};
 use crate::diagnostic::Diagnostic;
 use crate::model::Type;
 use crate::source::Span;
-use crate::syntax::ast::{self, StatementKind};
+use crate::syntax::ast;
 
 /// The function, test, program or constant that is being checked.
 pub(super) struct Body<'a> {
@@ -42,6 +42,8 @@ pub(super) struct Local {
     /// `None` after a `declare` with no type, until the first `reassign`.
     pub ty: Option<Outcome<Type>>,
     pub is_read: bool,
+    /// The statement that introduces it, or only its name.
+    declaration: Span,
     /// The text in which it can be named.
     scope: Span,
 }
@@ -104,7 +106,14 @@ impl<'a> Checker<'a> {
         let (scope, first) = self.body.scope.expect("statements are checked in a scope");
         let hidden = self.body.visible.insert(text, id);
         self.body.introduced.push((text, hidden));
-        self.body.locals.push(Local { name, role, ty, is_read: false, scope: declaration.at_end().to(scope) });
+        self.body.locals.push(Local {
+            name,
+            role,
+            ty,
+            is_read: false,
+            declaration,
+            scope: declaration.at_end().to(scope),
+        });
 
         let is_top_level = matches!(self.body.kind, BodyKind::Main) && scope == self.whole_file(name);
         let error = |earlier| {
@@ -172,13 +181,9 @@ impl<'a> Checker<'a> {
             if checker.errors > crate::limits::DIAGNOSTICS {
                 return error;
             }
-            let declares = |statement: &ast::Statement| match statement.kind {
-                StatementKind::Assign(declared, ..) | StatementKind::Declare(declared, _) => {
-                    Some(declared).filter(|&declared| checker.text(declared) == text)
-                }
-                _ => None,
-            };
-            let top_level = checker.module(name.file).syntax.statements.iter().find_map(declares);
+            let mut introduced =
+                checker.module(name.file).syntax.statements.iter().filter_map(ast::Statement::introduces);
+            let top_level = introduced.find(|&introduced| checker.text(introduced) == text);
             let ended = checker.body.locals.iter().rfind(|local| checker.text(local.name) == text);
             let is = |namespace| checker.find(name.file, namespace, text).is_some();
             match (checker.body.kind, top_level, ended) {
@@ -229,7 +234,7 @@ impl<'a> Checker<'a> {
     pub(super) fn finish_variables(&mut self, has_errors: bool) -> Vec<Variable> {
         let has_statements = !matches!(self.body.kind, BodyKind::Function(ast::Function { body: None, .. }));
         let locals = std::mem::take(&mut self.body.locals).into_iter();
-        let variables = locals.map(|Local { name, role, ty, is_read, scope }| {
+        let variables = locals.map(|Local { name, role, ty, is_read, declaration, scope }| {
             let (text, ty) = (self.text(name), ty.and_then(Result::ok));
             if !is_read && has_statements && !has_errors && !text.starts_with('_') {
                 let noun = if matches!(role, Role::Parameter | Role::Inout) { "parameter" } else { "variable" };
@@ -248,7 +253,7 @@ impl<'a> Checker<'a> {
                     owner: Owner::Scope(scope),
                     exported: false,
                     signature,
-                    extent: name,
+                    extent: if role == Role::Variable { declaration } else { name },
                 }
             });
             Variable { name: text.into(), ty: ty.unwrap_or(Type::BOOL), inout: role == Role::Inout, span: name }

@@ -12,8 +12,9 @@ use crate::syntax::ast::{self, Sequence, StatementKind as Syntax};
 impl<'a> Checker<'a> {
     pub(super) fn function(&mut self, id: FunctionId) -> Function {
         let (syntax, signature) = (self.functions[id.0 as usize].syntax, self.signature(id));
+        let scope = syntax.body.as_ref().map_or(syntax.item.span, |block| syntax.item.span.to(block.span));
         let body = Body::new(BodyKind::Function(syntax), signature.returns.clone());
-        let function = self.checked_body(body, syntax.item.name, syntax.item.span, |checker| {
+        let function = self.checked_body(body, syntax.item.name, scope, |checker| {
             for (parameter, ty) in syntax.parameters.iter().zip(&signature.parameters) {
                 let role = if parameter.inout { Role::Inout } else { Role::Parameter };
                 checker.introduce(parameter.name, role, Some(ty.clone()), parameter.name);

@@ -10,7 +10,7 @@ pub(crate) struct Symbols {
     /// Each use of a name, and the name in its definition.
     pub references: Vec<(Span, Span)>,
     pub builtins: Vec<(Span, &'static Entry)>,
-    /// What follows each `.`, and each record literal, with what its names belong to.
+    /// The name after each `.`, which may be empty, with what it belongs to.
     pub members: Vec<(Span, Owner)>,
 }
 

@@ -30,7 +30,7 @@ pub(crate) const SCALARS: [(&str, Scalar); 13] = [
     ("f64", Scalar::F64),
 ];
 
-pub(super) fn scalar_named(name: &str) -> Option<Scalar> {
+pub(crate) fn scalar_named(name: &str) -> Option<Scalar> {
     SCALARS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }
 

@@ -34,6 +34,13 @@ impl Report {
     }
 }
 
+#[cfg(feature = "editor")]
+impl From<crate::editor::Unparsed> for Report {
+    fn from(unparsed: crate::editor::Unparsed) -> Self {
+        Self::new(unparsed.diagnostics, unparsed.sources)
+    }
+}
+
 impl From<Diagnostic> for Report {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::new(vec![diagnostic], Sources::default())

@@ -125,6 +125,16 @@ pub(crate) struct Statement {
     pub span: Span,
 }
 
+impl Statement {
+    /// The name in an `assign` or a `declare`.
+    pub(crate) fn introduces(&self) -> Option<Span> {
+        match self.kind {
+            StatementKind::Assign(name, ..) | StatementKind::Declare(name, _) => Some(name),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum StatementKind {
     Assign(Span, Option<Type>, Expr),

@@ -14,12 +14,13 @@ pub(crate) struct Token {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Plain,
-    /// A name such as `for` where it is special.
-    Keyword,
+
     /// A unary operator.
     Prefix,
     /// The bracket that opens arguments, parameters, an index or a length.
     Postfix,
+    /// The `{` of a block of statements.
+    Block,
     /// The `<` or `>` around a type.
     Angle,
 }
@@ -108,6 +109,7 @@ impl Kind {
         matches!(self, Assign | Declare | Export | Function | Reassign | Record | Return | Show | Use | While)
     }
 
+    #[cfg(feature = "editor")]
     pub(crate) fn opens(self) -> bool {
         matches!(self, Self::OpenParen | Self::OpenBracket | Self::OpenBrace)
     }

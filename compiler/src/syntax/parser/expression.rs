@@ -211,7 +211,7 @@ impl Parser<'_> {
             self.habit(span, "inout", "chuchu writes `inout`, not `&mut`");
             return Some(span);
         }
-        (self.word(0) == "inout" && self.kind(1) == Kind::Name).then(|| self.bump_as(Role::Keyword))
+        (self.word(0) == "inout" && self.kind(1) == Kind::Name).then(|| self.bump())
     }
 
     fn array(&mut self) -> ExprKind {

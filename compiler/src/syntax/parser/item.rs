@@ -173,7 +173,7 @@ impl Parser<'_> {
     }
 
     fn constant(&mut self, start: Start, item: Item) {
-        self.bump_as(Role::Keyword);
+        self.bump();
         let (name, ty) = (self.name("the constant's name"), self.annotation());
         self.expect_as();
         let value = self.whole_value();
@@ -181,7 +181,7 @@ impl Parser<'_> {
     }
 
     fn test(&mut self, start: Start, _: Item) {
-        self.bump_as(Role::Keyword);
+        self.bump();
         let (mut title, title_span) = (String::new(), self.peek().span);
         if self.eat(Kind::String) {
             match literal::string(self.slice(title_span), title_span) {

@@ -147,7 +147,7 @@ impl<'a> Parser<'a> {
     fn eat_word(&mut self, word: &str) -> bool {
         let found = self.word(0) == word;
         if found {
-            self.bump_as(Role::Keyword);
+            self.bump();
         }
         found
     }

@@ -23,7 +23,9 @@ impl Parser<'_> {
                 self.unclosed_braces += 1;
             }
         }
-        self.eat(Kind::OpenBrace);
+        if self.kind(0) == Kind::OpenBrace {
+            self.bump_as(Role::Block);
+        }
         let opening = self.previous;
         self.nested(Newlines::Count, Records::Allowed, |parser| {
             parser.eat(Kind::Newline);
@@ -109,11 +111,11 @@ impl Parser<'_> {
             (_, Kind::Equals | Kind::Update(_)) => self.expression_statement(),
             ("for", _) => self.for_statement(start),
             (word @ ("break" | "continue"), _) => {
-                self.bump_as(Role::Keyword);
+                self.bump();
                 if word == "break" { StatementKind::Break } else { StatementKind::Continue }
             }
             ("free", _) => {
-                self.bump_as(Role::Keyword);
+                self.bump();
                 StatementKind::Free(self.name("the name of a variable"))
             }
             ("const", _) => {
@@ -224,7 +226,7 @@ impl Parser<'_> {
     }
 
     fn for_statement(&mut self, start: Start) -> StatementKind {
-        self.bump_as(Role::Keyword);
+        self.bump();
         let name = self.name("a name for the loop variable");
         if !self.eat_word("in") {
             self.expected("`in`");
@@ -236,7 +238,12 @@ impl Parser<'_> {
         } else {
             Sequence::Array(from)
         };
-        let sequence = if self.lost { Sequence::Array(Expr::new(ExprKind::Error(None), name)) } else { sequence };
+        let sequence = match sequence {
+            Sequence::Range { to: last, .. } | Sequence::Array(last) if self.lost => {
+                Sequence::Array(Expr::new(ExprKind::Error(Some(Box::new(last))), name))
+            }
+            whole => whole,
+        };
         StatementKind::For(name, Box::new(sequence), self.block(start))
     }
 }
