@@ -236,7 +236,8 @@ impl<'a> Checker<'a> {
         let locals = std::mem::take(&mut self.body.locals).into_iter();
         let variables = locals.map(|Local { name, role, ty, is_read, declaration, scope }| {
             let (text, ty) = (self.text(name), ty.and_then(Result::ok));
-            if !is_read && has_statements && !has_errors && !text.starts_with('_') {
+            // Counting is the only way to repeat something, so a loop variable may well go unread.
+            if !is_read && role != Role::Loop && has_statements && !has_errors && !text.starts_with('_') {
                 let noun = if matches!(role, Role::Parameter | Role::Inout) { "parameter" } else { "variable" };
                 let warning = Diagnostic::warning(name, format!("the {noun} `{text}` is never read"));
                 self.warn(warning.help(format!("if that is meant, call it `_{text}`")));

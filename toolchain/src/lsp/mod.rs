@@ -7,6 +7,7 @@ mod typing;
 mod workspace;
 
 use std::path::Path;
+use std::time::Duration;
 
 use chuchu::diagnostic::Diagnostic;
 use chuchu::limits;
@@ -22,6 +23,9 @@ use crate::{Result, exit_code};
 
 /// An answer, or the reason why the request is refused.
 type Answer<R> = std::result::Result<<R as requests::Request>::Result, String>;
+
+/// Long enough for a message that has already been sent to be read.
+const BURST: Duration = Duration::from_millis(1);
 
 pub fn run() -> Result {
     let (connection, threads) = Connection::stdio();
@@ -42,7 +46,8 @@ fn serve(connection: &Connection) -> std::result::Result<bool, lsp_server::Proto
     let (mut workspace, mut published, mut was_shut_down) = (Workspace::default(), Published::default(), false);
     // The reader fails too once the editor has gone, which ends the loop.
     let send = |message: Message| drop(connection.sender.send(message));
-    for message in &connection.receiver {
+    let mut waiting = None;
+    while let Some(message) = waiting.take().or_else(|| connection.receiver.recv().ok()) {
         match message {
             Message::Request(request) if was_shut_down => {
                 send(
@@ -55,11 +60,15 @@ fn serve(connection: &Connection) -> std::result::Result<bool, lsp_server::Proto
                 send(respond(&mut workspace, request).into());
             }
             Message::Notification(notification) if notification.method == notifications::Exit::METHOD => break,
-            Message::Notification(notification) => drop(take_note(&mut workspace, notification)),
+            Message::Notification(notification) => {
+                take_note(&mut workspace, notification).ok();
+                waiting = connection.receiver.recv_timeout(BURST).ok();
+            }
             Message::Response(_) => {}
         }
         // A burst of keystrokes is checked once, after the last.
-        if connection.receiver.is_empty() {
+        if !matches!(&waiting, Some(Message::Notification(next)) if next.method == notifications::DidChangeTextDocument::METHOD)
+        {
             for parameters in published.update(&mut workspace) {
                 send(Notification::new(notifications::PublishDiagnostics::METHOD.into(), parameters).into());
             }
