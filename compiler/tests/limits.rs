@@ -63,16 +63,21 @@ fn nesting_of_types_that_are_not_written_out() {
 
 #[test]
 fn chains() {
-    for (start, link) in [("show 1", " + 1"), ("const C as 1", " + 1"), ("show [1]", "[0..]"), ("assign b as true\nshow b", " && b")] {
+    for (start, link) in
+        [("show 1", " + 1"), ("const C as 1", " + 1"), ("show [1]", "[0..]"), ("assign b as true\nshow b", " && b")]
+    {
         assert_limit(CHAIN - 1, CHAIN + 1, |length| file(format!("{start}{}", link.repeat(length))));
     }
     assert_limit(CHAIN, CHAIN + 1, |arms| file(format!("if true {{}}{}", " else if true {}".repeat(arms))));
-    assert_limit(CHAIN - 1, CHAIN, |arms| file(format!("show if true {{ 1 }}{} else {{ 1 }}", " else if true { 1 }".repeat(arms))));
+    assert_limit(CHAIN - 1, CHAIN, |arms| {
+        file(format!("show if true {{ 1 }}{} else {{ 1 }}", " else if true { 1 }".repeat(arms)))
+    });
 }
 
 #[test]
 fn constants_may_be_chained_without_limit_only_in_order() {
-    let forward = |count| numbered(count, |n| format!("const C{n} as C{} + 1", n + 1)) + &format!("const C{count} as 0");
+    let forward =
+        |count| numbered(count, |n| format!("const C{n} as C{} + 1", n + 1)) + &format!("const C{count} as 0");
     assert_limit(1000, 2000, |count| file(forward(count)));
     assert_eq!(refusal(file(forward(10_000).lines().rev().collect::<Vec<_>>().join("\n"))), None);
 }
@@ -80,10 +85,12 @@ fn constants_may_be_chained_without_limit_only_in_order() {
 #[test]
 fn sizes() {
     assert_limit(limits::FILE_SIZE, limits::FILE_SIZE + 1, |size| file(format!("//{}", "x".repeat(size - 2))));
-    assert_limit(limits::NAME_LENGTH, limits::NAME_LENGTH + 1, |length| file(format!("declare {}", "x".repeat(length))));
+    assert_limit(limits::NAME_LENGTH, limits::NAME_LENGTH + 1, |length| {
+        file(format!("declare {}", "x".repeat(length)))
+    });
     let bytes = limits::VALUE_SIZE as usize;
     assert_limit(bytes, bytes + 1, |length| file(format!("declare x: u8[{length}]")));
-    assert_limit(1, usize::MAX, |length| file(format!("declare x: int[{length}][0]")));
+    assert_limit(1, i64::MAX as usize, |length| file(format!("declare x: int[{length}][0]")));
     assert_limit(1024, 1025, |rows| file(format!("const TABLE as [[0; 1024]; {rows}]")));
     assert_limit(0, i64::MAX as usize, |length| file(format!("const TABLE as [0; {length}]")));
     let doubled = |count| numbered(count, |n| format!("const S{} as S{n} + S{n}", n + 1));
@@ -109,7 +116,10 @@ fn the_number_and_the_width_of_errors() {
     }
     for padding in [2_000, 200_000] {
         let printed = refusal(file(format!("show \"{}\" + 1 {}", "é".repeat(padding), " ".repeat(padding)))).unwrap();
-        assert!(printed.contains("main.chuchu:1:") && printed.lines().all(|line| line.chars().count() < 200), "{printed}");
+        assert!(
+            printed.contains("main.chuchu:1:") && printed.lines().all(|line| line.chars().count() < 200),
+            "{printed}"
+        );
     }
 }
 

@@ -40,8 +40,10 @@ function filter#(inout samples: i16[], scale: float) be int {
 
 fn program(lines: usize) -> String {
     let units = lines / UNIT.lines().count();
-    let unit = |number: usize| UNIT.replace('#', &number.to_string()).replace('@', &number.saturating_sub(1).to_string());
-    (0..units).map(unit).collect::<String>() + &format!("assign samples: i16[] as []\nshow filter{}(inout samples, 1)\n", units - 1)
+    let unit =
+        |number: usize| UNIT.replace('#', &number.to_string()).replace('@', &number.saturating_sub(1).to_string());
+    (0..units).map(unit).collect::<String>()
+        + &format!("assign samples: i16[] as []\nshow filter{}(inout samples, 1)\n", units - 1)
 }
 
 /// The median and the worst of several runs, in milliseconds.

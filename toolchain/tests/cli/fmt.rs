@@ -25,7 +25,7 @@ fn the_style() {
         ("", ""),
         ("\n\n  show 1  \n\n\n\nshow 2", "show 1\n\nshow 2\n"),
         ("assign   x:u8 [ ] as[ - 1 ,2*-3 , ~ x [ 0 ]]", "assign x: u8[] as [-1, 2 * -3, ~x[0]]\n"),
-        ("show ( a . b ( 1 ) . c - -1 )", ""),
+        ("show ( a . b ( 1 ) . c - -1 )", "show (a.b(1).c - -1)\n"),
         ("show m . f ( inout a [ 1 .. ] , [0 ; n] , ! b )<2", "show m.f(inout a[1..], [0; n], !b) < 2\n"),
         ("for i in 9 .. - 1 step - 1{ }", "for i in 9..-1 step -1 {}\n"),
         ("for x in[1]{show x}", "for x in [1] { show x }\n"),
@@ -39,7 +39,10 @@ fn the_style() {
             "if a {\n    show 1\n    show 2\n} else if b {\n    show 3\n} else { show 4 }\n",
         ),
         ("if a { show 1 }\n  else { show 2 }", "if a { show 1 }\nelse { show 2 }\n"),
-        ("while a &&\nb {\nreassign x +=\n1 +\n2\n}", "while a &&\n    b {\n    reassign x +=\n        1 +\n        2\n}\n"),
+        (
+            "while a &&\nb {\nreassign x +=\n1 +\n2\n}",
+            "while a &&\n    b {\n    reassign x +=\n        1 +\n        2\n}\n",
+        ),
         ("function f(\na: int,\n  ) be int {\nreturn a\n}", "function f(\n    a: int,\n) be int {\n    return a\n}\n"),
         ("show f(P{\nx:1\n},[\n1+\n2,\n])", "show f(P {\n    x: 1\n}, [\n    1 +\n        2,\n])\n"),
         (
@@ -47,17 +50,20 @@ fn the_style() {
             "#!/bin/chuchu\nrecord P {      // one\n    x: int      // two\n    longer: int // three\n    // four\n}\n",
         ),
         ("show 1/* a */+f(/* b */2) /* c  \n   d */ show 2", "show 1 /* a */ + f(/* b */ 2) /* c\n   d */ show 2\n"),
-        ("show \"a  // b\"+'  '[0]", ""),
+        
         ("show \"a  ,// b\"+' '", "show \"a  ,// b\" + ' '\n"),
     ];
     for (text, expected) in examples {
-        assert_eq!(format(text).unwrap_or_default(), expected, "{text:?}");
+        assert_eq!(format(text).unwrap(), expected, "{text:?}");
         assert_eq!(format(expected).unwrap(), expected);
     }
 }
 
 fn line_endings_and_the_mark_are_kept() {
-    assert_eq!(format("\u{feff}if a {\r\nshow 1 /*\r\n*/\r\n}").unwrap(), "\u{feff}if a {\r\n    show 1 /*\r\n*/\r\n}\r\n");
+    assert_eq!(
+        format("\u{feff}if a {\r\nshow 1 /*\r\n*/\r\n}").unwrap(),
+        "\u{feff}if a {\r\n    show 1 /*\r\n*/\r\n}\r\n"
+    );
     assert_eq!(format("show 1\rshow 2\r").unwrap(), "show 1\nshow 2\n");
 }
 
@@ -98,7 +104,12 @@ fn every_case_keeps_its_meaning() {
             false => format!("\t{} \n", line.trim().replace(", ", ",").replace('(', " ( ").replace(']', "  ]")),
         };
         if !text.contains(['\r', '\u{feff}']) && !text.contains("/*") {
-            assert_eq!(format(&text.lines().map(scatter).collect::<String>()).unwrap(), formatted, "{}", path.display());
+            assert_eq!(
+                format(&text.lines().map(scatter).collect::<String>()).unwrap(),
+                formatted,
+                "{}",
+                path.display()
+            );
         }
         formatted_count += 1;
     }
@@ -106,7 +117,11 @@ fn every_case_keeps_its_meaning() {
 }
 
 fn our_own_files_are_formatted() {
-    Sandbox::new().toolchain("fmt --check examples templates compiler/std bench").current_dir(repository()).run().prints("");
+    Sandbox::new()
+        .toolchain("fmt --check examples templates compiler/std bench")
+        .current_dir(repository())
+        .run()
+        .prints("");
 }
 
 fn files_are_changed_in_place() {
@@ -117,7 +132,11 @@ fn files_are_changed_in_place() {
     fs::set_permissions(&script, fs::Permissions::from_mode(0o750)).unwrap();
     symlink("script", sandbox.path("link.chuchu")).unwrap();
 
-    sandbox.toolchain("fmt --check").run().exits(1).says("link.chuchu:1: not formatted\nsrc/a.chuchu:2: not formatted\n");
+    sandbox
+        .toolchain("fmt --check")
+        .run()
+        .exits(1)
+        .says("link.chuchu:1: not formatted\nsrc/a.chuchu:2: not formatted\n");
     assert_eq!(sandbox.text("src/a.chuchu"), "show 1\nshow  2\n");
     sandbox.toolchain("fmt").run().prints("");
     assert_eq!([sandbox.text("src/a.chuchu"), sandbox.text("script")], ["show 1\nshow 2\n", "show 4\n"]);

@@ -49,7 +49,8 @@ struct Project {
 impl Project {
     fn new() -> Self {
         let sandbox = Sandbox::new();
-        let (shapes, main) = (uri(&sandbox.write("é b/lib/shapes.chuchu", SHAPES)), uri(&sandbox.path("é b/main.chuchu")));
+        let (shapes, main) =
+            (uri(&sandbox.write("é b/lib/shapes.chuchu", SHAPES)), uri(&sandbox.path("é b/main.chuchu")));
         let mut editor = Editor::start();
         editor.open(&main, "");
         Self { editor, main, shapes, sandbox }
@@ -83,7 +84,10 @@ fn apply(text: &str, edits: &Value) -> String {
     };
     let mut edited = text.to_owned();
     for edit in edits.as_array().unwrap().iter().rev() {
-        edited.replace_range(offset(&edit["range"]["start"])..offset(&edit["range"]["end"]), edit["newText"].as_str().unwrap());
+        edited.replace_range(
+            offset(&edit["range"]["start"])..offset(&edit["range"]["end"]),
+            edit["newText"].as_str().unwrap(),
+        );
     }
     edited
 }
@@ -91,7 +95,9 @@ fn apply(text: &str, edits: &Value) -> String {
 fn errors_follow_unsaved_buffers_across_modules() {
     let Project { mut editor, main, shapes, sandbox } = Project::new();
     let shown = |editor: &mut Editor, uri: &str| {
-        each(&editor.diagnostics(uri).into(), |one| format!("{} {} {}", one["severity"], brief(&one["range"]), one["message"].as_str().unwrap()))
+        each(&editor.diagnostics(uri).into(), |one| {
+            format!("{} {} {}", one["severity"], brief(&one["range"]), one["message"].as_str().unwrap())
+        })
     };
     editor.change(&main, "use module lib.shapes\r\nshow \"😀é\" + to_string(shapes.SIDE)\r\nfunction f(n: int) {}\r\n");
     let missing = "1 1:30-34 the module `shapes` has no constant `SIDE`\nhelp: did you mean `SIDES`?";
@@ -108,7 +114,10 @@ fn errors_follow_unsaved_buffers_across_modules() {
 
     sandbox.write("é b/lib/shapes.chuchu", "export const SIDE as 1\n");
     editor.notify("workspace/didChangeWatchedFiles", json!({"changes": [{"uri": shapes, "type": 2}]}));
-    assert_eq!(shown(&mut editor, &shapes), ["1 0:0-6 an imported file opens with `module`\nhelp: add `module shapes`"]);
+    assert_eq!(
+        shown(&mut editor, &shapes),
+        ["1 0:0-6 an imported file opens with `module`\nhelp: add `module shapes`"]
+    );
 
     editor.open("untitled:Untitled-1", "let x = 1;");
     assert!(shown(&mut editor, "untitled:Untitled-1")[0].ends_with("help: write it like this: `assign x as 1`"));
@@ -134,24 +143,40 @@ fn hover_shows_types_and_comments() {
 
 fn completion_on_half_written_code() {
     let mut project = Project::new();
-    let mut names = |text: &str| each(&project.ask("completion", text, json!({})).unwrap(), |item| item["label"].as_str().unwrap().to_owned());
+    let mut names = |text: &str| {
+        each(&project.ask("completion", text, json!({})).unwrap(), |item| item["label"].as_str().unwrap().to_owned())
+    };
     for text in ["show shapes.$", "shapes.a$\nshow 1", "function f(p: shapes.$", "show max(1, shapes.$)"] {
         assert_eq!(names(text), ["SIDES", "Point", "area"], "{text}");
     }
-    for rest in ["show all[0].$", "reassign all[0].$\n}", "if all[0].y$ {", "for i in 0..all[1].$", "show shapes.Point { x: 1, $"] {
+    for rest in [
+        "show all[0].$",
+        "reassign all[0].$\n}",
+        "if all[0].y$ {",
+        "for i in 0..all[1].$",
+        "show shapes.Point { x: 1, $",
+    ] {
         assert_eq!(names(&format!("function f(all: shapes.Point[]) {{\n    {rest}")), ["x", "y"], "{rest}");
     }
     assert_eq!(names("show u8.$"), ["min", "max", "saturate", "wrap"]);
     assert_eq!(names("use module std.$"), ["math", "sdl", "sys", "text"]);
-    assert!(["sin", "pi", "Random"].iter().all(|name| names("use module std.math\nshow math.$").contains(&name.to_string())));
+    assert!(
+        ["sin", "pi", "Random"]
+            .iter()
+            .all(|name| names("use module std.math\nshow math.$").contains(&name.to_string()))
+    );
     for text in ["// shapes.$", "show \"shapes.$\"", "show 1.$"] {
         assert!(names(text).is_empty(), "{text}");
     }
 
-    let visible = names("assign top as 1\nfunction f(n: int) {\n    if true { assign gone as 1 }\n    assign near as 2\n    show $\n    assign later as 3\n}");
+    let visible = names(
+        "assign top as 1\nfunction f(n: int) {\n    if true { assign gone as 1 }\n    assign near as 2\n    show $\n    assign later as 3\n}",
+    );
     assert_eq!(visible[..4], ["near", "n", "shapes", "f"]);
     assert!(["length", "parse_int", "u8", "while", "for"].iter().all(|name| visible.contains(&name.to_string())));
-    assert!(!["top", "gone", "later", "hidden", "status_message"].iter().any(|name| visible.contains(&name.to_string())));
+    assert!(
+        !["top", "gone", "later", "hidden", "status_message"].iter().any(|name| visible.contains(&name.to_string()))
+    );
 }
 
 fn signature_help_counts_arguments() {
@@ -164,7 +189,9 @@ fn signature_help_counts_arguments() {
     ] {
         let help = project.ask("signatureHelp", text, json!({})).unwrap();
         let signature = &help["signatures"][0];
-        let ends = each(&signature["parameters"][help["activeParameter"].as_u64().unwrap() as usize]["label"], |end| end.as_u64().unwrap() as usize);
+        let ends = each(&signature["parameters"][help["activeParameter"].as_u64().unwrap() as usize]["label"], |end| {
+            end.as_u64().unwrap() as usize
+        });
         assert_eq!(&signature["label"].as_str().unwrap()[ends[0]..ends[1]], parameter, "{text}");
     }
     assert_eq!(project.ask("signatureHelp", "show abs(1) + $", json!({})), Ok(Value::Null));
@@ -179,12 +206,17 @@ fn definitions_references_and_rename_cross_files() {
     let text = "/* 😀 */ show shapes.Point { $x: 1, y: 2 }.x";
 
     assert_eq!(place(&project.ask("definition", text, json!({})).unwrap()), (shapes.clone(), "8:4-5".into()));
-    assert_eq!(place(&project.ask("definition", "show sh$apes.SIDES", json!({})).unwrap()), (shapes.clone(), "0:0-0".into()));
+    assert_eq!(
+        place(&project.ask("definition", "show sh$apes.SIDES", json!({})).unwrap()),
+        (shapes.clone(), "0:0-0".into())
+    );
     let shadowed = "assign a as 1\nif true {\n    assign a as a$\n}";
     assert_eq!(place(&project.ask("definition", shadowed, json!({})).unwrap()), (main.clone(), "1:7-8".into()));
 
-    let found = each(&project.ask("references", text, json!({"context": {"includeDeclaration": true}})).unwrap(), place);
-    let expected = [(&shapes, "8:4-5"), (&closed, "1:46-47"), (&shapes, "13:82-83"), (&main, "1:29-30"), (&main, "1:42-43")];
+    let found =
+        each(&project.ask("references", text, json!({"context": {"includeDeclaration": true}})).unwrap(), place);
+    let expected =
+        [(&shapes, "8:4-5"), (&closed, "1:46-47"), (&shapes, "13:82-83"), (&main, "1:29-30"), (&main, "1:42-43")];
     assert_eq!(found, expected.map(|(uri, range)| (uri.clone(), range.into())));
 
     let changes = &project.ask("rename", text, json!({"newName": "left"})).unwrap()["changes"];
@@ -200,7 +232,11 @@ fn rename_refuses_a_clash() {
         ("assign $a as 1", "two words", "`two words` cannot be a name"),
         ("assign $a as 1\nassign b as 2", "b", "`b` would clash with another name"),
         ("assign a as 1\nif true {\n    assign $b as 2\n    show a + b\n}", "a", "`a` would clash with another name"),
-        ("function $f(a: int, b: int, c: int) be int { return a }\nshow clamp(1, 2, 3)", "clamp", "`clamp` would clash with another name"),
+        (
+            "function $f(a: int, b: int, c: int) be int { return a }\nshow clamp(1, 2, 3)",
+            "clamp",
+            "`clamp` would clash with another name",
+        ),
         ("show $abs(1)", "x", "`abs` is not defined in your program"),
         ("show $shapes.SIDES", "x", "a module is named after its file"),
     ] {
@@ -218,7 +254,7 @@ fn the_outline() {
 }
 
 fn quick_fixes_and_formatting() {
-    let Project { mut editor, main, .. } = Project::new();
+    let Project { mut editor, main, sandbox: _kept, .. } = Project::new();
     let text = "show 0\nlet mut n = \"😀\";\nshow  n\nshow 3\n";
     editor.change(&main, text);
     let line = json!({"range": {"start": {"line": 1, "character": 5}, "end": {"line": 1, "character": 5}}, "context": {"diagnostics": []}});
@@ -234,7 +270,7 @@ fn quick_fixes_and_formatting() {
 }
 
 fn every_prefix_of_a_program_is_answered() {
-    let Project { mut editor, main, .. } = Project::new();
+    let Project { mut editor, main, sandbox: _kept, .. } = Project::new();
     let text = "use module lib.shapes\nfunction f(inout p: shapes.Point[2], r: result<int>) be int {\n    \
         for i in 0..2 step 1 { reassign p[i].x += if is_ok(r) { 'é' } else { u8.max } } // 😀\n    \
         return shapes.area(shapes.Point { x: 1, y: [0; 2][0] }, length(\"\\u{41}\"))\n}\n";
@@ -271,7 +307,13 @@ fn neovim_attaches_with_the_documented_lines() {
     );
     let path = format!("{}:{}", Path::new(TOOLCHAIN).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let mut neovim = sandbox.command("nvim", "--headless -n -i NONE -u init.lua main.chuchu");
-    neovim.args(["+luafile drive.lua", "+qa!"]).env("PATH", path).env("XDG_CACHE_HOME", sandbox.path("")).env("XDG_STATE_HOME", sandbox.path(""));
+    neovim
+        .args(["+luafile drive.lua", "+qa!"])
+        .env("PATH", path)
+        .env("XDG_CACHE_HOME", sandbox.path(""))
+        .env("XDG_STATE_HOME", sandbox.path(""));
     // Neovim turns the UTF-16 column back into bytes.
-    neovim.run().prints("2:14 cannot find `totl` in this scope\nhelp: did you mean `total`?\n```chuchu\ntotal: float\n```");
+    neovim
+        .run()
+        .prints("2:14 cannot find `totl` in this scope\nhelp: did you mean `total`?\n```chuchu\ntotal: float\n```");
 }

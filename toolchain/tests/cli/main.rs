@@ -10,6 +10,9 @@ mod debugger;
 mod dist;
 mod docs;
 mod faults;
+mod fmt;
+mod language;
+mod lsp;
 mod machine;
 mod programs;
 #[path = "../support/mod.rs"]
@@ -29,6 +32,9 @@ fn main() {
         faults::trials(),
         machine::trials(),
         ci::trials(),
+        lsp::trials(),
+        language::trials(),
+fmt::trials(),
         docs::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();

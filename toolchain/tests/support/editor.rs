@@ -64,7 +64,13 @@ impl Editor {
     }
 
     /// A request about a place, with whatever else any such request needs.
-    pub fn at(&mut self, method: &str, uri: &str, (line, character): (usize, usize), mut extra: Value) -> Result<Value, String> {
+    pub fn at(
+        &mut self,
+        method: &str,
+        uri: &str,
+        (line, character): (usize, usize),
+        mut extra: Value,
+    ) -> Result<Value, String> {
         extra["textDocument"] = json!({"uri": uri});
         extra["position"] = json!({"line": line, "character": character});
         self.request(&format!("textDocument/{method}"), extra)
