@@ -50,7 +50,6 @@ fn the_style() {
             "#!/bin/chuchu\nrecord P {      // one\n    x: int      // two\n    longer: int // three\n    // four\n}\n",
         ),
         ("show 1/* a */+f(/* b */2) /* c  \n   d */ show 2", "show 1 /* a */ + f(/* b */ 2) /* c\n   d */ show 2\n"),
-        
         ("show \"a  ,// b\"+' '", "show \"a  ,// b\" + ' '\n"),
     ];
     for (text, expected) in examples {

@@ -23,11 +23,15 @@ fn the_manuals_examples_print_what_it_says() {
     let (manual, sandbox) = (manual(), Sandbox::new());
     let blocks: Vec<_> = manual.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')).collect();
     for (at, &(_, code)) in blocks.iter().enumerate().filter(|(_, block)| block.0 == "chuchu") {
-        let module = code.lines().next().and_then(|line| line.strip_prefix("// ")).filter(|path| path.ends_with(".chuchu"));
+        let module =
+            code.lines().next().and_then(|line| line.strip_prefix("// ")).filter(|path| path.ends_with(".chuchu"));
         sandbox.write(module.unwrap_or("main.chuchu"), code);
         if let Some(&("text", expected)) = blocks.get(at + 1) {
             let ran = sandbox.toolchain("run --interpret main.chuchu").run();
-            assert!((ran.stdout.clone() + &ran.stderr).starts_with(expected) && ran.stdout.len() <= expected.len(), "{code}{ran:?}");
+            assert!(
+                (ran.stdout.clone() + &ran.stderr).starts_with(expected) && ran.stdout.len() <= expected.len(),
+                "{code}{ran:?}"
+            );
         } else if module.is_none() {
             sandbox.toolchain("test main.chuchu").run().succeeds().says("1 passed");
         }
@@ -38,7 +42,7 @@ fn the_manuals_examples_print_what_it_says() {
 }
 
 fn the_manual_has_every_builtin_and_limit() {
-    let manual = manual();
+    let manual = manual() + &fs::read_to_string(repository().join("docs/std.md")).unwrap();
     for owner in ["", "math.", "text.", "sys.", "u8.", "f32."] {
         let text = format!("use module std.math\nuse module std.text\nuse module std.sys\nshow {owner}");
         let analysis = Analysis::new(Path::new("main"), &mut MemoryLoader::default().with("main", text.clone()));
@@ -52,7 +56,8 @@ fn the_manual_has_every_builtin_and_limit() {
 
     let table = manual.split("\n## ").find(|section| section.starts_with("Limits")).unwrap();
     let stated: Vec<u64> = table.lines().filter_map(|row| row.rsplit('|').nth(1)?.trim().parse().ok()).collect();
-    let counts = [limits::FILE_SIZE, limits::NAME_LENGTH, limits::NESTING, limits::CHAIN, limits::IMPORT_DEPTH].map(|count| count as u64);
+    let counts = [limits::FILE_SIZE, limits::NAME_LENGTH, limits::NESTING, limits::CHAIN, limits::IMPORT_DEPTH]
+        .map(|count| count as u64);
     let sizes = [limits::VALUE_SIZE, limits::CONSTANT_SIZE, limits::CONSTANT_WORK, limits::DIAGNOSTICS as u64];
     assert_eq!(stated, [&counts[..], &sizes].concat());
 }
@@ -67,7 +72,8 @@ fn the_example_programs_work() {
     };
     run("calculator", "", "2 * (3 + 4) - 1 / 2\n1 +\n").prints("13.5\ncolumn 4: expected a number\n");
     run("words", "2", "The cat, the hat.\nTHE HAT!\n").prints("     3 the\n     2 hat\n");
-    let solution = "534678912\n672195348\n198342567\n859761423\n426853791\n713924856\n961537284\n287419635\n345286179\n";
+    let solution =
+        "534678912\n672195348\n198342567\n859761423\n426853791\n713924856\n961537284\n287419635\n345286179\n";
     let puzzle = "53..7....\n6..195...\n.98....6.\n8...6...3\n4..8.3..1\n7...2...6\n.6....28.\n...419..5\n....8..79\n";
     run("sudoku", "", puzzle).prints(solution);
     run("mandelbrot", "set.pgm", "").prints("wrote set.pgm\n");

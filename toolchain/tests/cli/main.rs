@@ -34,7 +34,7 @@ fn main() {
         ci::trials(),
         lsp::trials(),
         language::trials(),
-fmt::trials(),
+        fmt::trials(),
         docs::trials(),
     ];
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
