@@ -1,0 +1,222 @@
+//! Runs the tests of a module in the interpreter, and as native code under the runner.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::fs::{self, File};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, Mutex};
+
+use chuchu::diagnostic::{self, Style};
+use chuchu::link::{Rust, process, tools};
+use chuchu::llvm::{self, Import, Linkage, OptLevel, Variant};
+use chuchu::source::{MemoryLoader, Sources};
+use chuchu::target::{Manifest, Target};
+use chuchu::{check, interpret, ir, passes};
+use chuchu_differential_runner::{END, transcript};
+
+/// One run of one of a module's tests.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub test: usize,
+    /// Separated by spaces.
+    pub arguments: String,
+}
+
+/// A way to compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Build {
+    O0,
+    O1,
+    O2,
+    O3,
+    Size,
+    /// At O3, like the two below.
+    Armv7,
+    Armv6,
+    Aarch64,
+    Armv7O0,
+}
+
+/// A build, and the vector variant that it runs in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mode {
+    pub build: Build,
+    pub variant: &'static str,
+}
+
+/// A checked program whose starts are its `test` blocks.
+pub struct Module {
+    sources: Sources,
+    program: ir::Program,
+}
+
+impl Module {
+    /// # Errors
+    /// With the compiler's messages, or what it panicked with.
+    pub fn new(source: &str) -> Result<Self, String> {
+        let path = Path::new("main.chuchu");
+        unwinding(|| {
+            let mut checked = check::check(path, Path::new(""), &mut MemoryLoader::default().with(path, source));
+            checked.diagnostics.retain(diagnostic::Diagnostic::is_error);
+            match checked.program {
+                Some(program) => Ok(Self { program: ir::lower(&program, ir::Entry::Tests), sources: checked.sources }),
+                None => Err(diagnostic::render(&checked.diagnostics, &checked.sources, Style::Plain)),
+            }
+        })
+    }
+
+    /// The transcript of a run in the interpreter.
+    ///
+    /// # Errors
+    /// With what the interpreter panicked with.
+    pub fn interpret(&self, run: &Run) -> Result<String, String> {
+        unwinding(|| {
+            Ok(transcript(&run.arguments, |world| interpret::run(&self.program, &self.sources, run.test, world)))
+        })
+    }
+
+    /// The transcripts of native code, for each variant that this machine can run. They also tell of leaks and crashes.
+    ///
+    /// # Errors
+    /// If the compiler or the linker fails.
+    pub fn execute(&self, build: Build, runs: &[Run]) -> Result<Vec<(Mode, Vec<String>)>, String> {
+        let target = build.target();
+        let code = unwinding(|| {
+            let mut options = llvm::Options::new(target.machine(), Linkage::Standalone);
+            options.level = build.level();
+            let mut program = self.program.clone();
+            passes::optimize(&mut program, options.level);
+            llvm::generate_program(&program, &self.sources, &options).map_err(|error| error.to_string())
+        })?;
+        let name = |import: &Import| match import {
+            Import::Runtime(name) => name.clone(),
+            _ => panic!("a test cannot call {import:?}"),
+        };
+        let imports: Vec<_> = code.imports.iter().map(name).collect();
+        let folder = tempfile::tempdir().expect("a temporary folder can be made");
+        let library = link(&code.artifacts[0], &imports, folder.path())?;
+        let execute = |mode: Mode| (mode, mode.run(&target, &library, &imports, runs));
+        Ok(build.modes().into_iter().map(execute).collect())
+    }
+}
+
+fn unwinding<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(format!("panic: {}", text.unwrap_or_default()))
+    })
+}
+
+fn link(object: &[u8], imports: &[String], folder: &Path) -> Result<PathBuf, String> {
+    let (input, library) = (folder.join("module.o"), folder.join("module.so"));
+    fs::write(&input, object).expect("a temporary file can be written");
+    let mut command = Command::new(tools::lld().map_err(|error| error.to_string())?);
+    command.args(["-flavor", "gnu", "-shared", "--threads=1", "-o"]).arg(&library).arg(input);
+    // The runner makes a table of its own, so the module's is never read.
+    command.args(imports.iter().map(|name| format!("--defsym=chuchu_rt_{name}=0")));
+    let linked = command.output().expect("the linker starts");
+    if linked.status.success() { Ok(library) } else { Err(String::from_utf8_lossy(&linked.stderr).into_owned()) }
+}
+
+impl Build {
+    /// Whether the tools to compile and run it are installed.
+    pub fn is_available(self) -> bool {
+        let target = self.target();
+        Rust::find().is_ok_and(|rust| rust.require_target(&target.triple).is_ok())
+            && tools::linker(&target).is_ok()
+            && tools::runner(&target).is_ok()
+    }
+
+    fn target(self) -> Target {
+        let name = match self {
+            Self::O0 | Self::O1 | Self::O2 | Self::O3 | Self::Size => "host",
+            Self::Armv7 | Self::Armv7O0 => "armv7-unknown-linux-gnueabihf",
+            Self::Armv6 => "arm-unknown-linux-gnueabihf",
+            Self::Aarch64 => "aarch64-unknown-linux-gnu",
+        };
+        Manifest::built_in().target(name).expect("the target is built in").clone()
+    }
+
+    fn level(self) -> OptLevel {
+        match self {
+            Self::O0 | Self::Armv7O0 => OptLevel::O0,
+            Self::O1 => OptLevel::O1,
+            Self::O2 => OptLevel::O2,
+            Self::O3 | Self::Armv7 | Self::Armv6 | Self::Aarch64 => OptLevel::O3,
+            Self::Size => OptLevel::Size,
+        }
+    }
+
+    /// A variant that this processor lacks is left out: asking for it would only run a lesser one again.
+    fn modes(self) -> Vec<Mode> {
+        let best = chuchu_runtime::variant::choose(0, None);
+        let name = |variant: &Variant| match variant {
+            Variant::Avx2 if best >= 1 => Some("avx2"),
+            Variant::Avx512 if best >= 2 => Some("avx512"),
+            Variant::Neon => Some("neon"),
+            _ => None,
+        };
+        let variants = if self.level() == OptLevel::O0 { Vec::new() } else { self.target().variants };
+        let names = ["baseline"].into_iter().chain(variants.iter().filter_map(name));
+        names.map(|variant| Mode { build: self, variant }).collect()
+    }
+}
+
+impl Mode {
+    /// A crash becomes the transcript of its run, and a new process takes the runs after it.
+    fn run(self, target: &Target, library: &Path, imports: &[String], runs: &[Run]) -> Vec<String> {
+        let mut transcripts = Vec::new();
+        while transcripts.len() < runs.len() {
+            let list = library.with_file_name("runs");
+            let lines = runs[transcripts.len()..].iter().map(|run| format!("{} {}\n", run.test, run.arguments));
+            fs::write(&list, lines.collect::<String>()).expect("a temporary file can be written");
+            let mut command = self.command(target);
+            command.arg(library).args(imports).stdin(File::open(list).expect("it was just written"));
+            let ended = command.env("CHUCHU_VARIANT", self.variant).output().expect("the runner starts");
+            let [output, errors] = [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+            transcripts.extend(output.split_inclusive(END).filter_map(|text| text.strip_suffix(END)).map(String::from));
+            if transcripts.len() < runs.len() {
+                transcripts.push(format!("the runner {}\n{errors}", process::describe(ended.status)));
+            }
+        }
+        transcripts
+    }
+
+    fn command(self, target: &Target) -> Command {
+        // The manifest's ARMv7 processor has no NEON, so that the baseline cannot use it unseen.
+        let emulator = tools::runner(target).unwrap_or_else(|error| panic!("{error}"));
+        let with_neon = |word: String| if self.variant == "neon" { word.replace("neon=off", "neon=on") } else { word };
+        let mut words = emulator.into_iter().map(with_neon).map(PathBuf::from).chain([runner(target)]);
+        let mut command = Command::new(words.next().expect("the runner is among them"));
+        let root = tools::library_root(target).unwrap_or_else(|error| panic!("{error}"));
+        command.args(words).envs(root.map(|root| ("QEMU_LD_PREFIX", root)));
+        command
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:?} {}", self.build, self.variant)
+    }
+}
+
+/// Builds the runner for a target, once in each process. Its folder is not Cargo's own, which a test run keeps locked.
+fn runner(target: &Target) -> PathBuf {
+    const NAME: &str = "chuchu-differential-runner";
+    static BUILT: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
+    let build = || {
+        let folder = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../target/differential"));
+        let linker = tools::linker(target).unwrap_or_else(|error| panic!("{error}"));
+        let mut command = Command::new(env!("CARGO"));
+        command.current_dir(env!("CARGO_MANIFEST_DIR")).args(["build", "--locked", "--release", "--package", NAME]);
+        command.args(["--target", &target.triple, "--target-dir"]).arg(folder);
+        command.env(format!("CARGO_TARGET_{}_LINKER", target.triple.to_uppercase().replace('-', "_")), linker);
+        let built = command.output().expect("Cargo starts");
+        assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+        folder.join(&target.triple).join("release").join(NAME)
+    };
+    let mut built = BUILT.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    built.entry(target.triple.clone()).or_insert_with(build).clone()
+}

@@ -1,0 +1,151 @@
+//! Runs a batch of generated programs in every mode, and compares each with the interpreter.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::execute::{Build, Mode, Module, Run};
+use crate::program::{Program, Spelling};
+
+/// What every generated program starts with.
+const INPUTS: &str = include_str!("generate/inputs.chuchu");
+/// How many inputs each program is run on. Compiling costs far more than running.
+const ROUNDS: usize = 12;
+
+/// A program that has two meanings, or that the compiler cannot take.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub program: Program,
+    pub(crate) stage: Stage,
+    pub(crate) round: usize,
+    pub(crate) expected: String,
+    pub(crate) found: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Interpreting,
+    FlatSpelling,
+    Compiling(Build),
+    Running(Mode),
+}
+
+/// How much has been compared.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub programs: usize,
+    /// How many programs ran in each mode.
+    pub modes: BTreeMap<Mode, usize>,
+    /// How many of the interpreter's runs ended in each way.
+    pub endings: BTreeMap<String, usize>,
+}
+
+/// A program as a file of its own, whose one test takes the number of a round as its argument.
+pub fn source(program: &Program) -> String {
+    join(std::slice::from_ref(program), Spelling::Nested)
+}
+
+/// Gives at most one finding for each program. Call it on a large stack.
+pub fn hunt(programs: &[Program], builds: &[Build], tally: &mut Tally) -> Vec<Finding> {
+    let rounds: Vec<_> = (0..ROUNDS).collect();
+    let stages: Vec<_> =
+        [Stage::FlatSpelling].into_iter().chain(builds.iter().copied().map(Stage::Compiling)).collect();
+    match compare(programs, &rounds, &stages, tally) {
+        Ok(findings) => findings,
+        // What stops a whole module is narrowed down to the program that causes it, if one does.
+        Err(finding) if programs.len() > 1 => {
+            let (first, second) = programs.split_at(programs.len() / 2);
+            let findings = [hunt(first, builds, tally), hunt(second, builds, tally)].concat();
+            if findings.is_empty() { vec![*finding] } else { findings }
+        }
+        Err(finding) => vec![*finding],
+    }
+}
+
+/// The error is for a fault that stops the whole batch.
+pub(crate) fn compare(
+    programs: &[Program],
+    rounds: &[usize],
+    stages: &[Stage],
+    tally: &mut Tally,
+) -> Result<Vec<Finding>, Box<Finding>> {
+    let stopped = |stage| {
+        move |found| Box::new(Finding { program: programs[0].clone(), stage, round: 0, expected: String::new(), found })
+    };
+    let runs_of = |test| rounds.iter().map(move |round| Run { test, arguments: round.to_string() });
+    let runs: Vec<_> = (0..programs.len()).flat_map(runs_of).collect();
+    let interpret = |spelling| {
+        let module = Module::new(&join(programs, spelling))?;
+        let transcripts = runs.iter().map(|run| module.interpret(run)).collect::<Result<Vec<_>, _>>()?;
+        Ok((module, transcripts))
+    };
+    let (module, expected) = interpret(Spelling::Nested).map_err(stopped(Stage::Interpreting))?;
+
+    let (mut findings, mut modes) = (BTreeMap::new(), Vec::new());
+    let mut check = |stage, transcripts: Vec<String>, essence: fn(&str) -> &str| {
+        for (index, (found, expected)) in transcripts.into_iter().zip(&expected).enumerate() {
+            if essence(&found) != essence(expected) {
+                let (test, round) = (runs[index].test, rounds[index % rounds.len()]);
+                let program = programs[test].clone();
+                findings.entry(test).or_insert(Finding { program, stage, round, expected: expected.clone(), found });
+            }
+        }
+    };
+    for &stage in stages {
+        match stage {
+            Stage::Interpreting => {}
+            Stage::FlatSpelling => check(stage, interpret(Spelling::Flat).map_err(stopped(stage))?.1, without_position),
+            Stage::Compiling(build) | Stage::Running(Mode { build, .. }) => {
+                for (mode, transcripts) in module.execute(build, &runs).map_err(stopped(Stage::Compiling(build)))? {
+                    check(Stage::Running(mode), transcripts, |whole| whole);
+                    modes.push(mode);
+                }
+            }
+        }
+    }
+    tally.programs += programs.len();
+    modes.into_iter().for_each(|mode| *tally.modes.entry(mode).or_default() += programs.len());
+    expected.iter().for_each(|transcript| *tally.endings.entry(ending(transcript).into()).or_default() += 1);
+    Ok(findings.into_values().collect())
+}
+
+fn join(programs: &[Program], spelling: Spelling) -> String {
+    programs.iter().fold(INPUTS.to_owned(), |text, program| text + "\n" + &program.text(spelling))
+}
+
+/// A transcript up to where its failure happened, if it has one.
+pub fn without_position(transcript: &str) -> &str {
+    transcript.rsplit_once(" at main.chuchu:").map_or(transcript, |(before, _)| before)
+}
+
+/// The kind of failure, with no details.
+fn ending(transcript: &str) -> &str {
+    let failure = without_position(transcript).rsplit_once("cheeku runtime: ");
+    failure.and_then(|(_, message)| message.split([':', ';']).next()).unwrap_or("success")
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "seed {}, round {}, ", self.program.seed, self.round)?;
+        match self.stage {
+            Stage::Interpreting => writeln!(formatter, "in the checker or the interpreter")?,
+            Stage::FlatSpelling => writeln!(formatter, "with each subexpression in a variable")?,
+            Stage::Compiling(build) => writeln!(formatter, "compiling for {build:?}")?,
+            Stage::Running(mode) => writeln!(formatter, "{mode}")?,
+        }
+        if self.expected.is_empty() {
+            return writeln!(formatter, "{}", self.found.lines().take(24).collect::<Vec<_>>().join("\n"));
+        }
+        let same = self.expected.chars().zip(self.found.chars()).take_while(|(a, b)| a == b).count();
+        let excerpt = |text: &str| text.chars().skip(same.saturating_sub(60)).take(180).collect::<String>();
+        writeln!(formatter, "  first difference at character {same}")?;
+        writeln!(formatter, "  expected {:?}\n  found    {:?}", excerpt(&self.expected), excerpt(&self.found))
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(formatter, "{} programs, each on {ROUNDS} inputs", self.programs)?;
+        self.modes.iter().try_for_each(|(mode, count)| writeln!(formatter, "{count:>9} programs in {mode}"))?;
+        self.endings.iter().try_for_each(|(ending, count)| writeln!(formatter, "{count:>9} runs ended in {ending}"))
+    }
+}

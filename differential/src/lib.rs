@@ -1,0 +1,17 @@
+//! Checks that a chuchu program has one meaning: in the interpreter, at every level, in every vector variant and on ARM.
+//!
+//! `docs/reliability.md` says how to use it.
+
+mod execute;
+mod generate;
+mod hunt;
+mod program;
+mod shrink;
+mod types;
+
+pub use execute::{Build, Mode, Module, Run};
+pub use generate::generate;
+pub use hunt::{Finding, Tally, hunt, source, without_position};
+pub use program::{Family, Program};
+pub use shrink::shrink;
+pub use types::Scalar;

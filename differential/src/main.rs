@@ -1,0 +1,69 @@
+//! The command that tries a range of seeds, and saves each fault that it finds.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{fs, io};
+
+use chuchu_differential::{Build, Family, Program, Tally, generate, hunt, shrink, source};
+use clap::Parser;
+
+/// Generates chuchu programs, and checks that native code agrees with the interpreter.
+#[derive(Parser)]
+struct Arguments {
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    from: u64,
+    /// How many programs to try
+    #[arg(long, default_value_t = 1000)]
+    count: usize,
+    /// Skip the seeds of the other family
+    #[arg(long)]
+    family: Option<Family>,
+    /// What to compare with the interpreter
+    #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "o0,o3,armv7")]
+    builds: Vec<Build>,
+    /// How many programs share a module
+    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..))]
+    batch: u16,
+    /// How many findings to shrink; later ones are saved as they are
+    #[arg(long, default_value_t = 10)]
+    shrink: usize,
+    /// The folder for each finding's program, as SEED.chuchu
+    #[arg(long, default_value = "target/differential/findings")]
+    findings: PathBuf,
+    /// Print the first seed's program, and run nothing
+    #[arg(long)]
+    print: bool,
+}
+
+fn main() -> io::Result<ExitCode> {
+    let arguments = Arguments::parse();
+    if arguments.print {
+        print!("{}", source(&generate(arguments.from)));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let faults = chuchu::limits::on_large_stack(|| search(&arguments))??;
+    Ok(ExitCode::from(u8::from(faults != 0)))
+}
+
+fn search(arguments: &Arguments) -> io::Result<usize> {
+    let (mut tally, mut faults) = (Tally::default(), 0);
+    let is_wanted = |program: &Program| arguments.family.is_none_or(|family| family == program.family);
+    let mut programs = (arguments.from..=u64::MAX).map(generate).filter(is_wanted).take(arguments.count);
+    while let batch = Vec::from_iter(programs.by_ref().take(arguments.batch.into()))
+        && let Some(first) = batch.first()
+    {
+        // A crash inside LLVM ends this process, and leaves only this line to say where.
+        eprintln!("from seed {}", first.seed);
+        for finding in hunt(&batch, &arguments.builds, &mut tally) {
+            let finding = if faults < arguments.shrink { shrink(finding) } else { finding };
+            let path = arguments.findings.join(format!("{}.chuchu", finding.program.seed));
+            fs::create_dir_all(&arguments.findings)?;
+            fs::write(&path, source(&finding.program))?;
+            println!("{finding}  saved as {}", path.display());
+            faults += 1;
+        }
+    }
+    println!("{tally}{faults} faults");
+    Ok(faults)
+}

@@ -1,0 +1,67 @@
+//! Native code agrees with the interpreter, and both agree with what is worked out here.
+
+mod loops;
+mod operators;
+
+use std::env;
+use std::ops::Range;
+
+use chuchu::limits::on_large_stack;
+use chuchu_differential::{Build, Module, Run, Tally, generate, hunt, shrink, source};
+use libtest_mimic::{Arguments, Trial};
+
+/// Each build gets programs of its own.
+const SEEDS: [(Build, Range<u64>); 9] = [
+    (Build::O3, 0..200),
+    (Build::Armv7, 200..300),
+    (Build::O0, 300..400),
+    (Build::O1, 400..420),
+    (Build::O2, 420..440),
+    (Build::Size, 440..460),
+    (Build::Armv7O0, 460..480),
+    (Build::Armv6, 480..500),
+    (Build::Aarch64, 500..520),
+];
+
+fn main() {
+    let mut trials = Vec::new();
+    for (build, seeds) in SEEDS {
+        trials.push(trial("generated", build, move || generated(build, seeds)));
+    }
+    trials.extend(loops::trials().into_iter().chain(operators::trials()));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+/// A test that is skipped unless the build's tools are present. In CI it runs all the same, and so fails.
+fn trial(name: &str, build: Build, test: impl FnOnce() + Send + 'static) -> Trial {
+    let trial = Trial::test(format!("{name}::{build:?}"), || Ok(on_large_stack(test)?));
+    trial.with_ignored_flag(!build.is_available() && env::var_os("CI").is_none())
+}
+
+fn generated(build: Build, seeds: Range<u64>) {
+    let (programs, mut tally): (Vec<_>, _) = (seeds.map(generate).collect(), Tally::default());
+    if let Some(finding) = hunt(&programs, &[build], &mut tally).into_iter().next().map(shrink) {
+        panic!("{finding}\n{}", source(&finding.program));
+    }
+    // Programs that all failed at once, or never did, would test little.
+    let share = tally.endings["success"] * 100 / tally.endings.values().sum::<usize>();
+    assert!((25..90).contains(&share) && tally.programs == programs.len() && !tally.modes.is_empty(), "{tally}");
+}
+
+/// Checks that each run gives what is `expected` in every variant, once `essence` has been taken of it.
+fn assert_native(
+    module: &Module,
+    build: Build,
+    runs: &[Run],
+    expected: &[String],
+    essence: fn(&str) -> &str,
+    describe: impl Fn(&Run) -> String,
+) {
+    for (mode, transcripts) in module.execute(build, runs).unwrap_or_else(|error| panic!("{error}")) {
+        assert_eq!(transcripts.len(), expected.len());
+        for ((run, found), expected) in runs.iter().zip(&transcripts).zip(expected) {
+            assert!(!found.contains("leaked"), "{} in {mode}: {found}", describe(run));
+            assert_eq!(essence(found), expected, "{} in {mode}", describe(run));
+        }
+    }
+}
