@@ -56,9 +56,12 @@ fn put_sign(text: &mut Text, value: f64) -> Option<f64> {
 pub(crate) fn put_general(text: &mut Text, value: f64, digits: u32) {
     let Some(magnitude) = put_sign(text, value) else { return };
     let count = digits.clamp(1, 17) as usize;
-    let mut scientific = Scientific::default();
-    // Neither `Scientific` nor a float's formatting can fail.
-    let _ = write!(scientific, "{magnitude:.*e}", count - 1);
+    let scientific = Scientific::by_scaling(magnitude, count).unwrap_or_else(|| {
+        let mut scientific = Scientific::default();
+        // Neither `Scientific` nor a float's formatting can fail.
+        let _ = write!(scientific, "{magnitude:.*e}", count - 1);
+        scientific
+    });
     let exponent = scientific.exponent();
     let significant = scientific.digits.iter().rposition(|&digit| digit > b'0').map_or(1, |last| last + 1);
     let digits = &scientific.digits[..significant];
@@ -86,7 +89,18 @@ pub(crate) fn put_general(text: &mut Text, value: f64, digits: u32) {
     }
 }
 
-/// Takes apart what Rust's `{:e}` writes for a float with no sign.
+/// `magnitude` times ten to the power `decimals`, exactly rounded with ties to even, if 128 bits are enough to find it.
+/// They are for everyday numbers, and that is several times as fast as the general method.
+fn scaled(magnitude: f64, decimals: u64) -> Option<u64> {
+    let bits = magnitude.to_bits();
+    let halvings = 1075u64.checked_sub(bits >> 52).filter(|halvings| (1..128).contains(halvings))?;
+    let power = 10u128.pow(u32::try_from(decimals).ok().filter(|&decimals| decimals <= 22)?);
+    let product = u128::from(bits & ((1 << 52) - 1) | 1 << 52) * power;
+    let just_under_half = (1 << (halvings - 1)) - 1;
+    u64::try_from((product + just_under_half + (product >> halvings & 1)) >> halvings).ok()
+}
+
+/// The leading digits of a float with no sign, and its exponent. Writing Rust's `{:e}` to it fills it in.
 #[derive(Default)]
 struct Scientific {
     digits: [u8; 17],
@@ -97,6 +111,22 @@ struct Scientific {
 }
 
 impl Scientific {
+    fn by_scaling(magnitude: f64, count: usize) -> Option<Self> {
+        // The binary exponent times log10(2), which is the decimal exponent or one less.
+        let least = (((magnitude.to_bits() >> 52) as i32 - 1023) * 78913) >> 18;
+        for exponent in [least, least + 1] {
+            let whole = scaled(magnitude, u64::try_from(count as i32 - 1 - exponent).ok()?)?;
+            let mut buffer = [0; 20];
+            let digits = decimal(whole, &mut buffer);
+            if digits.len() == count {
+                let mut found = Self { negative_exponent: exponent < 0, exponent: exponent.abs(), ..Self::default() };
+                found.digits[..count].copy_from_slice(digits);
+                return Some(found);
+            }
+        }
+        None
+    }
+
     fn exponent(&self) -> i32 {
         if self.negative_exponent { -self.exponent } else { self.exponent }
     }
@@ -124,6 +154,15 @@ impl Write for Scientific {
 pub(crate) fn put_fixed(text: &mut Text, value: f64, decimals: i64) {
     let Some(magnitude) = put_sign(text, value) else { return };
     let decimals = u64::try_from(decimals).unwrap_or(6);
+    if let Some(whole) = scaled(magnitude, decimals) {
+        let mut buffer = [0; 20];
+        let digits = decimal(whole, &mut buffer);
+        let (before, after) = digits.split_at(digits.len().saturating_sub(decimals as usize));
+        text.push(if before.is_empty() { b"0" } else { before });
+        text.repeat(b'.', (decimals > 0).into());
+        text.repeat(b'0', decimals - after.len() as u64);
+        return text.push(after);
+    }
     let exact = decimals.min(EXACT_DECIMALS);
     // A text remembers its own failure.
     let _ = write!(text, "{magnitude:.*}", exact as usize);

@@ -34,11 +34,12 @@ pub unsafe extern "C" fn text_from_bytes(_: Cx, bytes: Bytes, n: usize, out: Out
 
 /// What follows the first `count` code points.
 fn skip(text: &str, count: i64) -> Option<&str> {
-    let mut rest = text.chars();
-    if let Some(last) = usize::try_from(count).ok()?.checked_sub(1) {
-        rest.nth(last)?;
+    let count = usize::try_from(count).ok()?;
+    if text.as_bytes().get(..count)?.is_ascii() {
+        return text.get(count..);
     }
-    Some(rest.as_str())
+    let mut rest = text.chars();
+    rest.nth(count - 1).map(|_| rest.as_str())
 }
 
 pub unsafe extern "C" fn text_slice(_: Cx, s: Bytes, n: usize, from: i64, to: i64, out: Out<Array>) -> u32 {

@@ -66,6 +66,7 @@ fn strtod(text: &str) -> Result<f64, u32> {
 fn floats() -> impl Strategy<Value = f64> {
     prop_oneof![
         POSITIVE | NEGATIVE | NORMAL | SUBNORMAL | ZERO | INFINITE,
+        (1u64 << 52..1 << 53, -140..12).prop_map(|(mantissa, power)| mantissa as f64 * 2f64.powi(power)),
         any::<f32>().prop_map(f64::from),
         (any::<i32>(), 0..12).prop_map(|(digits, places)| f64::from(digits) / 10f64.powi(places)),
         (-100_000..100_000, 0..20).prop_map(|(count, halvings)| f64::from(count) / 2f64.powi(halvings)),
@@ -75,7 +76,7 @@ fn floats() -> impl Strategy<Value = f64> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 10_000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: ProptestConfig::default().cases.max(10_000), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn general_is_printf(value in floats(), digits in 1..=17u32) {

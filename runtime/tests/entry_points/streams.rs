@@ -133,3 +133,20 @@ fn a_module_cannot_reach_the_files_of_its_host() {
     entry::sys_close(cx, fd);
     assert!(hosts.metadata().is_ok());
 }
+
+/// `print!` would panic. The test starts itself again, as it changes the whole process's output.
+#[test]
+fn a_closed_pipe_is_an_error_in_a_rust_program() {
+    use std::os::fd::AsRawFd;
+
+    if std::env::var_os("IN_CHILD").is_none() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = child.args(["--nocapture", "a_closed_pipe_is_an_error"]).env("IN_CHILD", "1").output().unwrap();
+        return assert_eq!(output.status.code(), Some(42), "{output:?}");
+    }
+    let (_, writer) = std::io::pipe().unwrap();
+    // SAFETY: the descriptor is open, and nothing else in this process writes from now on.
+    unsafe { libc::dup2(writer.as_raw_fd(), 1) };
+    assert_eq!(show(&mut Context::new(ptr::null()), "line"), Err(FailureKind::OutputClosed));
+    std::process::exit(42);
+}
