@@ -61,7 +61,9 @@ pub fn run(arguments: &Arguments) -> Result {
             let needs = [Need::RustLibrary, Need::Runtime, Need::StandaloneLinker, Need::CargoLinker, Need::Runner];
             let mut checks = needs.map(|need| (need, target, importance)).to_vec();
             let with_sdl = manifest.with_sdl(target);
-            checks.push((Need::Sdl, &with_sdl, if target.sdl { importance } else { Importance::Optional }));
+            if target.runtime != chuchu::target::Runtime::Wasm {
+                checks.push((Need::Sdl, &with_sdl, if target.sdl { importance } else { Importance::Optional }));
+            }
             section(&target.name, &checks)?;
         }
     }

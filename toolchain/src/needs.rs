@@ -65,6 +65,9 @@ impl Need {
             Self::Sdl if target.sdl => tools::sdl(target).map(shown),
             Self::Sdl => Ok("not used".into()),
             Self::ContainerEngine => container_engine().map(shown),
+            Self::Cross if target.runtime == Runtime::Wasm => {
+                Err(Error::new(format!("{} has no container", target.name)).help("use `--engine local`"))
+            }
             Self::Cross => cross().map(shown),
         }
     }

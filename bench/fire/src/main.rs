@@ -23,11 +23,15 @@ fn spread(heat: &mut [u8], seed: u32) {
         let chance = noise((i as u32).wrapping_add(seed));
         let (here, below) = (heat[i], heat[i + WIDTH]);
         let (left, right) = (heat[i + 4 * WIDTH - 1], heat[i + 4 * WIDTH + 1]);
-        let source = match chance >> 30 {
-            0 => here,
-            1 => below,
-            2 => left,
-            _ => right,
+        let drift = chance >> 30;
+        let source = if drift == 0 {
+            here
+        } else if drift == 1 {
+            below
+        } else if drift == 2 {
+            left
+        } else {
+            right
         };
         heat[i] = source.saturating_sub(u8::from(chance >> 26 & 15 < 5));
     }

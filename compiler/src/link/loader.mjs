@@ -100,7 +100,7 @@ async function start(system) {
 
 /** @returns {Promise<BufferSource>} */
 async function load() {
-  if (IN_NODE) return (await import("node:fs/promises")).readFile(WASM);
+  if (IN_NODE) return new Uint8Array((await import("node:fs")).readFileSync(WASM));
   const response = await fetch(WASM);
   if (!response.ok) throw new Error(`cannot load ${WASM}: ${response.status} ${response.statusText}`);
   return response.arrayBuffer();
@@ -122,7 +122,8 @@ async function command() {
     import("node:url"),
     import("node:worker_threads"),
   ]);
-  const script = process.argv[1];
+  const script = process.argv[1] ?? "";
+  const isScript = fs.existsSync(script) && fs.realpathSync(script) === url.fileURLToPath(import.meta.url);
   if (threads.workerData?.chuchuLoader === import.meta.url) {
     /** @type {Record<string, number>} */
     const numbers = { EINTR: -4, EAGAIN: -11, ENOSPC: -28, EPIPE: -32, EOF: 0 };
@@ -139,7 +140,7 @@ async function command() {
       write: (fd, bytes) => attempt(() => fs.writeSync(fd, bytes)),
       watched: tty.isatty(1),
     });
-  } else if (threads.isMainThread && fs.existsSync(script) && fs.realpathSync(script) === url.fileURLToPath(import.meta.url)) {
+  } else if (threads.isMainThread && isScript) {
     const words = [process.env.CHUCHU_TEST ?? "", ...process.argv.slice(2)];
     const worker = new threads.Worker(new URL(import.meta.url), {
       workerData: { chuchuLoader: import.meta.url, words },

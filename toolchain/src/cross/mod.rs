@@ -164,10 +164,8 @@ pub fn run(arguments: &Arguments) -> Result {
 
 /// The engine to use, or nothing once what is missing has been reported.
 fn choose_engine(arguments: &Arguments, target: &Target) -> Option<Engine> {
-    if target.runtime == chuchu::target::Runtime::Wasm
-        && (arguments.verb != Verb::Build || arguments.engine == Choice::Cross)
-    {
-        let error = chuchu::link::Error::new(format!("{} can only be built, and with the local engine", target.name));
+    if target.runtime == chuchu::target::Runtime::Wasm && arguments.verb != Verb::Build {
+        let error = chuchu::link::Error::new(format!("Cargo cannot run or test a program for {}", target.name));
         terminal::report(&error.help("run `cross build`, and call the module from JavaScript").into());
         return None;
     }
