@@ -171,7 +171,8 @@ impl Checker<'_> {
         let mut routes: Vec<_> = places.map(|place| (place.variable, fields(place), place.span)).collect();
         // Once they are sorted, a route that leads into any other leads into the next.
         routes.sort();
-        let Some([a, b]) = routes.array_windows().find(|[a, b]| a.0 == b.0 && b.1.starts_with(&a.1)) else {
+        let Some((a, b)) = routes.iter().zip(routes.iter().skip(1)).find(|(a, b)| a.0 == b.0 && b.1.starts_with(&a.1))
+        else {
             return Ok(());
         };
         let error = Diagnostic::error(a.2.max(b.2), "these two `inout` arguments may overlap")

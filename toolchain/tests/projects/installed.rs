@@ -9,8 +9,15 @@ use libtest_mimic::Trial;
 use crate::support::{ARMV7, Run, Sandbox, has, has_target, repository};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PACKAGES: [&str; 6] =
-    ["chuchu-runtime", "chuchu-runtime-host", "chuchu-runtime-arm32", "chuchu", "chuchu-build", "chuchu-toolchain"];
+const PACKAGES: [&str; 7] = [
+    "chuchu-runtime",
+    "chuchu-runtime-host",
+    "chuchu-runtime-arm32",
+    "chuchu-runtime-wasm",
+    "chuchu",
+    "chuchu-build",
+    "chuchu-toolchain",
+];
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![has_target(ARMV7) && has("git") && repository().join(".git").exists() => from_git, from_packages]
