@@ -16,7 +16,7 @@ pub enum Action {
         /// A target in the manifest; may be repeated
         #[arg(long = "target", value_name = "TARGET", default_value = "host")]
         targets: Vec<String>,
-        /// Every target in chuchu.yaml or, with none there, every built-in one without SDL
+        /// Every target in chuchu.yaml or, with none there, every built-in Linux one without SDL
         #[arg(long, conflicts_with = "targets")]
         all: bool,
     },

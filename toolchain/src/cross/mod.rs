@@ -38,7 +38,7 @@ pub struct Arguments {
     /// A target in the manifest; may be repeated
     #[arg(long = "target", value_name = "TARGET", group = "which")]
     targets: Vec<String>,
-    /// Every target in chuchu.yaml or, with none there, every built-in one without SDL
+    /// Every target in chuchu.yaml or, with none there, every built-in Linux one without SDL
     #[arg(long, group = "which")]
     all: bool,
     /// Where to build
