@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::execute::{Build, Mode, Module, Run};
+use crate::generate::INPUTS;
 use crate::program::{Program, Spelling};
 
-/// What every generated program starts with.
-const INPUTS: &str = include_str!("generate/inputs.chuchu");
 /// How many inputs each program is run on. Compiling costs far more than running.
 const ROUNDS: usize = 12;
 
@@ -109,7 +108,7 @@ pub(crate) fn compare(
 }
 
 fn join(programs: &[Program], spelling: Spelling) -> String {
-    programs.iter().fold(INPUTS.to_owned(), |text, program| text + "\n" + &program.text(spelling))
+    programs.iter().fold(INPUTS.clone(), |text, program| text + "\n" + &program.text(spelling))
 }
 
 /// A transcript up to where its failure happened, if it has one.

@@ -23,7 +23,7 @@ struct Arguments {
     #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "o0,o3,armv7")]
     builds: Vec<Build>,
     /// How many programs share a module
-    #[arg(long, default_value_t = 50, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
     /// How many findings to shrink; later ones are saved as they are
     #[arg(long, default_value_t = 10)]

@@ -100,10 +100,14 @@ impl Statement {
 
 impl Program {
     pub(crate) fn text(&self, spelling: Spelling) -> String {
-        let mut writer = Writer { spelling, text: String::new(), depth: 0, held: 0 };
-        writer.block(&self.items);
-        writer.text
+        write(&self.items, spelling)
     }
+}
+
+pub(crate) fn write(block: &Block, spelling: Spelling) -> String {
+    let mut writer = Writer { spelling, text: String::new(), depth: 0, held: 0 };
+    writer.block(block);
+    writer.text
 }
 
 fn fill(template: &str, operands: Vec<String>) -> String {

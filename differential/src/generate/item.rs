@@ -20,11 +20,10 @@ impl Generator {
         let body = self.scoped(|this| {
             let mut body = Vec::new();
             for ty in this.numbers.clone() {
-                body.push(this.input(ty.into(), format!("list_{ty}(inout from, 4)[1]")));
+                body.push(this.input(ty.into(), format!("one_{ty}(inout from)")));
             }
-            let (list, length) = (this.compounds[0].clone(), this.pick(&[4, 4, 6, 40]));
-            let text =
-                format!("list_{}(inout from, 1 + below(inout from, {length}))", list.element().expect("it is one"));
+            let (list, length) = (this.compounds[0].clone(), this.pick(&[3, 3, 7, 63]));
+            let text = format!("list_{}(inout from, (from.n & {length}) + 1)", list.element().expect("it is one"));
             body.push(this.input(list, text));
             for ty in this.compounds[1..].to_vec() {
                 let name = this.name("v");
@@ -144,12 +143,13 @@ impl Generator {
     }
 
     /// Adds a function. `write` gives a statement with no operands, whose template is the body.
-    pub(super) fn define(&mut self, mut signature: Signature, write: impl FnOnce(&mut Self) -> Statement) {
+    pub(super) fn define(&mut self, signature: Signature, write: impl FnOnce(&mut Self) -> Statement) {
         self.function = Some(signature.clone());
         let mut item = self.scoped(|this| {
             this.scope.extend(signature.parameters.clone());
             write(this)
         });
+        let mut signature = self.function.take().expect("it was just set");
         let parameter = |Variable { name, ty, access }: &Variable| {
             format!("{}{name}: {ty}", if *access == Access::Inout { "inout " } else { "" })
         };
@@ -161,6 +161,6 @@ impl Generator {
         self.items.push(item);
         signature.calls = self.calls + self.repeats;
         self.functions.push(signature);
-        (self.function, self.calls, self.repeats) = (None, 0, 1);
+        (self.calls, self.repeats) = (0, 1);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::arithmetic::Shape;
 use super::{Access, Generator, Signature, Variable};
-use crate::program::{Block, Expression, Form, Statement};
+use crate::program::{Block, Expression, Form, Spelling, Statement, write};
 use crate::types::{INT, Scalar, Type};
 
 /// How many elements a padded array has beyond those of the last round. The parameter `k` is mostly below it.
@@ -10,7 +10,7 @@ pub(super) const MARGIN: usize = 8;
 /// The length of a table.
 const TABLE: usize = 16;
 
-/// What is known within the function that holds the loop. Its parameters `n` and `k` are always there.
+/// What is known within the function that holds the loop. It can use the parameters `n` and `k`.
 #[derive(Clone, Default)]
 pub(super) struct Kernel {
     pub streams: Vec<Stream>,
@@ -62,9 +62,19 @@ impl Generator {
             parameters.push(Variable { name: self.name("s"), ty: self.number_type().into(), access });
         }
         let returns = (outputs == 0 || self.chance(35)).then(|| self.accumulator_type().into());
-        let signature = Signature { name: self.item_name("kernel"), recurses: false, parameters, returns, calls: 1 };
+        let mut signature =
+            Signature { name: self.item_name("kernel"), recurses: false, parameters, returns, calls: 1 };
         self.kernel = Some(Kernel { streams: streams.clone(), ..Kernel::default() });
-        self.define(signature.clone(), |this| Statement::new("#", []).with(this.kernel_body()));
+        self.define(signature.clone(), |this| {
+            let body = this.kernel_body();
+            // Making an input that is never read costs as much to compile as the loop does.
+            let text = write(&body, Spelling::Nested);
+            let is_used = |name: &str| text.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+            streams.retain(|stream| is_used(&stream.variable.name));
+            signature.parameters.retain(|parameter| is_used(&parameter.name));
+            this.function = Some(signature.clone());
+            Statement::new("#", []).with(body)
+        });
         let body = self.kernel_test(&signature, &streams);
         self.test(body);
     }
@@ -118,9 +128,7 @@ impl Generator {
 
     fn kernel_test(&mut self, signature: &Signature, streams: &[Stream]) -> Block {
         let line = |text: String| Statement::new(text, []);
-        let mut body = vec![line("assign n as rounds(inout from)".into())];
-        body.push(line(format!("assign k as below(inout from, {MARGIN} + from.mood / 5 * 4) - from.mood / 5 * 2")));
-        let (mut arguments, mut shown) = (Vec::new(), Vec::new());
+        let (mut body, mut arguments, mut shown) = (Vec::new(), Vec::new(), Vec::new());
         for (position, Variable { name, ty, access }) in signature.parameters.iter().enumerate() {
             let mut argument = name.clone();
             if let Some(stream) = streams.get(position) {
@@ -134,8 +142,10 @@ impl Generator {
                 if matches!(stream.layout, Layout::Padded(_)) && self.chance(15) {
                     argument += "[1..]";
                 }
-            } else if !["n", "k"].contains(&name.as_str()) {
-                body.push(line(format!("assign {name} as list_{ty}(inout from, 4)[1]")));
+            } else if ["n", "k"].contains(&name.as_str()) {
+                argument = format!("from.{name}");
+            } else {
+                body.push(line(format!("assign {name} as one_{ty}(inout from)")));
             }
             if *access != Access::ReadOnly && argument.starts_with(name.as_str()) {
                 shown.push(line(format!("show {name}")));
@@ -224,18 +234,19 @@ impl Stream {
     /// The statements of the test that make it.
     fn creation(&self) -> String {
         let Self { variable: Variable { name, ty, .. }, element, layout } = self;
-        let list = |length: &str| format!("list_{element}(inout from, room(inout from, {length}))");
+        let list = |stride: usize, margin: usize| format!("stream_{element}(inout from, {stride}, {margin})");
         let value = match *layout {
-            Layout::Tight => list("n"),
-            Layout::Padded(stride) => list(&format!("{stride} * n + {MARGIN} + 1")),
+            Layout::Tight => list(1, 0),
+            // One more, for a slice that starts at 1.
+            Layout::Padded(stride) => list(stride, MARGIN + 1),
             Layout::Table => format!("list_{element}(inout from, {TABLE})"),
-            Layout::Rows => format!("[{}, {}]", list("n"), list("n")),
-            Layout::Field => format!("{ty} {{ f0: {}, f1: {}[1] }}", list(&format!("n + {MARGIN}")), list("20")),
+            Layout::Rows => format!("[{}, {}]", list(1, 0), list(1, 0)),
+            Layout::Field => format!("{ty} {{ f0: {}, f1: one_{element}(inout from) }}", list(1, MARGIN)),
             Layout::Records(fields) => {
                 let record = ty.element().expect("it is a list of records");
                 let values: Vec<_> = (0..fields).map(|field| format!("f{field}: {name}_flat[i + {field}]")).collect();
                 let push = format!("reassign {name} as append({name}, {record} {{ {} }})", values.join(", "));
-                let flat = format!("assign {name}_flat as {}", list(&format!("n + {fields}")));
+                let flat = format!("assign {name}_flat as {}", list(1, fields));
                 return format!(
                     "{flat}\nassign {name}: {ty} as []\nfor i in 0..length({name}_flat) - {fields} {{\n{push}\n}}"
                 );

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod expression;
+mod inputs;
 mod item;
 mod kernel;
 mod path;
@@ -10,6 +11,7 @@ mod statement;
 
 use fastrand::Rng;
 
+pub(crate) use self::inputs::INPUTS;
 use self::kernel::Kernel;
 use crate::program::{Block, Family, Program};
 use crate::types::{Scalar, Type};
