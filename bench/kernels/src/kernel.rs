@@ -39,8 +39,7 @@ impl Build {
     pub fn best_vectors() -> Self {
         match std::env::var("CHUCHU_VARIANT").as_deref() {
             Ok("baseline") => Self::Release,
-            #[cfg(target_arch = "x86_64")]
-            Ok("avx2") if is_x86_feature_detected!("avx2") => Self::Avx2,
+            Ok("avx2") if Vectors::in_use() == Vectors::Avx2 => Self::Avx2,
             _ => Self::Native,
         }
     }
@@ -48,6 +47,38 @@ impl Build {
     /// chuchu, and then the three that it is compared with.
     pub fn compared() -> [Self; 4] {
         [Self::Chuchu, Self::Checked, Self::Release, Self::best_vectors()]
+    }
+}
+
+/// The widest vectors that chuchu's code uses in this process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vectors {
+    Baseline,
+    Avx2,
+    Avx512,
+}
+
+impl Vectors {
+    pub fn in_use() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let (has_avx2, has_avx512) = (is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512vl"));
+        #[cfg(not(target_arch = "x86_64"))]
+        let (has_avx2, has_avx512) = (false, false);
+        match std::env::var("CHUCHU_VARIANT").as_deref() {
+            Ok("baseline") => Self::Baseline,
+            _ if !has_avx2 => Self::Baseline,
+            Ok("avx2") => Self::Avx2,
+            _ if !has_avx512 => Self::Avx2,
+            _ => Self::Avx512,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline vectors",
+            Self::Avx2 => "AVX2",
+            Self::Avx512 => "AVX-512",
+        }
     }
 }
 

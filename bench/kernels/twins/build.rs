@@ -28,6 +28,8 @@ fn main() {
             .expect("rustc starts");
         assert!(status.success(), "rustc could not build `{name}`");
     }
+    let version = Command::new(given("RUSTC")).arg("--version").output().expect("rustc starts").stdout;
+    println!("cargo::rustc-env=RUSTC_VERSION={}", String::from_utf8_lossy(&version).trim_end());
     println!("cargo::rustc-link-search={out_dir}");
     println!("cargo::rerun-if-changed=kernels");
 }

@@ -5,6 +5,9 @@ pub extern crate checked;
 pub extern crate native;
 pub extern crate release;
 
+/// The compiler that built them.
+pub const RUSTC: &str = env!("RUSTC_VERSION");
+
 // This is how rustfmt and Clippy come to see the source.
 #[cfg(clippy)]
 #[path = "../kernels/mod.rs"]
