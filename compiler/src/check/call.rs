@@ -11,7 +11,7 @@ use super::symbols::Owner;
 use super::tree::{Argument, Builtin, Expr, ExprKind, FunctionId, Origin};
 use super::types::{SCALARS, scalar_named};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Scalar, Type, Value};
+use crate::model::{Op, Scalar, Type, Value};
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
 
@@ -213,6 +213,10 @@ impl Checker<'_> {
                 ty: Type::String,
                 span,
             })])
+        } else if let [n @ ast::Argument { inout: None, .. }, digits] = arguments
+            && self.standard_function("text", "hex") == Some(id)
+        {
+            all([self.bit_pattern(&n.value), self.argument(digits, &syntax.parameters[1], &signature.parameters[1])])
         } else if arguments.len() == syntax.parameters.len() {
             let parameters = syntax.parameters.iter().zip(&signature.parameters);
             all(arguments
@@ -225,6 +229,17 @@ impl Checker<'_> {
         let checked = checked?;
         self.check_disjoint(&checked)?;
         Ok(Operand::new(ExprKind::Call(id, checked), signature.returns.clone()?, span))
+    }
+
+    /// The `int` that `text.hex` takes, which may also be given as the `u64` with the same bits.
+    fn bit_pattern(&mut self, n: &ast::Expr) -> Outcome<Argument> {
+        let (operand, unsigned) = (self.value(n)?.or_unsigned(), Type::Scalar(Scalar::U64));
+        if self.guess(&operand)?.ty != unsigned {
+            return self.coerce(operand, &Type::INT).map(Argument::Value);
+        }
+        let bits = self.coerce(operand, &unsigned)?;
+        let span = bits.span;
+        Ok(Argument::Value(Expr { kind: ExprKind::Op(Op::Wrap(Scalar::I64), vec![bits]), ty: Type::INT, span }))
     }
 
     fn argument(
