@@ -97,6 +97,13 @@ impl Build {
         self
     }
 
+    /// Says, as Cargo's warnings, whether each loop was vectorised and which checks remain, or why not. A module that
+    /// has not changed is not compiled again, and gives none.
+    pub fn remarks(&mut self, remarks: bool) -> &mut Self {
+        self.overrides.remarks = remarks;
+        self
+    }
+
     /// Has modules that import `file` use the Rust types of its records from the module at `rust_path`, which is where
     /// you include it. Otherwise each module has types of its own, and a value of one cannot be passed to another.
     ///

@@ -58,7 +58,7 @@ impl Module {
         let mut loader = PackageLoader { root: &settings.root, disk: DiskLoader::default() };
         let from = if self.file.is_absolute() { root } else { Path::new("") };
         let check::Checked { sources, mut diagnostics, program, .. } = check::check(&self.file, from, &mut loader);
-        let mut error = None;
+        let (mut error, mut remarks) = (None, Vec::new());
         if let Some(program) = &program {
             match Interface::of(program) {
                 Ok(interface) => {
@@ -66,21 +66,22 @@ impl Module {
                         Diagnostic::warning(span, "top-level statements never run in a Rust program")
                             .help("move them into an `export function`, and call that from Rust")
                     }));
-                    error =
-                        Checked { module: self, settings, root, program, sources: &sources }.update(&interface).err();
+                    error = Checked { module: self, settings, root, program, sources: &sources }
+                        .update(&interface, &mut remarks)
+                        .err();
                 }
                 Err(errors) => diagnostics.extend(errors),
             }
         }
         let failed = error.is_some() || diagnostics.iter().any(Diagnostic::is_error);
         let messages = diagnostics.iter().map(|diagnostic| diagnostic.render(&sources, Style::Plain));
-        let messages = messages.chain(error.map(|error| error.to_string())).collect();
+        let messages = messages.chain(remarks).chain(error.map(|error| error.to_string())).collect();
         Report { read: loader.disk.requested().to_vec(), messages, failed }
     }
 }
 
 impl Checked<'_> {
-    fn update(&self, interface: &Interface) -> Result<(), Error> {
+    fn update(&self, interface: &Interface, remarks: &mut Vec<String>) -> Result<(), Error> {
         let Self { module, settings, sources, .. } = *self;
         let texts: Vec<_> = sources.files().map(|file| (sources.path(file), sources.text(file))).collect();
         let texts = fingerprint(texts);
@@ -92,9 +93,9 @@ impl Checked<'_> {
         }
         // If this run is cut short, what it leaves must not pass for the last run's.
         write(&stamp, b"")?;
-        let library = |entry, kind, functions: &[_]| match functions {
+        let mut library = |entry, kind, functions: &[_]| match functions {
             [] => Ok(None),
-            _ => self.library(entry, kind, &texts),
+            _ => self.library(entry, kind, &texts, remarks),
         };
         let exports = library(Entry::Exports, "exports", &interface.functions)?;
         let tests = library(Entry::Tests, "tests", &interface.tests)?;
@@ -109,7 +110,13 @@ impl Checked<'_> {
     }
 
     /// Generates and archives the code that `entry` leads to, unless no code is wanted.
-    fn library(&self, entry: Entry, kind: &str, texts: &str) -> Result<Option<Library>, Error> {
+    fn library(
+        &self,
+        entry: Entry,
+        kind: &str,
+        texts: &str,
+        remarks: &mut Vec<String>,
+    ) -> Result<Option<Library>, Error> {
         let Self { module, settings, root, program, sources } = *self;
         let Some(code) = &settings.code else { return Ok(None) };
         // The linker sees the archives and symbols of all crates at once, two versions of this one among them.
@@ -119,6 +126,9 @@ impl Checked<'_> {
         let mut lowered = ir::lower(program, entry);
         passes::optimize(&mut lowered, options.level);
         let generated = llvm::generate_program(&lowered, sources, &options).map_err(Error::new)?;
+        if entry == Entry::Exports {
+            remarks.extend(generated.remarks.iter().map(ToString::to_string));
+        }
         let object = module.stem(settings).with_extension(format!("{kind}.o"));
         write(&object, &generated.artifacts[0])?;
         let mut archiver = cc::Build::new();

@@ -15,6 +15,7 @@ use crate::{Error, bindings, target};
 pub(crate) struct Overrides {
     pub opt_level: Option<u32>,
     pub debug: Option<bool>,
+    pub remarks: bool,
     /// A file, and the Rust module that has its records.
     pub shared_records: Vec<(PathBuf, String)>,
 }
@@ -37,6 +38,7 @@ pub(crate) struct CodeSettings {
     machine: Machine,
     level: OptLevel,
     debug: bool,
+    remarks: bool,
     rustflags: Rustflags,
     /// What else a cached module must have been made with.
     #[expect(dead_code, reason = "it is read through `Debug`")]
@@ -116,13 +118,14 @@ impl CodeSettings {
         };
         let archiver = ["AR", "ARFLAGS"].into_iter().flat_map(names).map(|name| cargo.variable(&name)).collect();
         let tools = Tools { llvm: (llvm.path().to_owned(), llvm.version()), archiver };
-        Ok(Self { machine, level, debug, rustflags, tools })
+        Ok(Self { machine, level, debug, remarks: overrides.remarks, rustflags, tools })
     }
 
     /// For a module whose files are named from `root`, and whose symbols start with `prefix`.
     pub(crate) fn options(&self, root: &Path, prefix: String) -> llvm::Options {
         let mut options = llvm::Options::new(self.machine.clone(), Linkage::Hosted(prefix));
         options.level = self.level;
+        options.remarks = self.remarks;
         options.debug_root = self.debug.then(|| self.rustflags.remap(root));
         if self.rustflags.has_linker_plugin_lto() {
             options.artifacts = vec![Artifact::ThinBitcode];

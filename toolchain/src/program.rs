@@ -43,6 +43,9 @@ pub struct Build {
     /// Print how long each stage took
     #[arg(long)]
     timings: bool,
+    /// Say for each loop whether it was vectorised and which checks remain, or why not
+    #[arg(long)]
+    remarks: bool,
     /// `json` writes errors and warnings to stdout, one object a line
     #[arg(long, value_enum, default_value_t, value_name = "FORMAT")]
     message_format: Format,
@@ -192,6 +195,7 @@ pub fn build(arguments: &Build) -> Result {
         Form::Ir => (Emit::Ir, "-".into()),
     };
     options.emit = emit;
+    options.remarks = arguments.remarks;
     let output = arguments.output.clone().unwrap_or(default);
     let scratch = (output == Path::new("-")).then(Scratch::temporary).transpose()?;
     let path = scratch.as_ref().map_or(output, |scratch| scratch.path().join("output"));
@@ -205,6 +209,7 @@ pub fn build(arguments: &Build) -> Result {
         drop(scratch);
         terminal::write(&bytes)?;
     }
+    terminal::eprint(&built.remarks.iter().map(|remark| format!("{remark}\n")).collect::<String>());
     if arguments.timings {
         let rows =
             built.times.named().map(|(stage, time)| [stage.into(), format!("{:9.2} ms", time.as_secs_f64() * 1e3)]);

@@ -41,6 +41,8 @@ pub struct Built {
     pub target: Target,
     /// With [`BuildOptions::tests`], their titles. The executable runs the one whose index is in `CHUCHU_TEST`.
     pub tests: Vec<String>,
+    /// With [`BuildOptions::remarks`], what became of each loop.
+    pub remarks: Vec<llvm::Remark>,
 }
 
 /// How long each stage took.
@@ -174,7 +176,7 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
     target.sdl = uses_sdl;
     timed(&mut times.optimization, || crate::passes::optimize(&mut program, options.level));
 
-    let mut generated = Vec::new();
+    let (mut generated, mut remarks) = (Vec::new(), Vec::new());
     let mut linker = None;
     if outputs.iter().any(|output| output.emit != Emit::Ir) {
         timed(&mut times.target_setup, llvm::library::load)?;
@@ -188,7 +190,7 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
         times.ir += code.ir_time;
         times.optimization += code.optimization_time;
         times.object += code.emission_time;
-        generated = code.artifacts;
+        (generated, remarks) = (code.artifacts, code.remarks);
     }
 
     let mut artifacts = generated.into_iter();
@@ -224,7 +226,7 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
     let titles = checked.tests.iter().filter(|_| options.tests);
     let tests = titles.map(|id| checked.functions[id.0 as usize].name.clone()).collect();
     times.total = start.elapsed();
-    Ok(Built { warnings, times, target, tests })
+    Ok(Built { warnings, times, target, tests, remarks })
 }
 
 fn front(input: &Path, loader: &mut dyn Loader) -> Result<(check::Program, Report, StageTimes), Report> {
@@ -268,6 +270,7 @@ fn settings(
     Ok(llvm::Options {
         level: options.level,
         vectorize: options.vectorize,
+        remarks: options.remarks,
         debug_root: options.debug.then(|| debug_root(folder_of(input))),
         artifacts,
         ..llvm::Options::new(machine, Linkage::Standalone)

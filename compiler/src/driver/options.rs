@@ -15,6 +15,8 @@ pub struct BuildOptions {
     /// Whether to write debug information.
     pub debug: bool,
     pub vectorize: bool,
+    /// Whether to say what became of each loop, in [`Built::remarks`](super::Built::remarks).
+    pub remarks: bool,
     /// Whether to use all that this machine's CPU has, so that the program may not run on another.
     pub native_cpu: bool,
     /// Whether the executable runs the `test` blocks in place of the top-level statements.
@@ -34,6 +36,7 @@ impl Default for BuildOptions {
             level: OptLevel::default(),
             debug: false,
             vectorize: true,
+            remarks: false,
             native_cpu: false,
             tests: false,
             emit: Emit::Executable,

@@ -11,4 +11,4 @@ mod processor;
 
 pub use error::{Attempt, Error};
 pub use generate::generate_program;
-pub use options::{Artifact, Export, Generated, Import, Linkage, Machine, OptLevel, Options, Variant};
+pub use options::{Artifact, Export, Generated, Import, Linkage, Machine, OptLevel, Options, Remark, Variant};

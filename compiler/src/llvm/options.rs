@@ -75,6 +75,8 @@ pub struct Options {
     pub linkage: Linkage,
     pub level: OptLevel,
     pub vectorize: bool,
+    /// Whether to say what became of each loop.
+    pub remarks: bool,
     /// To write debug information: the folder that it says the files' paths start from.
     pub debug_root: Option<PathBuf>,
     pub artifacts: Vec<Artifact>,
@@ -84,7 +86,15 @@ impl Options {
     /// For one vectorised object at the default level, with no debug information.
     pub fn new(machine: Machine, linkage: Linkage) -> Self {
         let level = OptLevel::default();
-        Self { machine, linkage, level, vectorize: true, debug_root: None, artifacts: vec![Artifact::Object] }
+        Self {
+            machine,
+            linkage,
+            level,
+            vectorize: true,
+            remarks: false,
+            debug_root: None,
+            artifacts: vec![Artifact::Object],
+        }
     }
 }
 
@@ -98,10 +108,29 @@ pub struct Generated {
     pub imports: Vec<Import>,
     /// One for each export or test, in the program's order.
     pub exports: Vec<Export>,
+    /// In source order, if [`Options::remarks`] asks for them.
+    pub remarks: Vec<Remark>,
     pub setup_time: Duration,
     pub ir_time: Duration,
     pub optimization_time: Duration,
     pub emission_time: Duration,
+}
+
+/// What became of one loop. It prints as `path:line:column: text`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Remark {
+    pub path: String,
+    pub line: u32,
+    pub column: u32,
+    /// Whether it was vectorised and which checks remain, or why it was not.
+    pub text: String,
+}
+
+impl std::fmt::Display for Remark {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}:{}:{}: {}", self.path, self.line, self.column, self.text)
+    }
 }
 
 /// A slot of the context's table.

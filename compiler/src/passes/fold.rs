@@ -92,7 +92,7 @@ impl Folding<'_> {
         }
         let Some(local) = statement.defined().filter(|&local| self.is_settled(local)) else { return };
         let length = match statement {
-            Statement::Set { value, .. } if self.is_settled(*value) => return drop(self.values.insert(local, *value)),
+            Statement::Set { value, .. } if self.is_settled(*value) => return self.values.extend([(local, *value)]),
             Statement::Allocate { length, .. } => Some(*length),
             Statement::Borrow { from: Part { range: Some(range), .. }, .. } => {
                 (range.from == Operand::int(0)).then_some(range.to)

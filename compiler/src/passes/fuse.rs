@@ -10,7 +10,7 @@ use crate::model::{Comparison, Number, Op, Record, Scalar, Type};
 use crate::source::Span;
 
 /// How many accumulators `lane_sum` has.
-pub(super) const SUM_LANES: u64 = 16;
+pub(crate) const SUM_LANES: u64 = 16;
 
 pub(super) fn run(function: &mut Function, body: &mut Block, records: &[Record]) {
     for mut statement in std::mem::take(body) {

@@ -3,9 +3,10 @@
 mod counted;
 mod dead;
 mod fold;
-mod fuse;
+pub(crate) mod fuse;
 mod handover;
-mod interval;
+pub(crate) mod interval;
+pub(crate) mod kernel;
 mod ownership;
 mod ranges;
 mod tail;

@@ -5,7 +5,7 @@ use inkwell::IntPredicate;
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::FunctionValue;
 
-use super::emit::{Memory, Ty, Val};
+use super::emit::{Memory, Ty};
 use super::flow::returned;
 use super::frame::Frame;
 use super::memory::Counting;

@@ -5,7 +5,7 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, VectorType};
 pub(super) use inkwell::values::InstructionOpcode as Opcode;
-use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, MetadataValue};
+use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionValue, MetadataValue};
 use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
 
 use crate::model::{Number, Scalar};
@@ -17,6 +17,8 @@ pub(super) type Ty<'c> = BasicTypeEnum<'c>;
 #[derive(Clone, Copy)]
 pub(super) enum Memory {
     Scalar(Scalar),
+    /// Scalars of this type, with anything between them.
+    Mixed(Scalar),
     /// An array's address, length or owner.
     Descriptor,
     References,
@@ -210,6 +212,14 @@ impl<'c> Emitter<'c> {
         built(self.builder.build_cast(opcode, value, self.shaped(element, value), ""))
     }
 
+    /// Makes any value of a lane that LLVM holds to have none, as after a shift by too much.
+    pub(super) fn freeze(&self, value: Val<'c>) -> Val<'c> {
+        // SAFETY: the builder is in a block, and the instruction has its operand's type.
+        unsafe {
+            Val::new(llvm_sys::core::LLVMBuildFreeze(self.builder.as_mut_ptr(), value.as_value_ref(), c"".as_ptr()))
+        }
+    }
+
     pub(super) fn reinterpret(&self, value: Val<'c>, ty: Ty<'c>) -> Val<'c> {
         built(self.builder.build_cast(Opcode::BitCast, value, ty, ""))
     }
@@ -288,6 +298,9 @@ impl<'c> Emitter<'c> {
             Memory::Slot => return,
             // Vectors are aligned only as their elements are.
             Memory::Scalar(ty) => (ty.name(), Some(ty.bits().div_ceil(8).min(self.pointer_bits / 8))),
+            Memory::Mixed(ty) => {
+                return access.set_alignment(ty.bits().div_ceil(8).min(4)).expect("it is a power of two");
+            }
             Memory::Descriptor => ("descriptor", None),
             Memory::References => ("references", Some(1)),
             Memory::Context => ("context", None),

@@ -5,7 +5,9 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::basic_block::BasicBlock;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::types::{BasicType, FunctionType};
-use inkwell::values::{BasicMetadataValueEnum, CallSiteValue, FunctionValue, InstructionValue};
+use inkwell::values::{
+    AsValueRef, BasicMetadataValueEnum, CallSiteValue, FunctionValue, InstructionValue, MetadataValue,
+};
 
 use super::emit::{Emitter, Ty, Val, built};
 
@@ -145,6 +147,26 @@ impl<'c> Emitter<'c> {
             self.set(index, self.add(current, self.like(count, 1)));
             self.jump(head);
         });
+    }
+
+    /// Tells LLVM not to vectorise or unroll the loop that this branch closes.
+    pub(super) fn keep_loop_plain(&self, latch: InstructionValue<'c>) {
+        use llvm_sys::{core, debuginfo};
+        let context = self.context;
+        let hint = |name, rest: &[BasicMetadataValueEnum<'c>]| {
+            context.metadata_node(&[&[context.metadata_string(name).into()], rest].concat())
+        };
+        let hints =
+            [hint("llvm.loop.isvectorized", &[self.i32(1).into()]), hint("llvm.loop.unroll.runtime.disable", &[])];
+        // SAFETY: all are nodes of this context. A loop's node must start with itself, which takes a stand-in.
+        let node = unsafe {
+            let stand_in = debuginfo::LLVMTemporaryMDNode(context.raw(), std::ptr::null_mut(), 0);
+            let [first, second] = hints.map(|hint| core::LLVMValueAsMetadata(hint.as_value_ref()));
+            let node = core::LLVMMDNodeInContext2(context.raw(), [stand_in, first, second].as_mut_ptr(), 3);
+            debuginfo::LLVMMetadataReplaceAllUsesWith(stand_in, node);
+            MetadataValue::new(core::LLVMMetadataAsValue(context.raw(), node))
+        };
+        self.annotate(latch, "llvm.loop", node);
     }
 
     /// Returns no value, one, or several in a struct.

@@ -94,6 +94,8 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub lines: Option<Lines<'c>>,
     /// Whether sites must be numbered in the order of their statements.
     pub ranks_failures: bool,
+    /// Whether what is being written runs only on the way to a failure.
+    pub is_cold: bool,
 }
 
 pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c>, version: Version) {
@@ -115,6 +117,7 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
         line: function.span,
         lines: None,
         ranks_failures: false,
+        is_cold: false,
     };
     for parameter in function.parameters() {
         frame.receive(parameter, &mut next);

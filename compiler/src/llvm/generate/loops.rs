@@ -2,16 +2,12 @@
 
 use inkwell::IntPredicate::{NE, SLT, UGT, ULT};
 use inkwell::basic_block::BasicBlock;
+use inkwell::values::InstructionValue;
 
-use super::Unit;
 use super::emit::{Opcode, Val, Variable};
 use super::frame::{Cleanup, Frame, LoopTargets};
 use crate::ir::*;
 use crate::model::{Comparison, Scalar};
-
-pub(super) fn gains_from_variants(_unit: &Unit, _function: &Function) -> bool {
-    false
-}
 
 /// The status that stands for no failure in a fused loop: it comes after every site.
 const NO_FAILURE: u32 = u32::MAX;
@@ -32,7 +28,9 @@ impl<'c> Frame<'_, 'c, '_> {
     }
 
     pub(super) fn replay(&mut self, block: &[Statement]) {
+        let outer = std::mem::replace(&mut self.is_cold, true);
         self.block(block);
+        self.is_cold = outer;
     }
 
     pub(super) fn counted_loop(&mut self, counted: &For) {
@@ -45,7 +43,13 @@ impl<'c> Frame<'_, 'c, '_> {
         let earliest = (counted.kind == LoopKind::Fused && checks > 1).then(|| e.variable(e.i32(NO_FAILURE)));
         let [from, to] = [counted.from, counted.to].map(|bound| self.operand(bound));
         let done = e.block();
-        self.rounds(counted, from, to, earliest, done);
+        match e.vector_loop(self.version, counted).filter(|_| !self.is_cold) {
+            Some(plan) => self.drive(plan, [from, to], &mut |this, from, to| {
+                let latch = this.rounds(counted, from, to, earliest, done);
+                e.keep_loop_plain(latch);
+            }),
+            None => _ = self.rounds(counted, from, to, earliest, done),
+        }
         e.go_on(done);
         if let Some(earliest) = earliest {
             let status = e.get(earliest);
@@ -54,6 +58,7 @@ impl<'c> Frame<'_, 'c, '_> {
     }
 
     /// The rounds from `from` to `to`. A `break` goes to `done`. With `earliest`, a failure only ends its round.
+    /// Gives the branch that goes round again.
     fn rounds(
         &mut self,
         counted: &For,
@@ -61,7 +66,7 @@ impl<'c> Frame<'_, 'c, '_> {
         to: Val<'c>,
         earliest: Option<Variable<'c>>,
         done: BasicBlock<'c>,
-    ) {
+    ) -> InstructionValue<'c> {
         let (e, arithmetic) = (self.unit, self.arithmetic());
         let (ty, step_type) = (self.function.scalar(counted.counter), self.function.scalar(counted.step));
         let step = e.resize(self.operand(counted.step), step_type, 64);
@@ -89,19 +94,20 @@ impl<'c> Frame<'_, 'c, '_> {
         }
 
         e.enter(next);
-        if let Some(unit_step @ (1 | -1)) = counted.step.integer() {
+        let latch = if let Some(unit_step @ (1 | -1)) = counted.step.integer() {
             let following =
                 e.exact(if unit_step > 0 { Opcode::Add } else { Opcode::Sub }, ty, current, e.like(current, 1));
             let before_the_end = if unit_step > 0 { Comparison::Less } else { Comparison::Greater };
             e.set(counter, following);
-            e.branch(arithmetic.compare(before_the_end, ty, following, to), head, after);
+            e.branch(arithmetic.compare(before_the_end, ty, following, to), head, after)
         } else {
             // The distance that is left tells the last round, as one step past it might overflow.
             let (distance, stride) = (e.get(left), e.select(descends, e.sub(e.i64(0), step), step));
             e.set(left, e.sub(distance, stride));
             e.set(counter, e.add(current, e.resize(step, step_type, ty.bits())));
-            e.branch(e.compare(UGT, distance, stride), head, after);
-        }
+            e.branch(e.compare(UGT, distance, stride), head, after)
+        };
         e.enter(after);
+        latch
     }
 }

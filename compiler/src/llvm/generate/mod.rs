@@ -19,6 +19,7 @@ mod memory;
 mod processor;
 mod statement;
 mod value;
+mod vector;
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, VecDeque};
@@ -37,7 +38,7 @@ use self::helper::Helper;
 use self::processor::Processor;
 use super::machine::Backend;
 use super::{Error, Generated, Import, OptLevel, Options};
-use crate::ir::{FunctionId, LocalId, Program};
+use crate::ir::{FunctionId, Label, LocalId, Program};
 use crate::model::Type;
 use crate::source::{Sources, Span};
 
@@ -52,6 +53,7 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
     let context = Context::create();
     let mut unit = Unit::new(&context, &backend, program, sources, options);
     let setup_time = lap();
+    let remarks = if options.remarks { unit.remarks() } else { Vec::new() };
     let exports = unit.write_entries();
     drop(unit.debug.take());
     let ir_time = lap();
@@ -63,6 +65,7 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
         artifacts,
         imports: unit.imports.take(),
         exports,
+        remarks,
         setup_time,
         ir_time,
         optimization_time,
@@ -82,6 +85,8 @@ struct Unit<'c, 'p> {
     graph: CallGraph,
     /// The baseline first.
     processors: Vec<Processor>,
+    /// The loops that have kernels.
+    loops: HashMap<(FunctionId, Label), vector::Planned>,
     /// For each function, whether it has a copy for each processor.
     has_variants: Vec<bool>,
     /// For each function, the locals that are too large for its frame.
@@ -151,6 +156,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             data,
             graph: CallGraph::of(program),
             processors: Processor::all(backend, options, pointer_bits),
+            loops: HashMap::new(),
             has_variants: Vec::new(),
             boxed: Vec::new(),
             functions: RefCell::default(),
@@ -161,8 +167,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             site_numbers: RefCell::default(),
         };
         unit.boxed = frame::choose_boxes(&unit);
-        unit.has_variants =
-            program.functions.iter().map(|function| loops::gains_from_variants(&unit, function)).collect();
+        unit.plan_loops();
         unit
     }
 

@@ -1,0 +1,146 @@
+//! Decides, for each loop and processor, whether a kernel pays and how many lanes it gets.
+
+use std::collections::HashMap;
+
+use super::super::processor::Processor;
+use super::super::{Unit, Version};
+use crate::ir::{Block, For, FunctionId, Label, LocalId, Statement};
+use crate::model::Op;
+use crate::passes::fuse::SUM_LANES;
+use crate::passes::kernel::{Item, Kernel, Kind, Planner, Refusal, work_type};
+
+/// A loop of fewer rounds is left for LLVM to write out.
+const FEWEST_ROUNDS: i128 = 8;
+/// The elements from one lane to the next, beyond which a vector holds too few that are wanted.
+const LONGEST_STRIDE: i128 = 8;
+const TOO_SHORT: Refusal = "it has too few rounds";
+
+pub(in super::super) struct Planned {
+    pub kernel: Result<Kernel, Refusal>,
+    /// For each processor.
+    pub lanes: Vec<Result<u32, Refusal>>,
+}
+
+/// A kernel, as one processor runs it.
+#[derive(Clone, Copy)]
+pub(in super::super) struct Plan<'a> {
+    pub kernel: &'a Kernel,
+    pub counter: LocalId,
+    pub processor: &'a Processor,
+    /// A power of two. With one, the gain is only in the checks and in narrower arithmetic.
+    pub lanes: u32,
+    /// The fewest rounds that are worth a block.
+    pub fewest: u32,
+    /// Whether a block's last few rounds get a chunk too.
+    pub has_tail: bool,
+}
+
+impl Unit<'_, '_> {
+    pub(in super::super) fn plan_loops(&mut self) {
+        let mut loops = HashMap::new();
+        for (index, function) in self.program.functions.iter().enumerate() {
+            let mut planned = Vec::new();
+            if let Some(body) = function.body.as_ref().filter(|_| self.is_tuned() && self.options.vectorize) {
+                self.plan_block(&Planner::new(self.program, function), body, &mut planned);
+            }
+            let gains = |planned: &Planned| planned.lanes[1..].iter().any(|lanes| lanes.is_ok_and(|lanes| lanes > 1));
+            self.has_variants.push(planned.iter().any(|(_, planned)| gains(planned)));
+            loops.extend(planned.into_iter().map(|(label, planned)| ((FunctionId(index as u32), label), planned)));
+        }
+        self.loops = loops;
+    }
+
+    fn plan_block(&self, planner: &Planner, block: &Block, planned: &mut Vec<(Label, Planned)>) {
+        for statement in block {
+            if let Statement::For(counted) = statement {
+                let rounds = constant_rounds(counted);
+                let kernel = if rounds.is_some_and(|rounds| rounds < FEWEST_ROUNDS) {
+                    Err(TOO_SHORT)
+                } else {
+                    planner.plan(counted)
+                };
+                let lanes = |processor| {
+                    self.choose_lanes(planner, kernel.as_ref().map_err(|refusal| *refusal)?, processor, rounds)
+                };
+                let lanes = self.processors.iter().map(lanes).collect();
+                planned.push((counted.label, Planned { kernel, lanes }));
+            }
+            let hot = if matches!(statement, Statement::Attempt { .. }) { 1 } else { usize::MAX };
+            statement.blocks().into_iter().take(hot).for_each(|inner| self.plan_block(planner, inner, planned));
+        }
+    }
+
+    fn choose_lanes(
+        &self,
+        planner: &Planner,
+        kernel: &Kernel,
+        processor: &Processor,
+        rounds: Option<i128>,
+    ) -> Result<u32, Refusal> {
+        let one_lane = |refusal| if processor.word_bits < 64 && !kernel.is_cyclic { Ok(1) } else { Err(refusal) };
+        let loads = kernel
+            .varying()
+            .filter_map(|node| if let Kind::Load(location) = &node.kind { Some((location, node.ty)) } else { None });
+        let accesses: Vec<_> =
+            loads.chain(kernel.stores.iter().map(|(location, value)| (location, kernel[*value].ty))).collect();
+        let strides =
+            accesses.iter().map(|&(location, ty)| self.geometry(planner.function(), kernel, location, ty).stride.abs());
+        let divides = |node: &crate::passes::kernel::Node| matches!(&node.kind, Kind::Op(Op::Divide | Op::Remainder, sides) if !matches!(kernel[sides[1]].kind, Kind::Constant(_)));
+        let needs_floats =
+            kernel.varying().any(|node| node.ty.is_float() || work_type(kernel, node).is_float() || divides(node))
+                || accesses.iter().any(|(_, ty)| ty.is_float());
+        let (cost, vector_bits) = (kernel.cost(), processor.vector_bits);
+        if vector_bits == 0 || needs_floats && !processor.float_vectors {
+            return one_lane("the processor has no vectors for it");
+        } else if strides.clone().any(|stride| stride == 0 || stride > LONGEST_STRIDE) {
+            return one_lane("its elements are too far apart");
+        } else if processor.word_bits == 64 && cost.bits / f64::from(vector_bits) + cost.single > 0.6 * cost.plain {
+            return Err("vectors would not be faster");
+        } else if kernel.is_cyclic {
+            return Ok(SUM_LANES as u32);
+        }
+        let widths =
+            kernel.varying().map(|node| work_type(kernel, node).bits()).chain(accesses.iter().map(|(_, ty)| ty.bits()));
+        let widest = widths
+            .chain(kernel.reductions.iter().map(|reduction| kernel[reduction.contribution].ty.bits().min(32)))
+            .fold(8, u32::max);
+        // Several registers at a time share one test and hide latency, until the body runs out of them.
+        let operations = kernel.varying().count();
+        let has_inner_loop = kernel.body.iter().any(|item| matches!(item, Item::Inner(_)));
+        let registers = match strides.max().unwrap_or(1) {
+            2.. => 1,
+            _ if operations <= 8 || has_inner_loop && operations <= 16 => 4,
+            _ => 2,
+        };
+        let lanes = (registers * vector_bits / widest).clamp(4, vector_bits / 8);
+        let fitting = rounds
+            .map(|rounds| rounds.min(64) as u32)
+            .map(|rounds| if processor.masks { rounds.next_power_of_two() } else { 1 << rounds.ilog2() });
+        Ok(fitting.map_or(lanes, |fitting| lanes.min(fitting)))
+    }
+
+    pub(in super::super) fn vector_loop(&self, version: Version, counted: &For) -> Option<Plan<'_>> {
+        let planned = self.loops.get(&(version.function, counted.label))?;
+        let (kernel, lanes, processor) = (
+            planned.kernel.as_ref().ok()?,
+            planned.lanes[version.processor].ok()?,
+            &self.processors[version.processor],
+        );
+        // The baseline of a function that has variants seldom runs, so it is kept small.
+        let is_stand_by = version.processor == 0 && self.has_variants[version.function.0 as usize];
+        let has_tail = lanes > 1 && (processor.masks || !kernel.is_cyclic && !is_stand_by);
+        let has_inner_loop = kernel.body.iter().any(|item| matches!(item, Item::Inner(_)));
+        let fewest = match lanes {
+            1 => 4,
+            _ if processor.masks && !has_inner_loop => FEWEST_ROUNDS as u32,
+            _ if processor.masks => (lanes / 4).max(4),
+            _ => lanes,
+        };
+        Some(Plan { kernel, counter: counted.counter, processor, lanes, fewest, has_tail })
+    }
+}
+
+fn constant_rounds(counted: &For) -> Option<i128> {
+    let step = counted.step.integer().filter(|&step| step != 0)?;
+    Some((counted.to.integer()? - counted.from.integer()? + step - step.signum()) / step)
+}

@@ -1,0 +1,104 @@
+//! The loops within a round: written out if they are short, and otherwise kept, the same for every lane.
+
+use super::build::{Built, Key, Round, Target};
+use super::*;
+
+const MOST_LOOP_DEPTH: usize = 3;
+/// The rounds of the longest inner loop that is written out.
+const UNROLLED_ROUNDS: i128 = 9;
+
+impl Round<'_> {
+    fn inner_round(&mut self, inner: &For, counter: NodeId) -> Built {
+        self.put(Key::Local(self.call.number, inner.counter), counter);
+        self.until(Target::Continue(inner.label), |this| this.block(&inner.body))
+    }
+
+    pub(super) fn inner_loop(&mut self, inner: &For) -> Built {
+        let (from, to, ty) =
+            (self.operand(inner.from)?, self.operand(inner.to)?, self.call.function.scalar(inner.counter));
+        let step = inner.step.integer().ok_or("an inner loop's step is not a constant")?;
+        let ends = if step > 0 { [to, from] } else { [from, to] };
+        let ends = ends.map(|end| self.graph.checked(Op::Convert(Scalar::I64), &[end], None));
+        let distance = self.graph.checked(Op::Subtract, &ends, None);
+        if self.graph[distance].shape != UNIFORM {
+            return Err("an inner loop's length changes from round to round");
+        }
+        let rounds =
+            self.graph.number(distance).map(|distance| (distance.as_integer().max(0) + step.abs() - 1) / step.abs());
+        let is_short = rounds.is_some_and(|rounds| rounds <= if self.keeps_loops { 1 } else { UNROLLED_ROUNDS });
+        let at = |this: &mut Self, offset: NodeId| {
+            let start = this.graph.checked(Op::Convert(Scalar::I64), &[from], None);
+            let counter = this.graph.checked(Op::Add, &[start, offset], None);
+            this.graph.checked(Op::Convert(ty), &[counter], None)
+        };
+        if let Some(rounds) = rounds.filter(|_| is_short) {
+            return (0..rounds).try_for_each(|round| {
+                let offset = self.graph.integer(Scalar::I64, round * step);
+                let counter = at(self, offset);
+                self.inner_round(inner, counter)
+            });
+        }
+        if self.depth == MOST_LOOP_DEPTH || step.abs() >= 1 << 32 {
+            return Err("its inner loops nest too deeply");
+        }
+        // A carried value keeps its shape until that proves wrong.
+        let mut varying = BTreeSet::new();
+        loop {
+            let mut trial = self.clone();
+            let misjudged = trial.keep_loop(inner, (step, distance), &varying, &at)?;
+            if misjudged.is_empty() {
+                *self = trial;
+                return Ok(());
+            }
+            varying.extend(misjudged);
+        }
+    }
+
+    /// Builds an inner loop as a loop. Gives the carried locals that turn out to vary.
+    fn keep_loop(
+        &mut self,
+        inner: &For,
+        (step, distance): (i128, NodeId),
+        varying: &BTreeSet<LocalId>,
+        at: &dyn Fn(&mut Self, NodeId) -> NodeId,
+    ) -> Built<Vec<LocalId>> {
+        let mut starts = Vec::new();
+        for local in
+            ir::assigned(&inner.body).into_iter().filter(|&local| self.call.function.local(local).ty.scalar().is_some())
+        {
+            let key = Key::Local(self.call.number, local);
+            let start = if let Some(start) = self.get(key) { Some(start) } else { self.initial(key)? };
+            starts.extend(start.map(|start| (local, key, start)));
+        }
+        let Some(before) = self.path.clone() else { return Ok(Vec::new()) };
+        let (outer_items, outer_known) = (std::mem::take(&mut self.graph.items), self.graph.known.clone());
+        let offset = self.graph.add(Kind::Looped, Scalar::I64, UNIFORM);
+        let mut currents = Vec::new();
+        for &(local, key, start) in &starts {
+            let shape = if varying.contains(&local) || self.graph[start].shape == Shape::Affine {
+                Shape::Varying
+            } else {
+                self.graph[start].shape
+            };
+            currents.push(self.graph.add(Kind::Looped, self.graph[start].ty, shape));
+            self.put(key, currents[currents.len() - 1]);
+        }
+        self.depth += 1;
+        let counter = at(self, offset);
+        self.inner_round(inner, counter)?;
+        self.depth -= 1;
+        let end = self.path.replace(before).ok_or("an inner loop can end early")?;
+        let body = std::mem::replace(&mut self.graph.items, outer_items);
+        self.graph.known = outer_known;
+        let (mut carried, mut misjudged) = (Vec::new(), Vec::new());
+        for ((local, key, start), current) in starts.into_iter().zip(currents) {
+            let (next, shape) = (end.values[&key], self.graph[current].shape);
+            misjudged.extend((shape != Shape::Varying && shape != self.graph[next].shape).then_some(local));
+            let result = self.graph.add(Kind::Looped, self.graph[start].ty, shape);
+            self.put(key, result);
+            carried.push(Carried { start, current, next, result });
+        }
+        self.graph.items.push(Item::Inner(Box::new(Inner { offset, step, distance, carried, body })));
+        Ok(misjudged)
+    }
+}

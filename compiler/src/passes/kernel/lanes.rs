@@ -1,0 +1,149 @@
+//! How narrow each operation's lanes can be, and roughly what a round then costs.
+
+use super::*;
+use crate::passes::interval::outcome;
+
+/// The narrowest type that holds the range, which is within that of `ty`.
+pub(crate) fn lane(ty: Scalar, range: Interval) -> Scalar {
+    use Scalar::*;
+    let fits = |lane: &Scalar| ty.is_integer() && lane.bits() < ty.bits() && range.is_within(Interval::of(*lane));
+    [U8, I8, I16, U16, I32, U32].into_iter().find(fits).unwrap_or(ty)
+}
+
+/// The type that an operation is done in.
+pub(crate) fn work_type(kernel: &Kernel, node: &Node) -> Scalar {
+    let Kind::Op(op, operands) = &node.kind else { return node.ty };
+    let (first, last) = (&kernel[operands[usize::from(*op == Op::Select)]], &kernel[operands[operands.len() - 1]]);
+    let ty = first.ty;
+    if !ty.is_integer() {
+        return ty;
+    }
+    let spanning = |ranges: &[Interval]| lane(ty, ranges.iter().fold(ranges[0], |all, &range| all.join(range)));
+    let longest_shift =
+        || Interval::new(0, 1 << last.range.clamp(Interval::new(0, i128::from(ty.bits()) - 1)).greatest);
+    match op {
+        Op::Convert(_) | Op::Saturate(_) => spanning(&[first.range]),
+        Op::Compare(_) | Op::Min | Op::Max => spanning(&[first.range, last.range]),
+        Op::Divide | Op::Remainder | Op::Abs => spanning(&[first.range, last.range, node.range]),
+        Op::ShiftRight => spanning(&[first.range, longest_shift()]),
+        Op::ShiftLeft => spanning(&[node.range, longest_shift()]),
+        _ if node.is_checked => ty,
+        // The low bits of these results need only the low bits of their operands.
+        Op::Add | Op::Subtract | Op::Multiply | Op::Negate | Op::Not | Op::And | Op::Or | Op::Xor | Op::Select => {
+            spanning(&[node.range])
+        }
+        Op::WrappingAdd | Op::WrappingSubtract | Op::WrappingMultiply => spanning(&[node.range]),
+        Op::Wrap(to) => lane(*to, node.range),
+        _ => ty,
+    }
+}
+
+/// What a round takes, in instructions of one cycle or so.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cost {
+    /// In the plain loop.
+    pub plain: f64,
+    /// In the kernel, times the bits of a vector.
+    pub bits: f64,
+    /// In the kernel, where lanes are done one at a time.
+    pub single: f64,
+}
+
+impl Kernel {
+    pub(crate) fn varying(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(|node| node.is_live && node.shape == Shape::Varying)
+    }
+
+    /// Whether an operation can fail on operands within their ranges.
+    pub(crate) fn can_fail(&self, node: &Node) -> bool {
+        let Kind::Op(op, operands) = &node.kind else { return false };
+        let divisor =
+            if let Kind::Constant(number) = self[operands[operands.len() - 1]].kind { Some(number) } else { None };
+        let is_safe_division =
+            *op == Op::Divide && node.ty.is_float() && divisor.is_some_and(|divisor| divisor.as_float() != 0.0);
+        !is_safe_division
+            && outcome(
+                *op,
+                self[operands[0]].ty,
+                &operands.iter().map(|&operand| self[operand].range).collect::<Vec<_>>(),
+            )
+            .can_fail
+    }
+
+    /// How far a round can move a sum down and up.
+    pub(crate) fn reach(&self, reduction: &Reduction) -> Interval {
+        reduction.terms.iter().fold(Interval::new(0, 0), |reach, &(term, sign)| {
+            let moved = self[term].range.corners(Interval::new(0, 1), |term, taken| sign * term * taken);
+            reach.corners(moved, |a, b| a + b)
+        })
+    }
+
+    /// Whether a whole block moves a sum so little that its terms need no test.
+    pub(crate) fn has_small_terms(&self, reduction: &Reduction) -> bool {
+        self.reach(reduction).magnitude() * SUM_BLOCK <= 1 << self[reduction.total].ty.bits().saturating_sub(2)
+    }
+
+    pub(crate) fn cost(&self) -> Cost {
+        /// What an inner loop is taken to multiply its body by.
+        const INNER_ROUNDS: f64 = 8.0;
+        fn add(kernel: &Kernel, items: &[Item], times: f64, total: &mut Cost) {
+            for item in items {
+                match item {
+                    Item::Node(node) if kernel[*node].is_live => {
+                        let cost = kernel.node_cost(&kernel[*node]);
+                        total.plain += times * cost.plain;
+                        total.bits += times * cost.bits;
+                        total.single += times * cost.single;
+                    }
+                    Item::Inner(inner) => add(kernel, &inner.body, times * INNER_ROUNDS, total),
+                    _ => {}
+                }
+            }
+        }
+        let mut total = Cost { plain: 1.0, ..Cost::default() };
+        add(self, &self.body, 1.0, &mut total);
+        for (location, value) in &self.stores {
+            total.plain += 1.0;
+            total.bits += self.access_weight(location) * f64::from(self[*value].ty.bits().max(8));
+        }
+        for reduction in &self.reductions {
+            let tests = if self.has_small_terms(reduction) { 0 } else { 2 * reduction.terms.len() };
+            total.plain += 2.0;
+            total.bits += (1 + tests) as f64 * f64::from(self[reduction.total].ty.bits());
+        }
+        total
+    }
+
+    fn access_weight(&self, location: &Location) -> f64 {
+        match location.moving(&self.nodes) {
+            Some((position, _, stride)) if stride != 1 || position + 1 < location.path.len() => {
+                2.0 + stride.abs() as f64 / 2.0
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn node_cost(&self, node: &Node) -> Cost {
+        let bits = f64::from(work_type(self, node).bits().max(8));
+        let check = if node.is_checked { 1.0 } else { 0.0 };
+        let (plain, weight, single) = match &node.kind {
+            Kind::Op(..) if matches!(node.shape, Shape::Strided(stride) if stride != 0) => (0.5, 0.0, 0.0),
+            _ if node.shape != Shape::Varying => (0.0, 0.0, 0.0),
+            Kind::Load(location) => {
+                (1.0, self.access_weight(location) + if node.bound.is_some() { 1.5 } else { 0.0 }, 0.0)
+            }
+            Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => match self[operands[1]].kind {
+                Kind::Constant(divisor) if divisor.bits().is_power_of_two() => (2.0, 2.0, 0.0),
+                Kind::Constant(_) if bits > 32.0 => (5.0, 0.0, 7.0),
+                Kind::Constant(_) => (5.0, 6.0, 0.0),
+                _ => (20.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
+            },
+            Kind::Op(Op::Multiply, _) if node.ty.is_integer() => (2.0, 1.5 + 6.0 * check, 0.0),
+            Kind::Op(Op::Convert(to) | Op::Wrap(to), _) if to.is_integer() => (0.5, 0.5 + 2.0 * check, 0.0),
+            Kind::Op(Op::Select, _) => (2.0, 1.0, 0.0),
+            Kind::Op(..) => (1.0 + check, 1.0 + 2.0 * check, 0.0),
+            _ => (0.0, 0.0, 0.0),
+        };
+        Cost { plain, bits: weight * bits, single }
+    }
+}

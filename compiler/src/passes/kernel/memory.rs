@@ -1,0 +1,222 @@
+//! Places within a round. A store only changes what later loads of that place see, until the round ends.
+
+use super::build::{Built, Key, Round};
+use super::*;
+use crate::ir::{LoopKind, Part, Place, Projection, Role};
+use crate::passes::fuse::SUM_LANES;
+
+/// The most scalars in a record or an array that is taken apart.
+const MOST_PARTS: usize = 16;
+
+/// A place, or a range of the array at it.
+#[derive(Clone)]
+pub(super) struct View {
+    pub location: Location,
+    ty: Type,
+    /// The range's start and length.
+    window: Option<(NodeId, NodeId)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Memory {
+    /// What is written, with its type and the time of the first store.
+    pub cells: Vec<(Location, Scalar, usize)>,
+    /// Each load from memory, with its time, which is none within an inner loop.
+    pub loads: Vec<(Location, Option<usize>)>,
+    /// For each scratch value, the depth of inner loops at which it lives.
+    scratch: Vec<usize>,
+    clock: usize,
+}
+
+impl Round<'_> {
+    fn bind(&mut self, local: LocalId, root: Root) {
+        let ty = self.call.function.local(local).ty.clone();
+        self.call.views.insert(local, View { location: Location { root, path: Vec::new() }, ty, window: None });
+    }
+
+    pub(super) fn bind_constant(&mut self, local: LocalId, value: &Value) {
+        self.bind(local, Root::Constant(self.call.function.local(local).ty.clone(), value.clone()));
+    }
+
+    pub(super) fn bind_scratch(&mut self, local: LocalId) -> Built {
+        if self.call.function.local(local).ty.owns_memory(&self.planner.program.records) {
+            return Err("it makes an array or a string");
+        }
+        self.memory.scratch.push(self.depth);
+        self.bind(local, Root::Scratch(self.memory.scratch.len() - 1));
+        Ok(())
+    }
+
+    pub(super) fn place(&mut self, place: &Place) -> Built<View> {
+        let local = self.call.function.local(place.local);
+        if local.ty.scalar().is_some() && local.role != Role::Inout {
+            return Err("it passes a variable as `inout`");
+        }
+        if !self.call.views.contains_key(&place.local) {
+            self.bind(place.local, Root::Local(place.local));
+        }
+        place.path.iter().try_fold(self.call.views[&place.local].clone(), |view, &projection| match projection {
+            Projection::Field(field) => Ok(self.descend(view, Step::Field(field))),
+            Projection::Index(index) => self.operand(index).and_then(|index| self.element(view, index)),
+            Projection::Payload => Err("it works on results"),
+        })
+    }
+
+    pub(super) fn part(&mut self, part: &Part) -> Built<View> {
+        let mut view = self.place(&part.place)?;
+        if let Some(range) = part.range {
+            let (mut from, to) = (self.operand(range.from)?, self.operand(range.to)?);
+            let (length, whole, zero) = (
+                self.graph.checked(Op::Subtract, &[to, from], None),
+                self.length(&view)?,
+                self.graph.integer(Scalar::I64, 0),
+            );
+            if self.is_speculative() {
+                self.graph.require(Comparison::GreaterOrEqual, from, zero, None);
+                self.graph.require(Comparison::LessOrEqual, to, whole, None);
+            }
+            if let Some((start, _)) = view.window {
+                from = self.graph.checked(Op::Add, &[start, from], None);
+            }
+            view.window = Some((from, length));
+        }
+        Ok(view)
+    }
+
+    fn descend(&self, mut view: View, step: Step) -> View {
+        let projection = if let Step::Field(field) = step {
+            Projection::Field(field)
+        } else {
+            Projection::Index(ir::Operand::int(0))
+        };
+        view.location.path.push(step);
+        View { ty: projection.apply(&view.ty, &self.planner.program.records).clone(), window: None, ..view }
+    }
+
+    fn element(&mut self, view: View, index: NodeId) -> Built<View> {
+        let is_lane = matches!(&self.graph[index].kind, Kind::Op(Op::And, _))
+            && matches!(view.ty, Type::Array(_, Some(SUM_LANES)));
+        if is_lane && self.kind == LoopKind::Fused {
+            return Ok(self.descend(view, Step::Lane));
+        }
+        if self.is_speculative() {
+            let length = self.length(&view)?;
+            self.require_index(index, length);
+        }
+        let index = view.window.map_or(index, |(start, _)| self.graph.checked(Op::Add, &[start, index], None));
+        let already_moves = view.location.moving(&self.graph.nodes).is_some();
+        match self.graph[index].shape {
+            _ if matches!(view.location.root, Root::Scratch(_)) && self.graph.number(index).is_none() => Err(SCATTERED),
+            _ if already_moves && view.ty.is_buffer() => Err(SCATTERED),
+            Shape::Strided(stride) if stride == 0 || !already_moves => Ok(self.descend(view, Step::Index(index))),
+            _ => Err(SCATTERED),
+        }
+    }
+
+    pub(super) fn require_index(&mut self, index: NodeId, length: NodeId) {
+        let (zero, mask) = (self.graph.integer(Scalar::I64, 0), self.mask());
+        self.graph.require(Comparison::GreaterOrEqual, index, zero, mask);
+        self.graph.require(Comparison::Less, index, length, mask);
+    }
+
+    pub(super) fn length(&mut self, view: &View) -> Built<NodeId> {
+        match (view.window, &view.ty, self.constant_at(&view.location)) {
+            (Some((_, length)), ..) => Ok(length),
+            (_, Type::Array(_, Some(length)), _) => Ok(self.graph.integer(Scalar::I64, (*length).into())),
+            (.., Some(Value::Array(elements))) => Ok(self.graph.integer(Scalar::I64, elements.len() as i128)),
+            _ if view.location.moving(&self.graph.nodes).is_some() => Err(SCATTERED),
+            _ => Ok(self.graph.add(Kind::Length(view.location.clone()), Scalar::I64, UNIFORM)),
+        }
+    }
+
+    fn constant_at(&self, location: &Location) -> Option<Value> {
+        let Root::Constant(_, value) = &location.root else { return None };
+        let projection = |step: &Step| match *step {
+            Step::Field(field) => Some(Projection::Field(field)),
+            Step::Index(index) => Some(Projection::Index(self.graph.number(index)?.into())),
+            Step::Lane => None,
+        };
+        crate::passes::fold::select(value, &location.path.iter().map(projection).collect::<Option<Vec<_>>>()?).cloned()
+    }
+
+    fn tick(&mut self) -> usize {
+        self.memory.clock += 1;
+        self.memory.clock
+    }
+
+    pub(super) fn load(&mut self, view: &View) -> Built<NodeId> {
+        let location = &view.location;
+        if let Some(Value::Number(number)) = self.constant_at(location) {
+            return Ok(self.graph.constant(number));
+        }
+        let time = Some(self.tick()).filter(|_| self.depth == 0);
+        self.memory.loads.push((location.clone(), time));
+        let cell = self.memory.cells.iter().position(|(written, ..)| written == location);
+        match cell.and_then(|cell| self.get(Key::Cell(cell))) {
+            Some(value) => Ok(value),
+            None => self.read_memory(location, view.ty.scalar().expect("only scalars are loaded")).ok_or(RETRY),
+        }
+    }
+
+    pub(super) fn stored_before(&mut self, cell: usize) -> Option<NodeId> {
+        let (location, ty, _) = self.memory.cells[cell].clone();
+        self.read_memory(&location, ty)
+    }
+
+    fn read_memory(&mut self, location: &Location, ty: Scalar) -> Option<NodeId> {
+        let moves = location.moving(&self.graph.nodes).is_some() || location.path.contains(&Step::Lane);
+        let shape = if moves { Shape::Varying } else { UNIFORM };
+        (!matches!(location.root, Root::Scratch(_))).then(|| self.graph.add(Kind::Load(location.clone()), ty, shape))
+    }
+
+    pub(super) fn store(&mut self, view: &View, value: NodeId) -> Built {
+        let lives_at = if let Root::Scratch(number) = view.location.root { self.memory.scratch[number] } else { 0 };
+        if lives_at != self.depth {
+            return Err("an inner loop writes to an array");
+        }
+        let time = self.tick();
+        let cells = &mut self.memory.cells;
+        let cell = cells.iter().position(|(written, ..)| *written == view.location).unwrap_or_else(|| {
+            cells.push((view.location.clone(), self.graph[value].ty, time));
+            cells.len() - 1
+        });
+        self.put(Key::Cell(cell), value);
+        Ok(())
+    }
+
+    pub(super) fn unshare(&mut self, array: View) -> Built {
+        if array.location.moving(&self.graph.nodes).is_some() {
+            return Err(SCATTERED);
+        }
+        self.graph.push(Item::Unshared(array.location));
+        Ok(())
+    }
+
+    pub(super) fn copy(&mut self, to: &View, from: &View) -> Built {
+        let mut pairs = Vec::new();
+        self.pair_parts(to, from, &mut pairs)?;
+        let values = pairs.iter().map(|(_, from)| self.load(from)).collect::<Built<Vec<_>>>()?;
+        pairs.iter().zip(values).try_for_each(|((to, _), value)| self.store(to, value))
+    }
+
+    fn pair_parts(&mut self, to: &View, from: &View, pairs: &mut Vec<(View, View)>) -> Built {
+        match &to.ty {
+            Type::Scalar(_) if pairs.len() < MOST_PARTS => {
+                pairs.push((to.clone(), from.clone()));
+                Ok(())
+            }
+            Type::Record(record) => {
+                (0..self.planner.program.records[record.0 as usize].fields.len()).try_for_each(|field| {
+                    let [to, from] = [to, from].map(|view| self.descend(view.clone(), Step::Field(field)));
+                    self.pair_parts(&to, &from, pairs)
+                })
+            }
+            Type::Array(_, Some(length)) if *length <= MOST_PARTS as u64 => (0..*length).try_for_each(|index| {
+                let index = self.graph.integer(Scalar::I64, index.into());
+                let (to, from) = (self.element(to.clone(), index)?, self.element(from.clone(), index)?);
+                self.pair_parts(&to, &from, pairs)
+            }),
+            _ => Err("it copies an array, a string or a large record"),
+        }
+    }
+}
