@@ -35,7 +35,7 @@ impl Program {
         let sandbox = Sandbox::new();
         let mut options = BuildOptions::default();
         (options.target, options.level) = (target.into(), level);
-        let target = chuchu::compile_file_with_options(file, &sandbox.path("program"), &options).unwrap().target;
+        let target = chuchu::compile_file_with_options(file, sandbox.path("program"), &options).unwrap().target;
         Self { sandbox, target }
     }
 
