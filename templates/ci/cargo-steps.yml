@@ -16,6 +16,7 @@
           if-no-files-found: error
           path: |
             ${{ env.WORKSPACE }}/target/*/${{ matrix.target }}/${{ matrix.triple }}/release/*
+            ${{ env.WORKSPACE }}/target/${{ matrix.triple }}/release/*
             !**/release/build
             !**/release/deps
             !**/release/incremental

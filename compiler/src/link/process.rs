@@ -1,13 +1,16 @@
 //! Running other programs, so that Ctrl-C stops them and leaves no temporary files.
 //!
 //! A signal normally ends this process at once. While a [`Shield`] lives, it is passed on to the running child instead.
-//! The child's failure then unwinds through every clean-up, and the last shield to go raises the signal again.
+//! The child's failure then unwinds through every clean-up, and the last shield to go raises the signal again. Where
+//! there is no child to fail, as in a long run of LLVM, a thread removes the [`Scratch`] folders and raises it.
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use super::Error;
 
@@ -18,8 +21,17 @@ static PENDING: AtomicI32 = AtomicI32::new(0);
 /// What `kill` takes for the running child, or 0. The commands run one child at a time.
 static CHILD: AtomicI32 = AtomicI32::new(0);
 
+fn scratch_folders() -> MutexGuard<'static, Vec<PathBuf>> {
+    static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+    FOLDERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Installs the handlers. It is for a command's `main`: the library leaves its host's signals alone.
 pub fn handle_signals() {
+    // Without this thread, a signal is only slower to act.
+    let _ = std::thread::Builder::new().spawn(watch);
+    // SAFETY: no handler is installed. A file that reaches its size limit is then an error like a full disk.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         // SAFETY: the handler uses only atomics and calls that POSIX allows in one.
         unsafe {
@@ -27,6 +39,21 @@ pub fn handle_signals() {
             if libc::signal(signal, on_signal as *const () as libc::sighandler_t) == libc::SIG_IGN {
                 libc::signal(signal, libc::SIG_IGN);
             }
+        }
+    }
+}
+
+/// Ends the process once a signal has waited with no child running. A handler may not do this work itself.
+fn watch() {
+    let waits = || interrupted() && CHILD.load(SeqCst) == 0;
+    loop {
+        let waited = waits();
+        std::thread::sleep(Duration::from_millis(100));
+        if waited && waits() {
+            // The lock is kept, so that no new folder is made.
+            let folders = scratch_folders();
+            folders.iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+            die(PENDING.load(SeqCst));
         }
     }
 }
@@ -82,15 +109,23 @@ impl Drop for Shield {
 /// A temporary folder, which is removed before a signal ends the process.
 #[derive(Debug)]
 pub struct Scratch {
-    // Fields are dropped in this order.
-    folder: tempfile::TempDir,
+    folder: PathBuf,
     _shield: Shield,
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.folder);
+        scratch_folders().retain(|folder| *folder != self.folder);
+    }
 }
 
 impl Scratch {
     pub fn new(parent: &Path, prefix: &str) -> std::io::Result<Self> {
-        let _shield = Shield::raise();
-        Ok(Self { folder: tempfile::Builder::new().prefix(prefix).tempdir_in(parent)?, _shield })
+        let (_shield, mut folders) = (Shield::raise(), scratch_folders());
+        let folder = tempfile::Builder::new().prefix(prefix).tempdir_in(parent)?.keep();
+        folders.push(folder.clone());
+        Ok(Self { folder, _shield })
     }
 
     /// One in the system's temporary folder.
@@ -100,7 +135,7 @@ impl Scratch {
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        &self.folder
     }
 }
 

@@ -62,7 +62,8 @@ pub fn linker(target: &Target) -> Result<PathBuf, Error> {
     })
 }
 
-fn linker_library(target: &Target, name: &str) -> Result<Option<PathBuf>, Error> {
+/// A file that the linker finds by itself.
+pub fn linker_library(target: &Target, name: &str) -> Result<Option<PathBuf>, Error> {
     let answer = process::capture(Command::new(linker(target)?).arg(format!("-print-file-name={name}")))?;
     Ok(Some(Path::new(answer.trim_end())).filter(|path| path.is_absolute()).and_then(|path| path.canonicalize().ok()))
 }

@@ -11,6 +11,7 @@ use chuchu::target::{Manifest, Target};
 use clap::Args;
 
 use crate::cross::config::Config;
+use crate::cross::only_builds;
 use crate::cross::project::Project;
 use crate::{Result, current_folder, exit_code, terminal};
 use workflow::{Kind, Workflow};
@@ -87,7 +88,8 @@ pub fn cross_toml(manifest: &Manifest, volumes: impl IntoIterator<Item = PathBuf
     let mut config = Config::default();
     // `cross` knows only triples, so a board's own CPU and image are left to `chuchu-toolchain cross`.
     let listed = manifest.project_targets();
-    let triples: BTreeSet<_> = listed.iter().map(|target| target.triple.as_str()).collect();
+    let triples: BTreeSet<_> =
+        listed.iter().filter(|target| !only_builds(target)).map(|target| target.triple.as_str()).collect();
     for triple in triples {
         let board = || listed.iter().copied().find(|target: &&Target| target.triple == triple);
         manifest.get(triple).or_else(board).inspect(|target| config.add_target(target));

@@ -8,6 +8,7 @@ use chuchu::target::{Manifest, Runtime};
 use serde_json::json;
 
 use super::relative;
+use crate::cross::only_builds;
 use crate::cross::project::Project;
 use crate::needs::CROSS_VERSION;
 use crate::new::origin::Origin;
@@ -45,8 +46,7 @@ impl Workflow<'_> {
             }
             packages.extend((target.sdl && target.is_native()).then_some("libsdl2-dev"));
             // An image has no SDL of this machine's kind, and Ubuntu's runners have no packages of another kind.
-            let engine =
-                if (target.sdl && target.is_native()) || target.runtime == Runtime::Wasm { "local" } else { "cross" };
+            let engine = if (target.sdl && target.is_native()) || only_builds(target) { "local" } else { "cross" };
             jobs += &format!("          - target: {}\n", quote(&target.name)?);
             jobs += &format!("            triple: {}\n", quote(&target.triple)?);
             jobs += &format!("            packages: {}\n", quote(&packages.join(" "))?);

@@ -1,5 +1,6 @@
 //! `cross`: Cargo for other targets, with this machine's tools or with the `cross` tool in a container.
 
+mod armv6;
 pub mod config;
 mod container;
 mod job;
@@ -11,8 +12,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use chuchu::link::process;
-use chuchu::target::Target;
+use chuchu::link::{Error, process};
+use chuchu::target::{Runtime, Target};
 use clap::{ArgGroup, Args, ValueEnum};
 
 use crate::cli::usage_error;
@@ -125,7 +126,10 @@ pub fn run(arguments: &Arguments) -> Result {
     }
     let project = Project::around(&current_folder()?)?;
     let manifest = &project.manifest;
-    let targets = if arguments.all { manifest.project_targets() } else { named(manifest, &arguments.targets)? };
+    let mut targets = if arguments.all { manifest.project_targets() } else { named(manifest, &arguments.targets)? };
+    if arguments.all && arguments.verb != Verb::Build && !targets.iter().all(|target| only_builds(target)) {
+        targets.retain(|target| !only_builds(target));
+    }
 
     // Every missing tool is reported before the first build starts.
     let engines: Vec<_> = targets.iter().map(|target| choose_engine(arguments, target)).collect();
@@ -143,11 +147,13 @@ pub fn run(arguments: &Arguments) -> Result {
             let count = if targets.len() > 1 { format!("[{}/{}] ", index + 1, targets.len()) } else { String::new() };
             let verb = ["Building", "Testing", "Running"][arguments.verb as usize];
             terminal::status(verb, format_args!("{count}{} with the engine `{}`", target.name, engine.name()));
-            let job = Job::new(&project, target, engine, arguments);
+            let raised = (engine == Engine::Local).then(|| armv6::raised_to_armv7(target)).flatten();
+            let job = Job::new(&project, raised.as_ref().unwrap_or(target), engine, arguments);
             if let Err(report) = job.and_then(|job| carry_out(&job, &mut row)) {
                 terminal::report(&report);
                 (row.result, row.status) = (paint(Tone::Bad, "failed"), ExitCode::FAILURE);
             }
+            row.result.extend(raised.map(|_| paint(Tone::Caution, ", as ARMv7")));
         }
         row.time = start.elapsed();
         rows.push(row);
@@ -162,10 +168,15 @@ pub fn run(arguments: &Arguments) -> Result {
     Ok(exit_code(rows.iter().all(|row| row.status == ExitCode::SUCCESS)))
 }
 
+/// Cargo's tests and programs need a system to run on.
+pub fn only_builds(target: &Target) -> bool {
+    target.runtime == Runtime::Wasm
+}
+
 /// The engine to use, or nothing once what is missing has been reported.
 fn choose_engine(arguments: &Arguments, target: &Target) -> Option<Engine> {
-    if target.runtime == chuchu::target::Runtime::Wasm && arguments.verb != Verb::Build {
-        let error = chuchu::link::Error::new(format!("Cargo cannot run or test a program for {}", target.name));
+    if only_builds(target) && arguments.verb != Verb::Build {
+        let error = Error::new(format!("Cargo cannot run or test a program for {}", target.name));
         terminal::report(&error.help("run `cross build`, and call the module from JavaScript").into());
         return None;
     }

@@ -2,13 +2,13 @@
 
 use libtest_mimic::Trial;
 
-use crate::support::{AARCH64, ARMV7, Run, Sandbox, has};
+use crate::support::{AARCH64, ARMV7, Run, Sandbox, has, repository};
 
 const WORKFLOW: &str = ".github/workflows/chuchu.yml";
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
-        true => check_reports_drift, files_written_by_hand_are_kept;
+        true => check_reports_drift, files_written_by_hand_are_kept, the_examples_own_files_are_in_step;
         has("actionlint") => workflows_pass_actionlint;
     ]
 }
@@ -43,6 +43,10 @@ fn check_reports_drift() {
     ci(&sandbox, "--check").succeeds();
     assert_eq!(sandbox.text(&workflow).matches("- target:").count(), 1);
     assert!(sandbox.text(&workflow).contains("\"1.200.0\"") && sandbox.text("app/Cross.toml").contains(AARCH64));
+}
+
+fn the_examples_own_files_are_in_step() {
+    Sandbox::new().toolchain("ci --check").current_dir(repository().join("examples/filters")).run().succeeds();
 }
 
 fn files_written_by_hand_are_kept() {

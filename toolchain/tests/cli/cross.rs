@@ -49,10 +49,16 @@ fn generated(target_folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
 fn an_app_runs_and_is_the_same_wherever_it_is_built() {
     let (first, second) = (Sandbox::new(), Sandbox::new());
     first.toolchain("new app").run().succeeds();
+    // The hard-float ABI fills gaps among the float registers, and starts an `i64` at an even one of the others.
+    let export = "export function mix(a: f32, b: int, c: float, d: f32, e: i8, f: int) be float[6] { return [a, b, c, d, e, f] }";
+    let call = "#[test] fn mix() { assert_eq!(kernels::mix(0.5, 1 << 40, 0.1, 1.5, -3, -1 << 33).unwrap(), [0.5, 2f64.powi(40), 0.1, 1.5, -3.0, -2f64.powi(33)]) }";
+    for (file, text) in [("app/src/kernels.chuchu", export), ("app/src/main.rs", call)] {
+        first.write(file, first.text(file) + text);
+    }
     let cross =
         |verb| first.toolchain(&format!("cross {verb} --target {ARMV7}")).current_dir(first.path("app/src")).run();
     cross("run").succeeds().says("with the engine `local`").says(APP_OUTPUT);
-    cross("test").succeeds().says("... ok\n");
+    cross("test").succeeds().says("test mix ... ok\n");
     let executable = first.read(format!("app/target/{ARMV7}/debug/app"));
 
     let outputs = generated(&first.path("app/target"));
@@ -109,7 +115,8 @@ fn one_failure_does_not_hide_the_others() {
     assert_eq!(rows[0], ["target", "result", "artefact", "size", "time"]);
     assert_eq!(rows[2][..3], [AARCH64, "build failed", "-"]);
     assert_eq!(rows[3][..3], [ARMV7, "ok", &format!("target/{ARMV7}/release/app")]);
-    assert_eq!(ran.stderr.matches("will not run on ARMv6").count(), 1);
+    assert_eq!(rows[4][..2], [ARMV6, "ok, as ARMv7"]);
+    sandbox.toolchain(&format!("cross test --target {ARMV6}")).run().succeeds().says("will not run on ARMv6");
 
     let record: Value =
         serde_json::from_slice(&sandbox.read(format!("target/{ARMV7}/release/chuchu-build.json"))).unwrap();

@@ -16,7 +16,7 @@ pub fn trials() -> Vec<Trial> {
             .is_ok_and(|it| it.status.success())
     };
     crate::trials![
-        true => a_killed_linker, an_interrupted_link, an_interrupted_run, two_builds_of_one_output;
+        true => a_killed_linker, an_interrupted_link, an_interrupted_run, an_interrupted_compilation, a_limit_on_file_size, two_builds_of_one_output;
         can_mount() => a_full_disk, a_read_only_folder;
     ]
 }
@@ -72,6 +72,25 @@ fn an_interrupted_run() {
         write_file(\"pid\", text.split(read_file(\"/proc/self/stat\"), \" \")[0] + \"\\n\")\nsys.sleep(600000)\n";
     sandbox.write("a.chuchu", source);
     interrupt(&sandbox, &mut sandbox.toolchain("run a.chuchu"));
+    assert_untouched(&sandbox);
+}
+
+/// The compiler is held up for ever, reading a source that is a pipe. It has no child, and no process has the id 0.
+fn an_interrupted_compilation() {
+    let sandbox = Sandbox::with("out/a", "old");
+    sandbox.command("mkfifo", "a.chuchu").run().succeeds();
+    let mut writer = sandbox.command("sh", "-c");
+    let mut writer = writer.arg("exec 3> a.chuchu; echo 0 > pid; read -r line").stdin(Stdio::piped()).spawn().unwrap();
+    interrupt(&sandbox, &mut sandbox.toolchain("run a.chuchu"));
+    writer.wait().unwrap();
+    assert_untouched(&sandbox);
+}
+
+fn a_limit_on_file_size() {
+    let sandbox = Sandbox::with("out/a", "old");
+    sandbox.write("a.chuchu", "show 1.5\n");
+    let script = "ulimit -f 1; exec \"$0\" build a.chuchu --emit llvm-ir -o out/a";
+    sandbox.command("sh", "-c").args([script, TOOLCHAIN]).run().fails_with("cannot write out/a: File too large");
     assert_untouched(&sandbox);
 }
 
