@@ -20,7 +20,7 @@ fn manual() -> String {
 
 /// An example is followed by its output, or holds tests, or is a module that opens with a comment giving its path.
 fn the_manuals_examples_print_what_it_says() {
-    let (manual, sandbox) = (manual(), Sandbox::new());
+    let (manual, sandbox) = (manual() + &fs::read_to_string(repository().join("README.md")).unwrap(), Sandbox::new());
     let blocks: Vec<_> = manual.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')).collect();
     for (at, &(_, code)) in blocks.iter().enumerate().filter(|(_, block)| block.0 == "chuchu") {
         let module =
