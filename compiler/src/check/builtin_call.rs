@@ -33,7 +33,7 @@ impl Checker<'_> {
             }
             (Rule::Extreme(_, of_array), 1) => Rule::Builtin(of_array),
             (rule, count) if count == entry.arity() => rule,
-            _ => return Err(self.wrong_count(name, entry.arity(), entry.signature, arguments, span)),
+            _ => return Err(self.wrong_count(name, entry.arity(), Some(entry.signature.into()), arguments, span)),
         };
         let changes_first = matches!(rule, Rule::Builtin(Builtin::Swap | Builtin::Sort));
         if all(arguments

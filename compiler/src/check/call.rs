@@ -11,6 +11,7 @@ use super::symbols::Owner;
 use super::tree::{Argument, Builtin, Expr, ExprKind, FunctionId, Origin};
 use super::types::{SCALARS, scalar_named};
 use crate::diagnostic::Diagnostic;
+use crate::limits;
 use crate::model::{Op, Scalar, Type, Value};
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
@@ -185,13 +186,15 @@ impl Checker<'_> {
         &mut self,
         name: Span,
         wanted: usize,
-        heading: &str,
+        heading: Option<String>,
         arguments: &[ast::Argument],
         span: Span,
     ) -> Reported {
         let (text, wanted) = (self.text(name), counted(wanted as u64, "argument"));
         let error = Diagnostic::error(span, format!("`{text}` takes {wanted}, but is given {}", arguments.len()));
-        self.error(error.note(format!("its signature is `{heading}`")));
+        self.error(
+            heading.into_iter().fold(error, |error, heading| error.note(format!("its signature is `{heading}`"))),
+        );
         self.survey_arguments(arguments)
     }
 
@@ -224,7 +227,8 @@ impl Checker<'_> {
                 .zip(parameters)
                 .map(|(argument, (parameter, ty))| self.argument(argument, parameter, ty)))
         } else {
-            Err(self.wrong_count(path.span(), syntax.parameters.len(), &self.function_heading(syntax), arguments, span))
+            let heading = (self.errors <= limits::DIAGNOSTICS).then(|| self.function_heading(syntax));
+            Err(self.wrong_count(path.span(), syntax.parameters.len(), heading, arguments, span))
         };
         let checked = checked?;
         self.check_disjoint(&checked)?;

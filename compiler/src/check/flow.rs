@@ -3,8 +3,8 @@
 //! It also removes the statements that follow one which never finishes, and those of a variable that never has a type.
 
 use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
 
+use super::lacking::{Lack, Lacking};
 use super::scope::Local;
 use super::tree::{Access, Argument, Builtin, Expr, ExprKind, FunctionId, Place, Statement, StatementKind, VariableId};
 use crate::diagnostic::Diagnostic;
@@ -43,22 +43,13 @@ pub(super) fn analyse(
     Findings { errors: flow.errors.into_values().collect(), ..flow.findings }
 }
 
-/// The variables that may have no value. It is shared until it changes, so that most branches cost nothing.
-type Lacking = Rc<BTreeMap<VariableId, Lack>>;
-
-#[derive(Clone, Copy)]
-enum Lack {
-    Unassigned,
-    Freed(Span),
-}
-
 struct Flow<'a> {
     locals: &'a [Local],
     sources: &'a Sources,
     exit: Option<FunctionId>,
     loops: Vec<Jumps>,
     /// For each loop, the variables that one round may leave freed for the next.
-    carried: HashMap<Span, BTreeMap<VariableId, Lack>>,
+    carried: HashMap<Span, Vec<(VariableId, Lack)>>,
     carried_more: bool,
     /// The first bad read of each variable.
     errors: BTreeMap<VariableId, Diagnostic>,
@@ -90,11 +81,6 @@ impl Flow<'_> {
             };
             lacking = after;
         }
-        for statement in statements {
-            if let StatementKind::Assign(id, _) | StatementKind::Declare(id) = statement.kind {
-                forget(&mut lacking, id);
-            }
-        }
         Some(lacking)
     }
 
@@ -103,13 +89,13 @@ impl Flow<'_> {
         match &mut statement.kind {
             StatementKind::Assign(id, value) => {
                 self.reads(value, &lacking);
-                forget(&mut lacking, *id);
+                lacking.set(*id, None);
             }
-            StatementKind::Declare(id) => drop(Rc::make_mut(&mut lacking).insert(*id, Lack::Unassigned)),
-            StatementKind::Free(id) => drop(Rc::make_mut(&mut lacking).insert(*id, Lack::Freed(span))),
+            StatementKind::Declare(id) => lacking.set(*id, Some(Lack::Unassigned)),
+            StatementKind::Free(id) => lacking.set(*id, Some(Lack::Freed(span))),
             StatementKind::Reassign(place, value) if place.steps.is_empty() => {
                 self.reads(value, &lacking);
-                forget(&mut lacking, place.variable);
+                lacking.set(place.variable, None);
             }
             StatementKind::Reassign(place, value) | StatementKind::Update(place, value) => {
                 self.place(place, &lacking);
@@ -163,27 +149,21 @@ impl Flow<'_> {
         before: Lacking,
     ) -> Option<Lacking> {
         let mut at_start = before.clone();
-        for (&id, &lack) in self.carried.get(&span).into_iter().flatten() {
-            Rc::make_mut(&mut at_start).entry(id).or_insert(lack);
+        for &(id, lack) in self.carried.get(&span).into_iter().flatten() {
+            at_start.set(id, before.get(id).or(Some(lack)));
         }
         condition.iter().for_each(|condition| self.reads(condition, &at_start));
         self.loops.push(Jumps::default());
         let at_end = self.block(body, at_start.clone());
         let Jumps { at_break, at_continue } = self.loops.pop().unwrap_or_default();
 
-        let is_outer = |id: VariableId| self.locals[id.0 as usize].name.start < span.start;
-        let outer_only = |mut lacking: Lacking| {
-            if lacking.last_key_value().is_some_and(|(&id, _)| !is_outer(id)) {
-                Rc::make_mut(&mut lacking).retain(|&id, _| is_outer(id));
-            }
-            lacking
-        };
-        let at_break = at_break.map(outer_only);
-        if let Some(next) = merge(at_end, at_continue).map(outer_only).filter(|next| !Rc::ptr_eq(next, &at_start)) {
-            for (&id, &lack) in next.iter().filter(|(id, _)| !at_start.contains_key(id)) {
-                self.carried.entry(span).or_default().insert(id, lack);
-                self.carried_more = true;
-            }
+        let mut freed = Vec::new();
+        merge(at_end, at_continue).unwrap_or_default().difference(&at_start, &mut freed);
+        // The loop's own variables start afresh in each round.
+        freed.retain(|(id, _)| self.locals[id.0 as usize].name.start < span.start);
+        if !freed.is_empty() {
+            self.carried.entry(span).or_default().append(&mut freed);
+            self.carried_more = true;
         }
         // What the body assigns does not count after the loop.
         match condition {
@@ -195,9 +175,6 @@ impl Flow<'_> {
     }
 
     fn reads(&mut self, expr: &Expr, lacking: &Lacking) {
-        if lacking.is_empty() {
-            return;
-        }
         match &expr.kind {
             ExprKind::Constant(_) | ExprKind::Current => {}
             ExprKind::Variable(id) => self.read(*id, expr.span, lacking),
@@ -243,7 +220,7 @@ impl Flow<'_> {
     }
 
     fn read(&mut self, id: VariableId, span: Span, lacking: &Lacking) {
-        let Some(&lack) = lacking.get(&id) else { return };
+        let Some(lack) = lacking.get(id) else { return };
         if self.errors.get(&id).is_some_and(|known| known.span <= Some(span)) {
             return;
         }
@@ -264,23 +241,10 @@ impl Flow<'_> {
     }
 }
 
-fn forget(lacking: &mut Lacking, id: VariableId) {
-    if lacking.contains_key(&id) {
-        Rc::make_mut(lacking).remove(&id);
-    }
-}
-
 /// What holds where two paths meet.
 fn merge(a: Option<Lacking>, b: Option<Lacking>) -> Option<Lacking> {
     match (a, b) {
-        (Some(mut a), Some(b)) if !Rc::ptr_eq(&a, &b) => {
-            for (&id, &lack) in b.iter() {
-                if !a.contains_key(&id) {
-                    Rc::make_mut(&mut a).insert(id, lack);
-                }
-            }
-            Some(a)
-        }
+        (Some(a), Some(b)) => Some(a.union(&b)),
         (a, b) => a.or(b),
     }
 }

@@ -10,6 +10,7 @@ mod evaluate;
 mod expression;
 mod flow;
 mod items;
+mod lacking;
 pub(crate) mod modules;
 mod operand;
 mod operator;

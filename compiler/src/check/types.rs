@@ -172,6 +172,9 @@ impl<'a> Checker<'a> {
 
     /// Adds the import that has an item called `name`, if one does.
     pub(super) fn suggest_module(&self, error: Diagnostic, namespace: Namespace, name: Span) -> Diagnostic {
+        if self.errors > limits::DIAGNOSTICS {
+            return error;
+        }
         let (module, text) = (self.module(name.file), self.text(name));
         let has_it = |&file: &_| {
             self.find(file, namespace, text).is_some_and(|named| named.item.exported)

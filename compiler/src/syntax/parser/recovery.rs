@@ -188,9 +188,10 @@ impl Parser<'_> {
         (self.at, self.lost) = (at, false);
     }
 
-    /// The width of the white space before the first token of a line.
+    /// The width of the white space before the first token of a line, up to more than any real nesting needs.
     fn indent(&self, token: usize) -> usize {
-        let before = self.text.as_bytes()[..self.tokens[token].span.start as usize].iter().rev();
+        let before =
+            self.text.as_bytes()[..self.tokens[token].span.start as usize].iter().rev().take(8 * limits::NESTING);
         before
             .map_while(|&byte| [(b' ', 1), (b'\t', 4)].iter().find(|blank| blank.0 == byte).map(|blank| blank.1))
             .sum()

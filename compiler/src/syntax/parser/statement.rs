@@ -151,9 +151,10 @@ impl Parser<'_> {
         let value = self.expression();
         match (&value.kind, self.kind(0)) {
             (ExprKind::Call(..), _) if !self.lost => return StatementKind::Call(value),
-            (ExprKind::Name(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Slice(..), next)
-                if matches!(next, Kind::Equals | Kind::Update(_)) =>
-            {
+            (
+                ExprKind::Name(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Slice(..),
+                Kind::Equals | Kind::Update(_),
+            ) => {
                 return self.bare_store(None, value);
             }
             (_, Kind::Newline | Kind::CloseBrace | Kind::Semicolon | Kind::End) => {
