@@ -94,6 +94,11 @@ fn files_as_people_save_them_mean_the_same() {
     }
     let places = saved(&BOARD.replace("a72", "a27")).map(|text| mistake(text).split(": ").next().unwrap().to_owned());
     assert_eq!(places, ["6:10", "6:10", "6:10", "6:10", "6:8", "6:10", "6:10", "7:10"]);
+    for mixed in [BOARD.replace("    cpu", "\tcpu"), BOARD.replace("  ", "    ").replace("        cpu", "\tcpu")] {
+        assert_eq!(parse(&mixed).unwrap().targets(), parse(BOARD).unwrap().targets(), "{mixed:?}");
+    }
+    assert!(mistake(format!("```yaml\n{BOARD}```\n")).ends_with("closes the Markdown block"));
+    assert!(mistake(BOARD.replace("    cpu", "   cpu")).contains("indent the keys of one level alike"));
     for empty in ["", "# nothing yet\n", "version: 1", "version: 1\ntargets:\n"] {
         assert_eq!(parse(empty).unwrap().targets(), Manifest::built_in().targets());
     }

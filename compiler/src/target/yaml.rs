@@ -12,7 +12,8 @@ const VALUE_LIMIT: usize = 50_000;
 const EXPANDED_LIMIT: usize = 4 << 20;
 /// The scanner takes time in proportion to the square of the nesting, which this bounds.
 const BRACKET_LIMIT: usize = 4_000;
-const TAB_WIDTH: usize = 8;
+/// Where tabs and spaces are mixed, the file means what it looks like at the first of these that makes it YAML.
+const TAB_WIDTHS: [usize; 3] = [4, 8, 2];
 
 #[derive(Debug)]
 pub(super) struct Node {
@@ -48,23 +49,28 @@ pub(super) fn parse(text: &str) -> Result<Node, SyntaxError> {
     if let Some((offset, _)) = text.match_indices(['[', '{']).nth(BRACKET_LIMIT) {
         return Err(SyntaxError { offset, message: format!("more than {BRACKET_LIMIT} brackets"), help: None });
     }
-    read(text, None)
+    read(text, tab_width(text), None)
 }
 
 /// Where a node that [`parse`] gave starts.
 pub(super) fn offset_of(text: &str, node: NodeId) -> usize {
-    read(text, Some(node)).err().map_or(0, |error| error.offset)
+    read(text, tab_width(text), Some(node)).err().map_or(0, |error| error.offset)
 }
 
-fn read(text: &str, stop_at: Option<NodeId>) -> Result<Node, SyntaxError> {
+fn tab_width(text: &str) -> usize {
+    let fits = |&width: &usize| !text.contains('\t') || read(text, width, None).is_ok();
+    TAB_WIDTHS.into_iter().find(fits).unwrap_or(TAB_WIDTHS[0])
+}
+
+fn read(text: &str, tab: usize, stop_at: Option<NodeId>) -> Result<Node, SyntaxError> {
     let body = text.trim_start_matches('\u{feff}');
-    let spaced: String = body.split_inclusive(['\n', '\r']).map(without_tabs).collect();
+    let spaced: String = body.split_inclusive(['\n', '\r']).map(|line| without_tabs(line, tab)).collect();
     let reader = Reader { values: &Cell::new(0), bytes: &Cell::new(0), stop_at };
     reader.deserialize(serde_yaml::Deserializer::from_str(&spaced)).map_err(|error| {
         let mut in_spaced = error.location().map_or(0, |location| location.index());
         let mut offset = text.len() - body.len();
         for line in body.split_inclusive(['\n', '\r']) {
-            let length = without_tabs(line).len();
+            let length = without_tabs(line, tab).len();
             if in_spaced < length {
                 offset += in_spaced.saturating_sub(length - line.len());
                 break;
@@ -73,18 +79,28 @@ fn read(text: &str, stop_at: Option<NodeId>) -> Result<Node, SyntaxError> {
         }
         let message = error.to_string();
         let message = message.split(" at line ").next().unwrap_or_default().to_owned();
-        SyntaxError { offset: text.floor_char_boundary(offset), message, help: None }
+        let offset = text.floor_char_boundary(offset);
+        let help = match &message {
+            _ if text[offset..].starts_with("```") => {
+                Some("remove this line, and the one that closes the Markdown block")
+            }
+            message if message.contains("expected key") || message.contains("mapping values") => {
+                Some("indent the keys of one level alike, and put a space after each `:`")
+            }
+            _ => None,
+        };
+        SyntaxError { offset, message, help }
     })
 }
 
 /// YAML forbids the tabs that editors indent with.
-fn without_tabs(line: &str) -> Cow<'_, str> {
+fn without_tabs(line: &str, tab: usize) -> Cow<'_, str> {
     let content = line.trim_start_matches([' ', '\t']);
     let indent = &line[..line.len() - content.len()];
     if !indent.contains('\t') {
         return line.into();
     }
-    let width = indent.chars().fold(0, |at, c| if c == '\t' { (at / TAB_WIDTH + 1) * TAB_WIDTH } else { at + 1 });
+    let width = indent.chars().fold(0, |at, c| if c == '\t' { (at / tab + 1) * tab } else { at + 1 });
     (" ".repeat(width) + content).into()
 }
 
