@@ -60,9 +60,12 @@ fn main() -> Result<(), chuchu_runtime::Error> {
         let seed = black_box(noise(frame));
         time(&mut rust[0], || spread(&mut theirs, seed));
         time(&mut chuchu[0], || flames::spread(&mut ours, seed))?;
-        let same = time(&mut rust[1], || colors(&theirs)) == time(&mut chuchu[1], || flames::colors(&ours))?;
-        assert!(same, "frame {frame} differs");
+        // Each picture is dropped before the next is made, as in the demo. Two at once would time the kernel's paging.
+        time(&mut rust[1], || colors(&theirs));
+        time(&mut chuchu[1], || flames::colors(&ours))?;
+        assert!(theirs == ours, "frame {frame} differs");
     }
+    assert!(colors(&theirs) == flames::colors(&ours)?, "the colours differ");
 
     println!("{:<8}{:>10}{:>10}{:>8}  (microseconds, best of {FRAMES} frames)", "", "Rust", "chuchu", "ratio");
     let total = ("frame", rust.iter().sum(), chuchu.iter().sum());
