@@ -1,6 +1,8 @@
 //! Expressions of every type.
 
 use super::arithmetic::{Shape, literal};
+use super::item::LARGE;
+use super::path::Path;
 use super::{Access, Generator, Signature};
 use crate::program::{Expression, Form};
 use crate::types::{BOOL, INT, Scalar, Type};
@@ -29,7 +31,9 @@ impl Generator {
             Type::String => self.string(inner),
             Type::Array(element, None) => self.list(element, inner),
             Type::Array(element, Some(length)) => match element.number() {
-                Some(number) if self.chance(50) => self.arithmetic(number, &Shape::Fixed(*length), depth),
+                Some(number) if *length != LARGE && self.chance(50) => {
+                    self.arithmetic(number, &Shape::Fixed(*length), depth)
+                }
                 _ => self.construct(ty, inner),
             },
             Type::Record(_) | Type::Result(_) => self.construct(ty, inner),
@@ -47,6 +51,12 @@ impl Generator {
             }
             Type::Array(_, None) if self.chance(2) => {
                 return Expression::leaf(ty.clone(), "[]").with_form(Form::Literal);
+            }
+            // The lengths differ in whether they are fixed below the top, so each element is converted.
+            Type::Array(element, outer) if element.element().is_some() && self.chance(15) => {
+                let Type::Array(inner, length) = &**element else { unreachable!("it has elements") };
+                let other = Box::new(Type::Array(inner.clone(), length.xor(Some(2))));
+                return self.construct(&Type::Array(other, *outer), depth.saturating_sub(1));
             }
             Type::Array(element, None) if self.chance(15) => {
                 let fixed = Type::Array(element.clone(), Some(1 + self.below(3)));
@@ -90,6 +100,7 @@ impl Generator {
             Type::Array(element, None) if self.chance(50) => {
                 (format!("[$; {}][0..]", 1 + self.below(4)), vec![self.exact(element, depth)])
             }
+            Type::Array(element, Some(LARGE)) => (format!("spread_{}($)", self.seed), vec![self.exact(element, depth)]),
             Type::Array(element, length) => {
                 let count = length.unwrap_or(1 + self.below(3));
                 let template = format!("[{}]{}", vec!["$"; count].join(", "), length.map_or("[0..]", |_| ""));
@@ -264,10 +275,10 @@ impl Generator {
             let path = self.path(depth, |path| {
                 (path.ty() == ty || ty.is_list() && path.ty().element() == ty.element())
                     && path.is_writable()
-                    && !lent.contains(&path.root.name)
+                    && lent.iter().all(|other: &Path| path.is_apart_from(other))
                     && (!passes_on || path.place.template == parameter.name)
             })?;
-            lent.push(path.root.name.clone());
+            lent.push(path.clone());
             holes.push("inout $");
             operands
                 .push(if ty.is_list() && !passes_on && self.chance(30) { self.slice(path, depth) } else { path }.place);

@@ -4,12 +4,18 @@ use super::{Access, Generator, Record, Signature, Variable};
 use crate::program::{Block, Expression, Statement};
 use crate::types::{BOOL, INT, Type};
 
+/// The length of a fixed array that is too large for a frame.
+pub(super) const LARGE: usize = 700;
+
 impl Generator {
     pub(super) fn free_form_program(&mut self) {
         let list = Type::list(self.number_type());
         self.compounds.push(list);
         if self.chance(50) {
             self.compounds.push(Type::String);
+        }
+        if self.chance(6) {
+            self.large_type();
         }
         (0..self.below(4)).for_each(|_| self.compound_type());
         if self.chance(25) {
@@ -75,6 +81,15 @@ impl Generator {
                 self.record([vec![*part], others].concat())
             }
         };
+        self.compounds.push(ty);
+    }
+
+    /// Its values come from a function, as `[v; n]` is of a fixed length only in a context.
+    fn large_type(&mut self) {
+        let element = self.number_type();
+        let ty = Type::Array(Box::new(element.into()), Some(LARGE));
+        let function = format!("function spread_{}(v: {element}) be {ty} {{\nreturn [v; {LARGE}]\n}}", self.seed);
+        self.items.push(Statement::new(function, []));
         self.compounds.push(ty);
     }
 

@@ -8,6 +8,7 @@ mod kernel;
 mod path;
 mod rounds;
 mod statement;
+mod stream;
 
 use fastrand::Rng;
 
@@ -137,7 +138,9 @@ impl Generator {
 
     fn scoped<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.block_start, self.scope.len());
+        let streams = self.kernel.as_ref().map_or(0, |kernel| kernel.streams.len());
         let written = write(self);
+        self.kernel.iter_mut().for_each(|kernel| kernel.streams.truncate(streams));
         self.scope.truncate(std::mem::replace(&mut self.block_start, outer));
         written
     }

@@ -34,6 +34,12 @@ impl Path {
         self.root.access != Access::ReadOnly
     }
 
+    /// Whether both can be `inout` arguments of one call.
+    pub(super) fn is_apart_from(&self, other: &Self) -> bool {
+        let steps = |path: &Self| path.place.template.split(['.', '[']).map(String::from).collect::<Vec<_>>();
+        steps(self).iter().zip(&steps(other)).any(|(this, that)| this != that)
+    }
+
     /// Whether it can be given a value of another length.
     pub(super) fn is_resizable(&self) -> bool {
         let is_lent_list = self.root.access == Access::Inout && self.place.template == self.root.name;

@@ -1,7 +1,8 @@
 //! A kernel's loop: the ways to write its header, and what a round can do.
 
-use super::kernel::{Kernel, Layout, MARGIN};
-use super::{Access, Generator};
+use super::kernel::Kernel;
+use super::stream::{Layout, MARGIN, Stream};
+use super::{Access, Generator, Variable};
 use crate::program::{Block, Expression, Statement};
 use crate::types::{INT, Scalar, Type};
 
@@ -139,7 +140,9 @@ impl Generator {
 
     fn round_statement(&mut self, depth: usize) -> Option<Block> {
         let statement = match self.below(100) {
-            0..25 if depth > 0 => {
+            0..6 => self.local_array()?,
+            6..10 => self.whole_element()?,
+            10..25 if depth > 0 => {
                 let (name, ty) = (self.name("t"), self.accumulator_type().into());
                 let statement = Statement::new(format!("assign {name} as $"), [self.exact(&ty, 2)]);
                 self.declare(&name, ty, Access::Owned);
@@ -166,6 +169,50 @@ impl Generator {
             _ => return None,
         };
         Some(vec![statement])
+    }
+
+    /// A short array that later statements can index: new values, a copy of an element, or a view.
+    fn local_array(&mut self) -> Option<Statement> {
+        let (Kernel { streams, positions, .. }, name) = (self.in_kernel().clone(), self.name("w"));
+        let Stream { variable: source, element, layout } = self.pick(&streams);
+        let (source, position) = (source.name, &positions[0]);
+        let (length, access, value) = match layout {
+            Layout::Tuples(length) => (length, Access::Owned, Statement::new(format!("{source}[{position}]"), [])),
+            Layout::Padded(_) => {
+                (4, Access::ReadOnly, Statement::new(format!("{source}[{position}..{position} + 4]"), []))
+            }
+            _ if element == Scalar::Bool => return None,
+            _ => (2, Access::Owned, Statement::new("[$, $]", [(); 2].map(|()| self.exact(&element.into(), 1)))),
+        };
+        let template = format!("assign {name} as {}", value.template);
+        let variable = Variable { name, ty: Type::list(element), access };
+        self.in_kernel().streams.push(Stream { variable, element, layout: Layout::Local(length) });
+        Some(Statement::new(template, value.operands))
+    }
+
+    /// Copies, replaces or exchanges whole elements, which may be records or arrays.
+    fn whole_element(&mut self) -> Option<Statement> {
+        let Kernel { streams, positions, .. } = self.in_kernel().clone();
+        let stream = self.pick(&streams);
+        let (array, position, is_writable) =
+            (&stream.variable.name, &positions[0], stream.variable.access != Access::ReadOnly);
+        match stream.layout {
+            Layout::Records(count) | Layout::Tuples(count) if is_writable => {
+                let template =
+                    format!("reassign {array}[{position}] as {}", stream.whole((0..count).map(|_| "$".into())));
+                let parts: Vec<_> = (0..count).map(|_| self.exact(&stream.element.into(), 1).in_place()).collect();
+                Some(Statement::new(template, parts))
+            }
+            Layout::Records(_) => {
+                let name = self.name("r");
+                self.declare(&name, stream.variable.ty.element()?.clone(), Access::Owned);
+                Some(Statement::new(format!("assign {name} as {array}[{position}]"), []))
+            }
+            Layout::Tight | Layout::Padded(_) if is_writable => {
+                Some(Statement::new(format!("swap(inout {array}, {position}, {})", positions[1]), []))
+            }
+            _ => None,
+        }
     }
 
     /// Mostly true only of an outlier, or of one round.
@@ -205,15 +252,27 @@ impl Generator {
         let statement = if self.chance(55) {
             self.compound_assignment(total, depth)
         } else {
-            let forms = ["@ + $", "$ + @", "max(@, $)", "min($, @)", "$", "@ + $ - $", "@ + $ + $"];
-            let integer_forms =
-                ["wrapping_add(@, $)", "saturating_add(@, $)", "wrapping_mul(@, 31) ^ $", "(@ + $) % 101"];
-            let form = if ty.is_integer() && self.chance(30) { self.pick(&integer_forms) } else { self.pick(&forms) };
-            let mut operands = Vec::new();
-            for hole in form.matches(['@', '$']) {
-                operands.push(if hole == "@" { Expression::leaf(ty, &name) } else { self.exact(&ty.into(), depth) });
-            }
-            let value = Expression::new(ty, format!("({})", form.replace('@', "$")), operands);
+            // Each step is applied to the result of the one before.
+            let forms: [&[&str]; _] = [
+                &["(@ + $)"],
+                &["($ + @)"],
+                &["max(@, $)"],
+                &["min($, @)"],
+                &["$"],
+                &["(@ + $)", "(@ - $)"],
+                &["(@ + $)"; 2],
+            ];
+            let integer_forms: [&[&str]; _] = [
+                &["wrapping_add(@, $)"],
+                &["saturating_add(@, $)"],
+                &["wrapping_mul(@, 31)", "(@ ^ $)"],
+                &["(@ + $)", "(@ % 101)"],
+            ];
+            let steps = if ty.is_integer() && self.chance(30) { self.pick(&integer_forms) } else { self.pick(&forms) };
+            let value = steps.iter().fold(Expression::leaf(ty, &name), |so_far, step| {
+                let operand = |hole| if hole == "@" { so_far.clone() } else { self.exact(&ty.into(), depth) };
+                Expression::new(ty, step.replace('@', "$"), step.matches(['@', '$']).map(operand).collect::<Vec<_>>())
+            });
             Statement::new("reassign $ as $", [total, value])
         };
         self.scope = scope;

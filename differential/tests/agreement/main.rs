@@ -5,10 +5,11 @@ mod operators;
 
 use std::env;
 use std::ops::Range;
+use std::path::Path;
 
 use chuchu::limits::on_large_stack;
-use chuchu_differential::{Build, Module, Run, Tally, generate, hunt, shrink, source};
-use libtest_mimic::{Arguments, Trial};
+use chuchu_differential::{Build, Module, Run, Tally, generate, hunt, shrink, source, without_position};
+use libtest_mimic::{Arguments, Failed, Trial};
 
 /// Each build gets programs of its own.
 const SEEDS: [(Build, Range<u64>); 9] = [
@@ -28,6 +29,7 @@ fn main() {
     for (build, seeds) in SEEDS {
         trials.push(trial("generated", build, move || generated(build, seeds)));
     }
+    trials.push(Trial::test("generated::formatted", || on_large_stack(formatted)?));
     trials.extend(loops::trials().into_iter().chain(operators::trials()));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
@@ -46,6 +48,20 @@ fn generated(build: Build, seeds: Range<u64>) {
     // Programs that all failed at once, or never did, would test little.
     let share = tally.endings["success"] * 100 / tally.endings.values().sum::<usize>();
     assert!((25..90).contains(&share) && tally.programs == programs.len() && !tally.modes.is_empty(), "{tally}");
+}
+
+/// Formatting changes no program's meaning, and a second time changes nothing.
+fn formatted() -> Result<(), Failed> {
+    let format = |text: &str| chuchu::editor::format(Path::new("main.chuchu"), text.into()).ok().expect("it parses");
+    for seed in 600..750 {
+        let text = source(&generate(seed));
+        let formatted = format(&text);
+        assert_eq!(format(&formatted), formatted, "seed {seed}");
+        let run = Run { test: 0, arguments: "0".into() };
+        let [before, after] = [text, formatted].map(|text| Module::new(&text)?.interpret(&run));
+        assert_eq!(without_position(&after?), without_position(&before?), "seed {seed}");
+    }
+    Ok(())
 }
 
 /// Checks that each run gives what is `expected` in every variant, once `essence` has been taken of it.
