@@ -97,8 +97,8 @@ impl Build {
         self
     }
 
-    /// Says, as Cargo's warnings, whether each loop was vectorised and which checks remain, or why not. A module that
-    /// has not changed is not compiled again, and gives none.
+    /// Says, as Cargo's warnings, whether each loop was vectorised and which checks remain, or why not. Modules that
+    /// have not changed are then compiled again too.
     pub fn remarks(&mut self, remarks: bool) -> &mut Self {
         self.overrides.remarks = remarks;
         self

@@ -88,7 +88,8 @@ impl Checked<'_> {
         let stem = module.stem(settings);
         let stamp = stem.with_extension("stamp");
         let key = fingerprint((&texts, format!("{settings:?}"), Settings::compiler_stamp()));
-        if fs::read_to_string(&stamp).is_ok_and(|last| last == key) {
+        let wants_remarks = settings.code.as_ref().is_some_and(|code| code.remarks);
+        if !wants_remarks && fs::read_to_string(&stamp).is_ok_and(|last| last == key) {
             return Ok(());
         }
         // If this run is cut short, what it leaves must not pass for the last run's.

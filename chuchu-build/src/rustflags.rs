@@ -37,10 +37,13 @@ impl Rustflags {
         self.options.iter().rfind(|option| option.0 == name).map(|option| option.1.as_str())
     }
 
-    /// The flags that choose the processor, for passing on to rustc.
+    /// The flags that choose the processor and its conventions, for passing on to rustc.
     pub(crate) fn processor_flags(&self) -> Vec<String> {
-        let chosen = self.options.iter().filter(|(name, _)| name == "target-cpu" || name == "target-feature");
-        chosen.map(|(name, value)| format!("-C{name}={value}")).collect()
+        let chosen = self
+            .options
+            .iter()
+            .filter(|(name, _)| matches!(&**name, "target-cpu" | "target-feature" | "force-frame-pointers"));
+        chosen.map(|(name, value)| format!("-C{name}{}{value}", if value.is_empty() { "" } else { "=" })).collect()
     }
 
     /// Whether the linker optimises across objects, and so wants bitcode.

@@ -38,7 +38,7 @@ pub(crate) struct CodeSettings {
     machine: Machine,
     level: OptLevel,
     debug: bool,
-    remarks: bool,
+    pub remarks: bool,
     rustflags: Rustflags,
     /// What else a cached module must have been made with.
     #[expect(dead_code, reason = "it is read through `Debug`")]

@@ -84,6 +84,7 @@ fn read_machine(ir: &str) -> Option<Machine> {
     let features = quoted_after("\"target-features\"=").unwrap_or_default();
     machine.features = features.split(',').filter(|feature| !feature.is_empty()).map(str::to_owned).collect();
     machine.abi = quoted_after("!\"target-abi\",").unwrap_or_default().to_owned();
+    machine.frame_pointers = quoted_after("\"frame-pointer\"=").unwrap_or_default().to_owned();
     // LLVM gives ARMv7 32 float registers even when NEON is turned off, and some boards have only 16.
     let is_on = |name| {
         machine.features.iter().rfind(|feature| feature.get(1..) == Some(name)).is_some_and(|it| it.starts_with('+'))

@@ -77,8 +77,7 @@ impl Interface {
             walk.visit(&Type::Record(record), program.records[record.0 as usize].span);
         }
         let at = |id: &FunctionId| &program.functions[id.0 as usize];
-        let functions = program.exports.iter().map(at).filter(|function| function.body.is_some());
-        let functions = functions.map(|function| walk.function(function)).collect();
+        let functions = program.exports.iter().map(|id| walk.function(at(id))).collect();
         let tests = program.tests.iter().map(|id| walk.function(at(id))).collect();
         let constants = program.exported_constants.iter().map(|constant| walk.constant(constant)).collect();
         let externs = walk.externs();

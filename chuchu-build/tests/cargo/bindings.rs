@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::project::{Project, assert_once, files, host, repository};
+use crate::project::{ARMV7, Project, assert_once, files, host, repository};
 
 crate::trials! {
     every_type_crosses_unoptimised,
@@ -42,7 +42,7 @@ fn every_type_crosses_optimised() {
 }
 
 fn every_type_crosses_on_armv7() {
-    fixture("on-arm").for_arm().cargo_with("opt-level=2", "test --tests").succeeds();
+    fixture("on-arm").for_target(ARMV7).cargo_with("opt-level=2", "test --tests").succeeds();
 }
 
 fn no_call_misuses_memory() {

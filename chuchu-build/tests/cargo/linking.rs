@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use crate::project::{ARM_LINKER, ARM_RUNNER, Project, Run, host, package, sysroot};
+use crate::project::{ARM_LINKER, ARM_RUNNER, ARMV7, Project, Run, WASM, host, package, sysroot};
 
 crate::trials! {
     two_versions_of_a_crate_keep_their_own_code,
     a_library_and_its_program_both_include_a_module,
     tables_link_into_every_kind_of_crate,
     tables_link_into_every_kind_of_crate_on_armv7[Arm],
+    a_rust_dylib_exports_what_its_bindings_call,
+    an_app_runs_as_webassembly[Wasm],
     linker_plugin_lto_inlines_an_export[X86],
 }
 
@@ -45,7 +47,7 @@ fn tables_link_into_every_kind_of_crate() {
 }
 
 fn tables_link_into_every_kind_of_crate_on_armv7() {
-    let project = tables("arm_tables").for_arm();
+    let project = tables("arm_tables").for_target(ARMV7);
     link_every_kind(&project, "arm_tables", ARM_LINKER, &ARM_RUNNER);
     let object = project.cargo("build").work_dir().join("m.exports.o");
     let attributes = Run::new("readelf").arg("-A").arg(&object).stdout();
@@ -91,6 +93,20 @@ fn link_every_kind(project: &Project, name: &str, compiler: &str, runner: &[&str
             assert!(!headers.contains("TEXTREL") && stack.contains(" RW "), "{file:?} with {linker:?}: {headers}");
         }
     }
+}
+
+fn a_rust_dylib_exports_what_its_bindings_call() {
+    let project = Project::printing("dynamic", "export function one() be int { return 1 }", "");
+    project.manifest("[lib]\ncrate-type = [\"dylib\"]").write("src/lib.rs", "chuchu_runtime::include_module!(m);");
+    project.main(&[], "dynamic::m::one()");
+    assert_eq!(project.cargo("run").rustflags(&["-Cprefer-dynamic"]).stdout(), "Ok(1)");
+}
+
+fn an_app_runs_as_webassembly() {
+    let project = tables("web").for_target(WASM);
+    project.cargo_with("opt-level=3", "build --lib").succeeds();
+    let script = "WebAssembly.instantiate(fs.readFileSync(process.argv[1])).then(it => console.log(it.instance.exports.weigh(3)))";
+    assert_eq!(Run::new("node").args(["-e", script]).arg(project.artifact("web.wasm")).stdout(), "306");
 }
 
 fn linker_plugin_lto_inlines_an_export() {

@@ -7,6 +7,7 @@ use crate::project::{Project, Run, assert_once};
 crate::trials! {
     the_level_follows_the_profile,
     the_processor_follows_rustflags[X86],
+    remarks_are_warnings,
     debug_information_follows_the_profile,
     gdb_steps_from_rust_into_chuchu[Gdb],
 }
@@ -49,7 +50,16 @@ fn the_processor_follows_rustflags() {
     assert!(!counts_in_hardware(&[]));
     assert!(counts_in_hardware(&["-Ctarget-cpu=nehalem"]));
     assert!(counts_in_hardware(&["-C", "target-feature=+popcnt"]));
-    assert!(!counts_in_hardware(&[]));
+    let framed = inspect(project.cargo("build").rustflags(&["-Cforce-frame-pointers"]), "objdump", "-d");
+    assert!(framed.contains("mov    %rsp,%rbp") && !framed.contains("\tpopcnt "));
+}
+
+fn remarks_are_warnings() {
+    let project = project("remarked");
+    project.script(r#"chuchu_build::Build::new().file("src/m.chuchu").opt_level(3).remarks(true).compile()"#);
+    for _ in 0..2 {
+        assert_once(&project.write("src/m.chuchu", MODULE).cargo("build").succeeds(), &["src/m.chuchu:3"]);
+    }
 }
 
 fn debug_information_follows_the_profile() {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const ARMV7: &str = "armv7-unknown-linux-gnueabihf";
+pub const WASM: &str = "wasm32-unknown-unknown";
 pub const ARM_LINKER: &str = "arm-linux-gnueabihf-gcc";
 pub const ARM_RUNNER: [&str; 5] = ["qemu-arm-static", "-cpu", "cortex-a9,neon=off", "-L", "/usr/arm-linux-gnueabihf"];
 
@@ -15,6 +16,7 @@ pub enum Need {
     Arm,
     Gdb,
     Valgrind,
+    Wasm,
     X86,
 }
 
@@ -25,6 +27,7 @@ impl Need {
             Self::Arm => runs(ARM_LINKER) && runs(ARM_RUNNER[0]) && sysroot().join("lib/rustlib").join(ARMV7).exists(),
             Self::Gdb => runs("gdb"),
             Self::Valgrind => runs("valgrind"),
+            Self::Wasm => runs("node") && sysroot().join("lib/rustlib").join(WASM).exists(),
             Self::X86 => cfg!(target_arch = "x86_64"),
         }
     }
@@ -78,8 +81,8 @@ impl Project {
         project
     }
 
-    pub fn for_arm(self) -> Self {
-        Self { target: ARMV7.into(), ..self }
+    pub fn for_target(self, target: &str) -> Self {
+        Self { target: target.into(), ..self }
     }
 
     /// Writes the manifest, with `more` after its dependencies.

@@ -151,6 +151,9 @@ impl Backend {
         if function.get_string_attribute(AttributeLoc::Function, "target-features").is_none() {
             self.set_features(function, &[]);
         }
+        if !self.machine.frame_pointers.is_empty() {
+            add(context.create_string_attribute("frame-pointer", &self.machine.frame_pointers));
+        }
         if self.level == OptLevel::Size {
             add(named("optsize", 0));
         }

@@ -13,6 +13,8 @@ pub struct Machine {
     pub features: Vec<String>,
     /// Empty where the triple settles it. RISC-V's does not, and has names such as `lp64d`.
     pub abi: String,
+    /// Which functions keep a frame pointer: `all`, `non-leaf`, or empty for none.
+    pub frame_pointers: String,
     /// The extra copies to make of functions with vector loops.
     pub variants: Vec<Variant>,
 }
@@ -20,7 +22,14 @@ pub struct Machine {
 impl Machine {
     /// A CPU with its usual features, and no variants. The CPU `native` is this machine's.
     pub fn new(triple: impl Into<String>, cpu: impl Into<String>) -> Self {
-        Self { triple: triple.into(), cpu: cpu.into(), features: Vec::new(), abi: String::new(), variants: Vec::new() }
+        Self {
+            triple: triple.into(),
+            cpu: cpu.into(),
+            features: Vec::new(),
+            abi: String::new(),
+            frame_pointers: String::new(),
+            variants: Vec::new(),
+        }
     }
 }
 

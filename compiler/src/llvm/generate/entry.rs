@@ -53,7 +53,10 @@ impl<'c> Unit<'c, '_> {
         }
         types.extend((function.returns != Type::Nothing).then(|| self.pointer()));
         let start = self.module.add_function(symbol, self.signature(&types, Some(self.integer(32))), None);
-        start.as_global_value().set_visibility(GlobalVisibility::Hidden);
+        // A binding may be inlined into a crate on the other side of a Rust dylib, so a hosted symbol stays visible.
+        if self.options.linkage == Linkage::Standalone {
+            start.as_global_value().set_visibility(GlobalVisibility::Hidden);
+        }
         self.mark(start, AttributeLoc::Function, &["nounwind"]);
         extensions.into_iter().for_each(|(index, name)| self.mark(start, AttributeLoc::Param(index as u32), &[name]));
 
