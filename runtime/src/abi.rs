@@ -23,6 +23,9 @@ pub use crate::failure::FailureKind;
 /// Changes whenever anything in this file, or the signature of an entry point, does.
 pub const VERSION: u32 = 1;
 
+/// The bytes in the longest text of an integer.
+pub const INTEGER_TEXT: usize = 20;
+
 /// A `T[]` or a `string`. Copies share a buffer until one of them is written to.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]

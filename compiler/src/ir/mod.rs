@@ -7,7 +7,7 @@ mod visit;
 
 pub use lower::lower;
 pub(crate) use statement::*;
-pub(crate) use visit::{Read, assigned, walk, walk_mut};
+pub(crate) use visit::{Read, assigned, remove, walk, walk_mut};
 
 use crate::check::tree::Origin;
 use crate::model::{Record, Scalar, Type};
@@ -102,6 +102,11 @@ impl Program {
 impl Function {
     pub(crate) fn local(&self, id: LocalId) -> &Local {
         &self.locals[id.0 as usize]
+    }
+
+    /// Its name in an object file. A test's title may hold anything, so it is not used.
+    pub(crate) fn symbol(&self) -> &str {
+        if self.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') { &self.name } else { "test" }
     }
 
     pub(crate) fn parameters(&self) -> impl Iterator<Item = LocalId> + use<> {

@@ -119,6 +119,7 @@ pub(crate) enum Statement {
         value: Input,
         site: Span,
     },
+    /// If a pass has made `to` a view, the value is an integer, whose text lasts until this statement runs again.
     ToString {
         to: LocalId,
         value: Input,

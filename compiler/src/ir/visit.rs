@@ -229,6 +229,12 @@ pub(crate) fn walk_mut(block: &mut [Statement], visit: &mut dyn FnMut(&mut State
     }
 }
 
+/// Removes statements, at any depth.
+pub(crate) fn remove(block: &mut Block, unwanted: &dyn Fn(&Statement) -> bool) {
+    block.retain(|statement| !unwanted(statement));
+    block.iter_mut().flat_map(Statement::blocks_mut).for_each(|inner| remove(inner, unwanted));
+}
+
 /// The locals that a block defines or changes, at any depth.
 pub(crate) fn assigned(block: &[Statement]) -> std::collections::BTreeSet<LocalId> {
     let mut locals = std::collections::BTreeSet::new();

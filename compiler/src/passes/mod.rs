@@ -2,6 +2,7 @@
 
 mod counted;
 mod dead;
+mod digits;
 mod fold;
 pub(crate) mod fuse;
 mod handover;
@@ -26,6 +27,7 @@ pub fn optimize(program: &mut Program, level: OptLevel) {
             while fold::run(function, body) | dead::run(function, body) {}
             counted::run(function, body);
             while ranges::run(function, body) | fold::run(function, body) | dead::run(function, body) {}
+            digits::run(function, body);
         });
         each_function(program, |function, body, records| unshare::run(function, body, records));
     }

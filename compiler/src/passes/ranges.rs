@@ -4,13 +4,25 @@ use std::collections::BTreeMap;
 
 use super::interval::{Interval, outcome};
 use crate::ir::*;
-use crate::model::{Comparison, Number, Op};
+use crate::model::{Comparison, Number, Op, Scalar, Type};
+
+/// Trials multiply with each loop around them, so only the innermost few get any.
+const HOPEFUL_DEPTH: usize = 3;
+const MOST_TRIALS: usize = 3;
 
 /// Says whether a comparison became a constant.
 pub(super) fn run(function: &Function, body: &mut Block) -> bool {
     let intervals =
         function.locals.iter().map(|local| local.ty.scalar().map_or(Interval::LENGTH, Interval::of)).collect();
-    let mut analysis = Analysis { function, intervals, trail: Vec::new(), below: Vec::new(), changed: false };
+    let mut analysis = Analysis {
+        function,
+        intervals,
+        trail: Vec::new(),
+        below: Vec::new(),
+        hopes: Vec::new(),
+        is_trial: false,
+        changed: false,
+    };
     analysis.block(body);
     analysis.changed
 }
@@ -22,6 +34,10 @@ struct Analysis<'a> {
     trail: Vec<(LocalId, Interval)>,
     /// Each enclosing loop's counter, with an operand that it is less than.
     below: Vec<(Operand, Operand)>,
+    /// For each enclosing loop, the intervals that its variables are hoped to keep, widened where a round has left them.
+    hopes: Vec<(Label, Changes)>,
+    /// Whether those hopes are still being tried, so that nothing may be rewritten.
+    is_trial: bool,
     changed: bool,
 }
 
@@ -94,13 +110,20 @@ impl Analysis<'_> {
                 let outcome = outcome(*op, ty, &intervals);
                 let divides_by_a_constant = matches!(op, Op::Divide | Op::Remainder)
                     && matches!(operands[1], Operand::Constant(divisor) if ty.is_float() && divisor.as_float() != 0.0);
-                if !outcome.can_fail || divides_by_a_constant {
+                if !self.is_trial && (!outcome.can_fail || divides_by_a_constant) {
                     *check = None;
                 }
                 let result = self.function.scalar(*to);
                 let interval = outcome.exact.clamp(Interval::of(result));
                 self.set(*to, interval);
-                if let (Op::Compare(_), Some(answer)) = (op, interval.single()) {
+                let power =
+                    operands[operands.len() - 1].integer().filter(|&divisor| divisor > 0 && divisor.count_ones() == 1);
+                if self.is_trial {
+                } else if let (Op::Divide | Op::Remainder, Some(power), 0..) = (*op, power, intervals[0].least) {
+                    let (shifting, by) =
+                        if *op == Op::Divide { (Op::ShiftRight, power.ilog2().into()) } else { (Op::And, power - 1) };
+                    (*op, operands[1]) = (shifting, Number::wrapped(ty, by).into());
+                } else if let (Op::Compare(_), Some(answer)) = (op, interval.single()) {
                     *statement = Statement::Set { to: *to, value: Number::wrapped(result, answer).into() };
                     self.changed = true;
                 }
@@ -117,7 +140,7 @@ impl Analysis<'_> {
                         || matches!(comparison, Comparison::Less | Comparison::LessOrEqual)
                             && self.below.contains(&(a, b))
                 };
-                if parts.iter().all(is_known) {
+                if !self.is_trial && parts.iter().all(is_known) {
                     *statement = Statement::Scope(Vec::new());
                 }
                 parts.into_iter().for_each(|(comparison, a, b)| self.assume(comparison, a, b));
@@ -138,14 +161,9 @@ impl Analysis<'_> {
                 });
                 self.merge(then, otherwise);
             }
-            Statement::Loop { body, .. } => {
-                self.forget(assigned(body));
-                self.branch(|this| this.block(body));
-            }
-            Statement::For(For { counter, from, to, step, body, .. }) => {
+            Statement::Loop { label, body } => self.rounds(*label, body, None),
+            Statement::For(For { label, counter, from, to, step, body, .. }) => {
                 let (start, end, step) = (self.get(*from), self.get(*to), self.get(*step));
-                let assigned = assigned(body);
-                self.forget(assigned.iter().copied());
                 let outer = self.below.len();
                 let mut counts = start.join(end);
                 if step.least >= 0 {
@@ -154,13 +172,60 @@ impl Analysis<'_> {
                 } else if step.greatest <= 0 {
                     counts = Interval::new(counts.least, start.greatest).refine(Comparison::Greater, end);
                 }
-                self.branch(|this| {
-                    this.set(*counter, counts);
-                    this.block(body);
-                });
+                self.rounds(*label, body, Some((*counter, counts)));
                 self.below.truncate(outer);
             }
+            Statement::Break(label) | Statement::Continue(label) => self.end_round(*label),
             _ => self.forget(statement.changed().iter().map(|place| place.local).chain(statement.defined())),
+        }
+    }
+
+    /// A loop. Each `int` that it assigns is hoped to stay as an index would, and what no round upsets is then known.
+    fn rounds(&mut self, label: Label, body: &mut [Statement], counter: Option<(LocalId, Interval)>) {
+        let assigned = assigned(body);
+        let is_hopeful = loop_depth(body) < HOPEFUL_DEPTH;
+        let hope = |&local: &LocalId| {
+            let hope = self.get(local.into()).join(Interval::LENGTH);
+            (is_hopeful && self.function.local(local).ty == Type::INT && hope != Interval::of(Scalar::I64))
+                .then_some((local, hope))
+        };
+        let mut hopes: Changes = assigned.iter().filter_map(hope).collect();
+        self.forget(assigned);
+        let mut round = |this: &mut Self, hopes: &Changes| {
+            this.hopes.push((label, hopes.clone()));
+            this.branch(|this| {
+                hopes
+                    .iter()
+                    .map(|(&local, &hope)| (local, hope))
+                    .chain(counter)
+                    .for_each(|(local, interval)| this.set(local, interval));
+                this.block(body);
+                this.end_round(label);
+            });
+            this.hopes.pop().expect("it was pushed above").1
+        };
+        let was_trial = std::mem::replace(&mut self.is_trial, true);
+        for attempt in 1.. {
+            let kept = if hopes.is_empty() { Changes::new() } else { round(self, &hopes) };
+            if kept == hopes {
+                break;
+            }
+            hopes = if attempt < MOST_TRIALS { kept } else { Changes::new() };
+        }
+        self.is_trial = was_trial;
+        // A trial of an outer loop has seen this one's jumps by now, unless there was nothing to try.
+        if !was_trial || hopes.is_empty() {
+            round(self, &hopes);
+        }
+        hopes.into_iter().for_each(|(local, interval)| self.set(local, interval));
+    }
+
+    fn end_round(&mut self, label: Label) {
+        let (intervals, all) = (&self.intervals, Interval::of(Scalar::I64));
+        for (local, hope) in self.hopes.iter_mut().filter(|(open, _)| *open == label).flat_map(|(_, hopes)| hopes) {
+            let now = intervals[local.0 as usize];
+            hope.least = if now.least < hope.least { all.least } else { hope.least };
+            hope.greatest = if now.greatest > hope.greatest { all.greatest } else { hope.greatest };
         }
     }
 
@@ -183,4 +248,12 @@ impl Analysis<'_> {
             }
         }
     }
+}
+
+fn loop_depth(block: &[Statement]) -> usize {
+    let depth = |statement: &Statement| {
+        let inner = statement.blocks().into_iter().map(|inner| loop_depth(inner)).max().unwrap_or(0);
+        inner + usize::from(matches!(statement, Statement::Loop { .. } | Statement::For(_)))
+    };
+    block.iter().map(depth).max().unwrap_or(0)
 }

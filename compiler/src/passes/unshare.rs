@@ -69,8 +69,3 @@ impl Hoisting<'_> {
 fn is_fixed(place: &Place) -> bool {
     !place.path.iter().any(|projection| matches!(projection, Projection::Index(_)))
 }
-
-fn remove(block: &mut Block, unwanted: &dyn Fn(&Statement) -> bool) {
-    block.retain(|statement| !unwanted(statement));
-    block.iter_mut().flat_map(Statement::blocks_mut).for_each(|inner| remove(inner, unwanted));
-}

@@ -76,6 +76,7 @@ impl Verifier<'_> {
             Statement::Borrow { to, .. } | Statement::Constant { to, .. } => {
                 return function.local(*to).role == Role::View;
             }
+            Statement::ToString { to, .. } if function.local(*to).role == Role::View => return true,
             Statement::Call { function: callee, arguments, .. } => {
                 let callee = self.program.function(*callee);
                 arguments.len() == callee.parameter_count

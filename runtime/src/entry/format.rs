@@ -3,6 +3,7 @@
 use super::io::write_output;
 use super::types::*;
 use super::{give, give_result, status};
+use crate::abi::INTEGER_TEXT;
 use crate::memory::{constant, lent, lent_str};
 use crate::{FailureKind, failure, number};
 
@@ -35,6 +36,26 @@ pub extern "C" fn put_signed(cx: Cx, value: i64) {
 
 pub extern "C" fn put_unsigned(cx: Cx, value: u64) {
     number::put_unsigned(cx.text(), value);
+}
+
+/// Writes an integer at the end of `room`, and gives its length.
+pub unsafe extern "C" fn unsigned_text(room: *mut u8, value: u64) -> usize {
+    let room = room.cast::<[u8; INTEGER_TEXT]>();
+    // SAFETY: generated code lends this many bytes.
+    let room = unsafe {
+        room.write([0; INTEGER_TEXT]);
+        &mut *room
+    };
+    number::decimal(value, room).len()
+}
+
+pub unsafe extern "C" fn signed_text(room: *mut u8, value: i64) -> usize {
+    // SAFETY: generated code lends the room, and the digits of an `i64` leave a byte of it free.
+    unsafe {
+        let digits = unsigned_text(room, value.unsigned_abs());
+        room.add(INTEGER_TEXT - 1 - digits).write(b'-');
+        digits + usize::from(value < 0)
+    }
 }
 
 /// Adds a float as C's `%.*g`.

@@ -57,6 +57,8 @@ macro_rules! with_entry_points {
             put_quoted(cx: Cx, s: Bytes, n: usize) -> ();
             put_signed(cx: Cx, value: i64) -> ();
             put_unsigned(cx: Cx, value: u64) -> ();
+            signed_text(room: *mut u8, value: i64) -> usize;
+            unsigned_text(room: *mut u8, value: u64) -> usize;
             put_float(cx: Cx, value: f64, digits: u32) -> ();
             show_text(cx: Cx) -> u32;
             take_text(cx: Cx, out: Out<Array>) -> u32;

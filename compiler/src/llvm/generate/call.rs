@@ -5,7 +5,7 @@ use inkwell::IntPredicate;
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::FunctionValue;
 
-use super::emit::{Memory, Ty};
+use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
 use super::frame::Frame;
 use super::memory::Counting;
@@ -84,26 +84,26 @@ impl<'c> Unit<'c, '_> {
                 status
             }
         };
-        let name = if function.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-            &function.name
-        } else {
-            "test"
-        };
-        let declared = self.declare(&format!("{name}{suffix}"), &types, Some(returns));
+        let declared = self.declare(&format!("{}{suffix}", function.symbol()), &types, Some(returns));
         exclusive.into_iter().for_each(|index| self.mark(declared, AttributeLoc::Param(index as u32), &["noalias"]));
         declared
     }
 
-    fn version(&self, version: Version) -> FunctionValue<'c> {
+    pub(super) fn compile_for(&self, function: FunctionValue<'c>, processor: usize) {
+        let processor = &self.processors[processor];
+        self.backend.set_features(function, processor.features);
+        if processor.vector_bits > 256 {
+            // Without this, LLVM splits vectors in two for the CPUs that it thinks prefer that.
+            let width = self.context.create_string_attribute("min-legal-vector-width", "512");
+            function.add_attribute(AttributeLoc::Function, width);
+        }
+    }
+
+    pub(super) fn version(&self, version: Version) -> FunctionValue<'c> {
         self.function_for(Job::Function(version), || {
-            let processor = &self.processors[version.processor];
-            let declared = self.declare_like(self.program.function(version.function), processor.suffix);
-            self.backend.set_features(declared, processor.features);
-            if processor.vector_bits > 256 {
-                // Without this, LLVM splits vectors in two for the CPUs that it thinks prefer that.
-                let width = self.context.create_string_attribute("min-legal-vector-width", "512");
-                declared.add_attribute(AttributeLoc::Function, width);
-            }
+            let suffix = self.processors[version.processor].suffix;
+            let declared = self.declare_like(self.program.function(version.function), suffix);
+            self.compile_for(declared, version.processor);
             if self.unrolls(version.function) {
                 self.mark(
                     declared,
@@ -124,20 +124,16 @@ impl<'c> Unit<'c, '_> {
         self.is_tuned() && calls_itself && size <= UNROLLED_SIZE && !self.has_variants[id.0 as usize]
     }
 
-    /// What to call for `function`, from a caller in the module or outside it.
-    pub(super) fn callee(&self, function: FunctionId, caller: Option<Version>) -> FunctionValue<'c> {
-        let is_unrolled =
-            caller.is_some_and(|caller| caller.function == function && !caller.is_unrolled && self.unrolls(function));
-        match caller {
-            _ if !self.has_variants[function.0 as usize] => {
-                self.version(Version { function, processor: 0, is_unrolled })
-            }
-            Some(caller) if self.has_variants[caller.function.0 as usize] => {
-                self.version(Version { function, processor: caller.processor, is_unrolled })
-            }
-            _ => self.function_for(Job::Dispatcher(function), || {
+    fn callee(&self, function: FunctionId, caller: Version) -> FunctionValue<'c> {
+        let is_unrolled = caller.function == function && !caller.is_unrolled && self.unrolls(function);
+        if !self.has_variants[function.0 as usize] {
+            self.version(Version { function, processor: 0, is_unrolled })
+        } else if self.has_variants[caller.function.0 as usize] {
+            self.version(Version { function, processor: caller.processor, is_unrolled })
+        } else {
+            self.function_for(Job::Dispatcher(function), || {
                 self.declare_like(self.program.function(function), ".dispatch")
-            }),
+            })
         }
     }
 
@@ -145,12 +141,17 @@ impl<'c> Unit<'c, '_> {
         self.mark(dispatcher, AttributeLoc::Function, &["alwaysinline"]);
         let given = self.begin(dispatcher);
         self.describe_way_into(self.program.function(function), "<dispatch>");
+        self.choose_variant(&given, |processor| self.version(Version { function, processor, is_unrolled: false }));
+    }
+
+    /// Passes the arguments on to the best processor's function that the context allows, and returns what it does.
+    pub(super) fn choose_variant(&self, given: &[Val<'c>], target: impl Fn(usize) -> FunctionValue<'c>) {
         let level = self.load(self.integer(32), self.context_field(given[0], ContextField::Variant), Memory::Context);
         let forward = |processor| {
-            let version = self.version(Version { function, processor, is_unrolled: false });
             // The baseline is the one that LLVM could inline, and the least likely to run.
-            self.mark(version, AttributeLoc::Function, if processor == 0 { &["noinline"] } else { &[] });
-            self.give(&[returned(self.call(version, &given))]);
+            let call = self.call(target(processor), given);
+            call.add_attribute(AttributeLoc::Function, self.attribute("noinline", 0));
+            self.give(&[returned(call)]);
         };
         for (index, processor) in self.processors.iter().enumerate().skip(1).rev() {
             self.when(self.test(IntPredicate::UGE, level, processor.level.into()), || forward(index));
@@ -202,7 +203,7 @@ impl<'c> Frame<'_, 'c, '_> {
             .map(|to| if by_slot { e.slot(e.layout(returns)) } else { self.address(&to.into()) });
         words.extend(out);
         let result = returned(if callee.body.is_some() {
-            e.call(e.callee(id, Some(self.version)), &words)
+            e.call(e.callee(id, self.version), &words)
         } else {
             let import = if callee.origin == Origin::User { Import::Extern } else { Import::Runtime };
             let call = e.call_import(self.cx, import(callee.name.clone()), &words, Some(e.integer(32)));

@@ -11,7 +11,7 @@ use inkwell::{GlobalVisibility, IntPredicate};
 use super::call::{Passing, extension};
 use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
-use super::{ContextField, Unit};
+use super::{ContextField, Unit, Version};
 use crate::ir::{Entry, FunctionId};
 use crate::llvm::{Export, Import, Linkage};
 use crate::model::Type;
@@ -43,7 +43,38 @@ impl<'c> Unit<'c, '_> {
         exports
     }
 
+    /// A function with variants gets a way in for each, so that the choice among them is only a jump.
     fn write_start(&self, symbol: &str, id: FunctionId, report: FunctionValue<'c>) -> FunctionValue<'c> {
+        let (function, start) = (self.program.function(id), self.declare_start(symbol, id));
+        // A binding may be inlined into a crate on the other side of a Rust dylib, so a hosted symbol stays visible.
+        if self.options.linkage == Linkage::Standalone {
+            start.as_global_value().set_visibility(GlobalVisibility::Hidden);
+        }
+        let version = |processor| Version { function: id, processor, is_unrolled: false };
+        if !self.has_variants[id.0 as usize] {
+            self.write_way_in(start, version(0), report);
+            return start;
+        }
+        let ways: Vec<_> = (0..self.processors.len())
+            .map(|processor| {
+                let way = self.declare_start(
+                    &format!("chuchu.enter.{}{}", function.symbol(), self.processors[processor].suffix),
+                    id,
+                );
+                way.set_linkage(Visibility::Internal);
+                self.mark(way, AttributeLoc::Function, &["noinline"]);
+                self.compile_for(way, processor);
+                self.write_way_in(way, version(processor), report);
+                way
+            })
+            .collect();
+        let given = self.begin(start);
+        self.describe_way_into(function, "<entry>");
+        self.choose_variant(&given, |processor| ways[processor]);
+        start
+    }
+
+    fn declare_start(&self, symbol: &str, id: FunctionId) -> FunctionValue<'c> {
         let function = self.program.function(id);
         let (mut types, mut extensions) = (vec![self.pointer()], Vec::new());
         for parameter in &function.locals[..function.parameter_count] {
@@ -53,13 +84,13 @@ impl<'c> Unit<'c, '_> {
         }
         types.extend((function.returns != Type::Nothing).then(|| self.pointer()));
         let start = self.module.add_function(symbol, self.signature(&types, Some(self.integer(32))), None);
-        // A binding may be inlined into a crate on the other side of a Rust dylib, so a hosted symbol stays visible.
-        if self.options.linkage == Linkage::Standalone {
-            start.as_global_value().set_visibility(GlobalVisibility::Hidden);
-        }
         self.mark(start, AttributeLoc::Function, &["nounwind"]);
         extensions.into_iter().for_each(|(index, name)| self.mark(start, AttributeLoc::Param(index as u32), &[name]));
+        start
+    }
 
+    fn write_way_in(&self, start: FunctionValue<'c>, version: Version, report: FunctionValue<'c>) {
+        let function = self.program.function(version.function);
         let mut given = self.begin(start).into_iter();
         self.describe_way_into(function, "<entry>");
         let cx = given.next().expect("the context comes first");
@@ -72,7 +103,7 @@ impl<'c> Unit<'c, '_> {
         }
         let (out, scalar) = (given.next(), function.returns.scalar());
         arguments.extend(out.filter(|_| scalar.is_none()));
-        let result = returned(self.call(self.callee(id, None), &arguments));
+        let result = returned(self.call(self.version(version), &arguments));
         let status = if scalar.is_some() { self.extract(result, 0) } else { result };
         self.when_rare(self.test(IntPredicate::NE, status, 0), || {
             self.give(&[returned(self.call(report, &[cx, status]))])
@@ -81,7 +112,6 @@ impl<'c> Unit<'c, '_> {
             self.store_scalar(ty, out, self.extract(result, 1));
         }
         self.give(&[self.i32(0)]);
-        start
     }
 
     /// Turns a status into the context's position and a bare kind. The table holds no address, so needs no relocation.

@@ -1,13 +1,13 @@
 //! Statements.
 
-use chuchu_runtime::abi::FailureKind;
+use chuchu_runtime::abi::{FailureKind, INTEGER_TEXT};
 use inkwell::IntPredicate;
 
 use super::emit::{Memory, Val};
 use super::flow::returned;
 use super::frame::{Cleanup, Frame};
 use super::inspect::Held;
-use super::layout::element_of;
+use super::layout::{Buffer, element_of};
 use super::memory::Counting;
 use super::value::Previous;
 use crate::ir::*;
@@ -105,6 +105,11 @@ impl<'c> Frame<'_, 'c, '_> {
                 self.put(value);
                 self.pass_on(returned(e.runtime(cx, "show_text", &[cx], Some(e.integer(32)))), Some(*site));
             }
+            Statement::ToString { to, value: Input::Scalar(value), .. }
+                if self.function.local(*to).role == Role::View =>
+            {
+                self.digits(*to, *value);
+            }
             Statement::ToString { to, value, site } => {
                 let ((ty, value), text) = (self.hold(value), e.slot(e.layout(&Type::String)));
                 e.put(cx, &ty, value, e.int(e.integer(1), 1));
@@ -192,6 +197,18 @@ impl<'c> Frame<'_, 'c, '_> {
             }
             _ => unreachable!("only strings have an order"),
         }
+    }
+
+    /// Points a view at an integer's text, in the frame.
+    fn digits(&mut self, view: LocalId, value: Operand) {
+        let (e, ty) = (self.unit, self.function.scalar(value));
+        let (room, size) =
+            (e.slot(e.context.i8_type().array_type(INTEGER_TEXT as u32).into()), e.size(INTEGER_TEXT as u64));
+        let entry = if ty.is_signed() { "signed_text" } else { "unsigned_text" };
+        let length =
+            returned(e.runtime(self.cx, entry, &[room, e.resize(self.operand(value), ty, 64)], Some(e.usize())));
+        let data = e.offset(e.integer(8), room, e.sub(size, length));
+        e.store_buffer(self.address(&view.into()), Buffer { data, length, owner: e.transient() });
     }
 
     /// Adds a value to the context's text, as `show` writes it.

@@ -81,7 +81,10 @@ pub(super) fn run<'a>(planner: &'a Planner<'a>, counted: &For, hints: &Hints) ->
         seldom: hints.seldom.clone(),
         keeps_loops: hints.keeps_loops,
     };
-    for &(local, step) in [(counted.counter, step)].iter().chain(&hints.inductions) {
+    let counter = round.induction(counted.counter, step)?;
+    // Unlike a variable that the body steps, the counter stays between the loop's bounds.
+    round.graph.nodes[counter.0].is_checked = false;
+    for &(local, step) in &hints.inductions {
         round.induction(local, step)?;
     }
     round.until(Target::Continue(counted.label), |round| round.block(&counted.body))?;
@@ -89,7 +92,7 @@ pub(super) fn run<'a>(planner: &'a Planner<'a>, counted: &For, hints: &Hints) ->
 }
 
 impl<'a> Round<'a> {
-    fn induction(&mut self, local: LocalId, step: i128) -> Built {
+    fn induction(&mut self, local: LocalId, step: i128) -> Built<NodeId> {
         let (ty, start) = (self.call.function.scalar(local), self.operand(local.into())?);
         let size =
             Number::integer(Scalar::I64, step.abs()).filter(|_| step.abs() < 1 << 32).ok_or("its step is too large")?;
@@ -98,7 +101,7 @@ impl<'a> Round<'a> {
         let distance = self.graph.checked(Op::Convert(ty), &[distance], None);
         let value = self.graph.checked(if step < 0 { Op::Subtract } else { Op::Add }, &[start, distance], None);
         self.put(Key::Local(0, local), value);
-        Ok(())
+        Ok(value)
     }
 
     pub(super) fn mask(&self) -> Option<NodeId> {
@@ -339,10 +342,24 @@ impl<'a> Round<'a> {
         build(self)?;
         let (.., mut paths) = self.call.targets.pop().expect("it was pushed above");
         paths.extend(self.path.take());
-        let mut paths = paths.into_iter();
-        let Some(mut merged) = paths.next() else { return Ok(()) };
-        for later in paths {
-            merged = if let Some(condition) = later.mask { self.merge(condition, later, merged)? } else { later };
+        // Each path's condition need only tell it from those after it, which keeps a chain of tests recognisable.
+        let (mut rest, mut conditions) = (mask, Vec::new());
+        for taken in paths
+            .iter()
+            .map(|path| path.mask.expect("only the last path can have all lanes"))
+            .take(paths.len().saturating_sub(1))
+        {
+            let condition = match &self.graph[taken].kind {
+                Kind::Op(Op::And, sides) if Some(sides[0]) == rest => sides[1],
+                _ => taken,
+            };
+            let opposite = self.graph.not(condition);
+            rest = Some(self.graph.within(rest, opposite));
+            conditions.push(condition);
+        }
+        let Some(mut merged) = paths.pop() else { return Ok(()) };
+        for (earlier, condition) in paths.into_iter().zip(conditions).rev() {
+            merged = self.merge(condition, earlier, merged)?;
         }
         if self.jump_count() == jumps {
             merged.mask = mask;

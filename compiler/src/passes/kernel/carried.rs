@@ -113,7 +113,7 @@ fn mark_live(graph: &mut Graph, mut pending: Vec<NodeId>, assigned: &[(NodeId, N
     let mut needs = assigned.to_vec();
     each_item(&graph.items, &mut |item| match item {
         Item::Node(node) => pending.extend(graph[*node].is_checked.then_some(*node)),
-        Item::Guard(_, a, b) => pending.extend([a, b]),
+        Item::Guard(_, a, b) | Item::InBounds(a, b) => pending.extend([a, b]),
         Item::Unshared(location) => pending.extend(location.indices()),
         Item::Check(node, mask) => pending.extend([*node].into_iter().chain(*mask).filter(|_| graph[*node].is_checked)),
         Item::Decline(condition) => pending.push(*condition),

@@ -1,5 +1,6 @@
 //! Makes a kernel's nodes: each once, simplified, and with its shape.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
 use super::*;
@@ -216,7 +217,18 @@ impl Graph {
                     self.op(Op::Or, &[opposite, yes])
                 })
             }
-            (Kind::Op(Op::Compare(comparison), sides), ..) if self[yes].ty.is_integer() => {
+            (Kind::Op(Op::Compare(comparison), mut sides), ..) if self[yes].ty.is_integer() => {
+                // A value that is already limited on one side passes a limit on the other just when it did before.
+                if let Kind::Op(op @ (Op::Min | Op::Max), limited) = &self[no].kind
+                    && sides[1] == yes
+                    && let Some(limit) = limited.iter().find_map(|&side| self.number(side))
+                    && limited.contains(&sides[0])
+                    && self.number(sides[0]).is_none()
+                    && self.number(yes).and_then(|other| limit.compare(other))
+                        == Some(if *op == Op::Max { Ordering::Less } else { Ordering::Greater })
+                {
+                    sides[0] = no;
+                }
                 let comparison = [([yes, no], comparison), ([no, yes], comparison.mirrored())]
                     .into_iter()
                     .find(|(pair, _)| *pair == *sides)?

@@ -54,6 +54,18 @@ impl Kernel {
         self.nodes.iter().filter(|node| node.is_live && node.shape == Shape::Varying)
     }
 
+    /// Whether it declines chunks by a condition of the program's, such as that of a `break`.
+    pub(crate) fn leaves_rounds(&self) -> bool {
+        let mut declines = false;
+        each_item(&self.body, &mut |item| declines |= matches!(item, Item::Decline(_)));
+        declines
+    }
+
+    /// Whether a chunk tests anything.
+    pub(crate) fn tests_chunks(&self) -> bool {
+        self.leaves_rounds() || self.varying().any(|node| node.is_checked || node.bound.is_some())
+    }
+
     /// Whether an operation can fail on operands within their ranges.
     pub(crate) fn can_fail(&self, node: &Node) -> bool {
         let Kind::Op(op, operands) = &node.kind else { return false };
@@ -116,9 +128,7 @@ impl Kernel {
 
     fn access_weight(&self, location: &Location) -> f64 {
         match location.moving(&self.nodes) {
-            Some((position, _, stride)) if stride != 1 || position + 1 < location.path.len() => {
-                2.0 + stride.abs() as f64 / 2.0
-            }
+            Some((position, _, stride)) if stride != 1 || position + 1 < location.path.len() => 2.0,
             _ => 1.0,
         }
     }

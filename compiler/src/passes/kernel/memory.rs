@@ -73,6 +73,7 @@ impl Round<'_> {
             );
             if self.is_speculative() {
                 self.graph.require(Comparison::GreaterOrEqual, from, zero, None);
+                self.graph.require(Comparison::LessOrEqual, from, to, None);
                 self.graph.require(Comparison::LessOrEqual, to, whole, None);
             }
             if let Some((start, _)) = view.window {
@@ -114,6 +115,10 @@ impl Round<'_> {
     }
 
     pub(super) fn require_index(&mut self, index: NodeId, length: NodeId) {
+        let is_constant = [index, length].iter().all(|&node| self.graph.number(node).is_some());
+        if !is_constant && self.graph[index].shape != Shape::Varying && self.graph[length].shape != Shape::Varying {
+            return self.graph.push(Item::InBounds(index, length));
+        }
         let (zero, mask) = (self.graph.integer(Scalar::I64, 0), self.mask());
         self.graph.require(Comparison::GreaterOrEqual, index, zero, mask);
         self.graph.require(Comparison::Less, index, length, mask);

@@ -119,6 +119,8 @@ pub(crate) enum Item {
     Node(NodeId),
     /// Tested on a block's first and last round. Neither side is varying.
     Guard(Comparison, NodeId, NodeId),
+    /// A guard that an index is from zero up to a length.
+    InBounds(NodeId, NodeId),
     /// Tested once a block.
     Unshared(Location),
     /// The check of a varying operation, in the lanes where the mask is true.

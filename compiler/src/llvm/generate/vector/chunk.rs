@@ -134,7 +134,7 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
                     self.sound(Alarm { lanes: self.vector(condition, Scalar::Bool), bits: None })
                 }
                 Item::Inner(ref inner) => self.inner(frame, inner, depth),
-                Item::Guard(..) | Item::Unshared(_) => {}
+                Item::Guard(..) | Item::InBounds(..) | Item::Unshared(_) => {}
             }
         }
     }

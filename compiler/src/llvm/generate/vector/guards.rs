@@ -1,6 +1,6 @@
 //! Tests a block's first and last round. What changes steadily between them is then safe in every round.
 
-use inkwell::IntPredicate::{EQ, SGE, SGT, SLE, ULE};
+use inkwell::IntPredicate::{EQ, SGE, SGT, SLE, UGE, ULE};
 use inkwell::basic_block::BasicBlock;
 
 use super::super::emit::{Opcode, Val};
@@ -65,6 +65,9 @@ impl<'c> Scalars<'_, 'c> {
                         probe.failed,
                     );
                 }
+                Item::InBounds(index, length) if !(is_tested(*index) && is_tested(*length)) => {
+                    e.escape_if(e.compare(UGE, self.get(*index), self.get(*length)), probe.failed);
+                }
                 Item::Unshared(array) if !probe.is_last => {
                     e.escape_if(e.not(e.is_unshared(e.load_buffer(self.locate(frame, array).0))), probe.failed);
                 }
@@ -75,7 +78,7 @@ impl<'c> Scalars<'_, 'c> {
                         this.guard(frame, &inner.body, probe, depth + 1)
                     });
                 }
-                Item::Guard(..) | Item::Unshared(_) | Item::Check(..) | Item::Decline(_) => {}
+                Item::Guard(..) | Item::InBounds(..) | Item::Unshared(_) | Item::Check(..) | Item::Decline(_) => {}
             }
         }
     }
@@ -137,6 +140,9 @@ fn is_linear(kernel: &Kernel, inner: &Inner, is_tested: &dyn Fn(NodeId) -> bool)
         Item::Guard(comparison, a, b) if !(is_tested(*a) && is_tested(*b)) => {
             linear &= degrees[a.0].max(degrees[b.0])
                 < if *comparison == crate::model::Comparison::NotEqual { 1 } else { IRREGULAR };
+        }
+        Item::InBounds(a, b) if !(is_tested(*a) && is_tested(*b)) => {
+            linear &= degrees[a.0].max(degrees[b.0]) < IRREGULAR
         }
         Item::Unshared(_) => linear = false,
         Item::Inner(nested) => {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::super::processor::Processor;
 use super::super::{Unit, Version};
-use crate::ir::{Block, For, FunctionId, Label, LocalId, Statement};
+use crate::ir::{Block, For, FunctionId, Label, LocalId, Statement, walk};
 use crate::model::Op;
 use crate::passes::fuse::SUM_LANES;
 use crate::passes::kernel::{Item, Kernel, Kind, Planner, Refusal, work_type};
@@ -13,6 +13,10 @@ use crate::passes::kernel::{Item, Kernel, Kind, Planner, Refusal, work_type};
 const FEWEST_ROUNDS: i128 = 8;
 /// The elements from one lane to the next, beyond which a vector holds too few that are wanted.
 const LONGEST_STRIDE: i128 = 8;
+/// The plain loop's work that takes as long as a block's guards and one chunk.
+const WORTH_A_BLOCK: f64 = 80.0;
+/// The statements in the largest function that gets variants for its callees' sake.
+const SMALL_CALLER: usize = 120;
 const TOO_SHORT: Refusal = "it has too few rounds";
 
 pub(in super::super) struct Planned {
@@ -33,6 +37,7 @@ pub(in super::super) struct Plan<'a> {
     pub fewest: u32,
     /// Whether a block's last few rounds get a chunk too.
     pub has_tail: bool,
+    pub is_innermost: bool,
 }
 
 impl Unit<'_, '_> {
@@ -48,6 +53,20 @@ impl Unit<'_, '_> {
             loops.extend(planned.into_iter().map(|(label, planned)| ((FunctionId(index as u32), label), planned)));
         }
         self.loops = loops;
+        // A small function that calls one with variants over and over gets them too, so that the call can be inlined.
+        for index in (0..self.program.functions.len()).rev() {
+            let (mut size, mut repeats_a_call) = (0, false);
+            walk(self.program.functions[index].body.as_deref().unwrap_or_default(), &mut |statement| {
+                size += 1;
+                if let Statement::Loop { body, .. } | Statement::For(For { body, .. }) = statement {
+                    walk(body, &mut |inner| {
+                        repeats_a_call |=
+                            matches!(inner, Statement::Call { function, .. } if self.has_variants[function.0 as usize])
+                    });
+                }
+            });
+            self.has_variants[index] |= repeats_a_call && size <= SMALL_CALLER;
+        }
     }
 
     fn plan_block(&self, planner: &Planner, block: &Block, planned: &mut Vec<(Label, Planned)>) {
@@ -89,10 +108,19 @@ impl Unit<'_, '_> {
         let needs_floats =
             kernel.varying().any(|node| node.ty.is_float() || work_type(kernel, node).is_float() || divides(node))
                 || accesses.iter().any(|(_, ty)| ty.is_float());
-        let (cost, vector_bits) = (kernel.cost(), processor.vector_bits);
+        let (mut cost, vector_bits) = (kernel.cost(), processor.vector_bits);
+        let spans: Vec<_> = strides
+            .clone()
+            .zip(&accesses)
+            .map(|(stride, (_, ty))| stride.saturating_mul(ty.bits().max(8).into()))
+            .collect();
+        cost.bits +=
+            strides.clone().zip(&spans).filter(|(stride, _)| *stride > 1).map(|(_, &span)| span as f64).sum::<f64>();
         if vector_bits == 0 || needs_floats && !processor.float_vectors {
             return one_lane("the processor has no vectors for it");
-        } else if strides.clone().any(|stride| stride == 0 || stride > LONGEST_STRIDE) {
+        } else if strides.clone().any(|stride| stride == 0 || stride > LONGEST_STRIDE)
+            || spans.iter().any(|&span| span > i128::from(vector_bits))
+        {
             return one_lane("its elements are too far apart");
         } else if processor.word_bits == 64 && cost.bits / f64::from(vector_bits) + cost.single > 0.6 * cost.plain {
             return Err("vectors would not be faster");
@@ -107,12 +135,17 @@ impl Unit<'_, '_> {
         // Several registers at a time share one test and hide latency, until the body runs out of them.
         let operations = kernel.varying().count();
         let has_inner_loop = kernel.body.iter().any(|item| matches!(item, Item::Inner(_)));
+        let stands_alone = !has_inner_loop && kernel.reductions.is_empty() && !kernel.tests_chunks();
         let registers = match strides.max().unwrap_or(1) {
             2.. => 1,
+            _ if stands_alone => 1,
             _ if operations <= 8 || has_inner_loop && operations <= 16 => 4,
             _ => 2,
         };
-        let lanes = (registers * vector_bits / widest).clamp(4, vector_bits / 8);
+        // A store of half a register is about as dear as one of a whole.
+        let narrowest = kernel.stores.iter().map(|(_, value)| kernel[*value].ty.bits().max(8)).min().unwrap_or(widest);
+        let lanes =
+            (registers * vector_bits / widest).max(vector_bits / narrowest.max(widest / 4)).clamp(4, vector_bits / 8);
         let fitting = rounds
             .map(|rounds| rounds.min(64) as u32)
             .map(|rounds| if processor.masks { rounds.next_power_of_two() } else { 1 << rounds.ilog2() });
@@ -132,11 +165,15 @@ impl Unit<'_, '_> {
         let has_inner_loop = kernel.body.iter().any(|item| matches!(item, Item::Inner(_)));
         let fewest = match lanes {
             1 => 4,
-            _ if processor.masks && !has_inner_loop => FEWEST_ROUNDS as u32,
+            _ if processor.masks && !has_inner_loop => ((WORTH_A_BLOCK / kernel.cost().plain) as u32).clamp(4, 24),
             _ if processor.masks => (lanes / 4).max(4),
-            _ => lanes,
+            _ => lanes.max(((WORTH_A_BLOCK / kernel.cost().plain) as u32).min(24)),
         };
-        Some(Plan { kernel, counter: counted.counter, processor, lanes, fewest, has_tail })
+        let mut is_innermost = !is_stand_by;
+        walk(&counted.body, &mut |statement| {
+            is_innermost &= !matches!(statement, Statement::For(_) | Statement::Loop { .. })
+        });
+        Some(Plan { kernel, counter: counted.counter, processor, lanes, fewest, has_tail, is_innermost })
     }
 }
 

@@ -47,7 +47,14 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         let [position, left, pause, block, end] =
             [from, number(0), number(1), number(kernel.block), to].map(|value| e.variable(value));
         let [start, attempt, pausing, slow, done] = [(); 5].map(|()| e.block());
-        e.branch(e.and(is_worthwhile, e.test(UGE, all, plan.fewest.into())), start, slow);
+        // A short loop gets a copy of its own, free of all this state, unless it holds loops that would be copied with it.
+        let short = if plan.is_innermost { e.block() } else { slow };
+        e.branch(e.and(is_worthwhile, e.test(UGE, all, plan.fewest.into())), start, short);
+        if plan.is_innermost {
+            e.enter(short);
+            plain(self, from, to);
+            e.jump(done);
+        }
 
         e.enter(start);
         e.set(left, all);
@@ -82,7 +89,9 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         e.when(e.test(EQ, e.get(left), 0), || e.jump(done));
         e.when(e.test(UGE, finished, 4 * i128::from(plan.lanes.max(8))), || e.set(pause, number(1)));
         e.when(is_declined, || {
-            e.set(pause, e.intrinsic("umax", &[e.get(pause), number(plan.lanes.into())]));
+            // A value that is too large tends to have company. A round that the kernel does not do is followed by ones it does.
+            let least_pause = i128::from(plan.lanes) * if kernel.leaves_rounds() { 1 } else { 8 };
+            e.set(pause, e.intrinsic("umax", &[e.get(pause), number(least_pause)]));
             if kernel.reductions.iter().any(|reduction| !kernel.has_small_terms(reduction)) {
                 e.set(
                     block,
