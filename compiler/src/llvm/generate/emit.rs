@@ -32,6 +32,8 @@ pub(super) struct Emitter<'c> {
     pub module: Module<'c>,
     pub builder: Builder<'c>,
     pub pointer_bits: u32,
+    /// The alignment of a 64-bit number.
+    pub widest_alignment: u32,
 }
 
 pub(super) fn built<T>(result: Result<T, BuilderError>) -> T {
@@ -297,9 +299,11 @@ impl<'c> Emitter<'c> {
         let (name, alignment) = match memory {
             Memory::Slot => return,
             // Vectors are aligned only as their elements are.
-            Memory::Scalar(ty) => (ty.name(), Some(ty.bits().div_ceil(8).min(self.pointer_bits / 8))),
+            Memory::Scalar(ty) => (ty.name(), Some(ty.bits().div_ceil(8).min(self.widest_alignment))),
             Memory::Mixed(ty) => {
-                return access.set_alignment(ty.bits().div_ceil(8).min(4)).expect("it is a power of two");
+                return access
+                    .set_alignment(ty.bits().div_ceil(8).min(self.widest_alignment))
+                    .expect("it is a power of two");
             }
             Memory::Descriptor => ("descriptor", None),
             Memory::References => ("references", Some(1)),

@@ -13,10 +13,10 @@ use super::debug::Lines;
 use super::emit::{Memory, Val, Variable};
 use super::layout::Buffer;
 use super::memory::Counting;
-use super::{Unit, Version};
+use super::{Unit, Version, narrow};
 use crate::check::tree::Origin;
 use crate::ir::*;
-use crate::model::Type;
+use crate::model::{Scalar, Type};
 use crate::source::Span;
 
 /// The bytes of large locals along any chain of calls. The runtime leaves twice this below its stack limit.
@@ -96,6 +96,8 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub ranks_failures: bool,
     /// Whether what is being written runs only on the way to a failure.
     pub is_cold: bool,
+    /// The `int` counters that are kept in a narrower type.
+    pub narrow_counters: HashMap<LocalId, Scalar>,
 }
 
 pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c>, version: Version) {
@@ -118,6 +120,7 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
         lines: None,
         ranks_failures: false,
         is_cold: false,
+        narrow_counters: if unit.pointer_bits == 32 { narrow::counters(function) } else { HashMap::new() },
     };
     for parameter in function.parameters() {
         frame.receive(parameter, &mut next);

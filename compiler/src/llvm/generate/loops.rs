@@ -68,7 +68,9 @@ impl<'c> Frame<'_, 'c, '_> {
         done: BasicBlock<'c>,
     ) -> InstructionValue<'c> {
         let (e, arithmetic) = (self.unit, self.arithmetic());
-        let (ty, step_type) = (self.function.scalar(counted.counter), self.function.scalar(counted.step));
+        let (declared, step_type) = (self.function.scalar(counted.counter), self.function.scalar(counted.step));
+        let ty = self.narrow_counters.get(&counted.counter).copied().unwrap_or(declared);
+        let [from, to] = [from, to].map(|bound| e.resize(bound, declared, ty.bits()));
         let step = e.resize(self.operand(counted.step), step_type, 64);
         let descends = if step_type.is_signed() { e.test(SLT, step, 0) } else { e.int(e.integer(1), 0) };
         let (low, high) = (e.select(descends, to, from), e.select(descends, from, to));
@@ -78,7 +80,7 @@ impl<'c> Frame<'_, 'c, '_> {
 
         e.enter(head);
         let current = e.get(counter);
-        self.assign(counted.counter, current);
+        self.assign(counted.counter, e.resize(current, ty, declared.bits()));
         if let Some(earliest) = earliest {
             self.cleanups.push(Cleanup::Catch(e.aside(|| {
                 let (status, best) = (e.get(self.status), e.get(earliest));

@@ -16,6 +16,7 @@ mod inspect;
 mod layout;
 mod loops;
 mod memory;
+mod narrow;
 mod processor;
 mod statement;
 mod value;
@@ -146,9 +147,10 @@ impl<'c, 'p> Unit<'c, 'p> {
         let (module, data) = (context.create_module("chuchu"), backend.target_data());
         backend.configure(&module);
         let pointer_bits = data.get_pointer_byte_size(None) * 8;
+        let widest_alignment = data.get_abi_alignment(&context.i64_type());
         let mut unit = Self {
             debug: Debug::new(&module, sources, options),
-            emitter: Emitter { context, module, builder: context.create_builder(), pointer_bits },
+            emitter: Emitter { context, module, builder: context.create_builder(), pointer_bits, widest_alignment },
             backend,
             program,
             sources,

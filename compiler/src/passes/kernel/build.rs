@@ -95,7 +95,7 @@ impl<'a> Round<'a> {
     fn induction(&mut self, local: LocalId, step: i128) -> Built<NodeId> {
         let (ty, start) = (self.call.function.scalar(local), self.operand(local.into())?);
         let size =
-            Number::integer(Scalar::I64, step.abs()).filter(|_| step.abs() < 1 << 32).ok_or("its step is too large")?;
+            Number::integer(Scalar::I64, step.abs()).filter(|_| step.abs() < 1 << 31).ok_or("its step is too large")?;
         let factors = [self.graph.add(Kind::Round, Scalar::I64, Shape::Strided(1)), self.graph.constant(size)];
         let distance = self.graph.op(Op::Multiply, &factors);
         let distance = self.graph.checked(Op::Convert(ty), &[distance], None);

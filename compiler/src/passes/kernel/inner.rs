@@ -38,7 +38,7 @@ impl Round<'_> {
                 self.inner_round(inner, counter)
             });
         }
-        if self.depth == MOST_LOOP_DEPTH || step.abs() >= 1 << 32 {
+        if self.depth == MOST_LOOP_DEPTH || step.abs() >= 1 << 31 {
             return Err("its inner loops nest too deeply");
         }
         // A carried value keeps its shape until that proves wrong.

@@ -61,6 +61,10 @@ impl Kernel {
         declines
     }
 
+    pub(crate) fn has_inner_loop(&self) -> bool {
+        self.body.iter().any(|item| matches!(item, Item::Inner(_)))
+    }
+
     /// Whether a chunk tests anything.
     pub(crate) fn tests_chunks(&self) -> bool {
         self.leaves_rounds() || self.varying().any(|node| node.is_checked || node.bound.is_some())

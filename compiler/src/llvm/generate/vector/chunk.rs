@@ -1,10 +1,11 @@
 //! One vector's worth of rounds: compute everything, test once, and only then store.
 
-use inkwell::IntPredicate::NE;
+use inkwell::IntPredicate::{EQ, NE};
 use inkwell::basic_block::BasicBlock;
 
 use super::super::Unit;
 use super::super::emit::{Val, Variable};
+use super::super::flow::returned;
 use super::super::frame::Frame;
 use super::reduce::Total;
 use super::scalars::{Scalars, write_inner};
@@ -40,6 +41,7 @@ pub(super) struct Chunk<'a, 'u, 'c, 'p> {
     alarms: Vec<(Alarm<'c>, Variable<'c>)>,
     /// Where the merged alarms are cleared.
     start: BasicBlock<'c>,
+    decline: BasicBlock<'c>,
 }
 
 pub(super) fn write<'c>(
@@ -59,6 +61,7 @@ pub(super) fn write<'c>(
         checks: vec![Vec::new(); count],
         alarms: Vec::new(),
         start,
+        decline,
     };
     e.enter(body);
     chunk.items(frame, &kernel.body, 0);
@@ -208,6 +211,9 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
 
     pub(super) fn sound(&mut self, alarm: Alarm<'c>) {
         let e = self.unit;
+        if self.scalars.plan.lanes == 1 {
+            return e.escape_if(self.has_sounded(alarm), self.decline);
+        }
         let is_alike =
             |(known, _): &&(Alarm<'c>, _)| known.bits == alarm.bits && known.lanes.get_type() == alarm.lanes.get_type();
         let merged = self.alarms.iter().find(is_alike).map(|&(_, merged)| merged).unwrap_or_else(|| {
@@ -232,7 +238,13 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
                 let half = e.lanes(lanes) / 2;
                 lanes = e.or(e.shuffle(lanes, lanes, 0..half), e.shuffle(lanes, lanes, half..2 * half));
             }
-            lanes = e.test(NE, e.and(lanes, e.splat(bits, e.lanes(lanes))), 0);
+            let bits = e.splat(bits, e.lanes(lanes));
+            if plan.processor.vector_bits == 256 && e.lanes(lanes) * width == 256 {
+                // Left to itself, LLVM makes this an unsigned comparison, which AVX2 lacks.
+                let words = [lanes, bits].map(|side| e.reinterpret(side, e.vector(e.integer(64), 4)));
+                return e.test(EQ, returned(e.call_intrinsic("x86.avx.ptestz.256", &[], &words)), 0);
+            }
+            lanes = e.test(NE, e.and(lanes, bits), 0);
         }
         if e.lanes(lanes) == 1 { lanes } else { e.intrinsic("vector.reduce.or", &[lanes]) }
     }

@@ -72,6 +72,9 @@ impl<'c> Scalars<'_, 'c> {
                     e.escape_if(e.not(e.is_unshared(e.load_buffer(self.locate(frame, array).0))), probe.failed);
                 }
                 Item::Inner(inner) => {
+                    if e.pointer_bits < 64 {
+                        e.escape_if(e.test(SGT, self.get(inner.distance), i32::MAX.into()), probe.failed);
+                    }
                     let carried = self.carry(frame, inner);
                     let ends_only = carried.iter().all(Option::is_none) && is_linear(kernel, inner, &is_tested);
                     write_inner(frame, self, (inner, carried, ends_only), |frame, this| {

@@ -7,7 +7,7 @@ use super::super::{Unit, Version};
 use crate::ir::{Block, For, FunctionId, Label, LocalId, Statement, walk};
 use crate::model::Op;
 use crate::passes::fuse::SUM_LANES;
-use crate::passes::kernel::{Item, Kernel, Kind, Planner, Refusal, work_type};
+use crate::passes::kernel::{Kernel, Kind, Planner, Refusal, work_type};
 
 /// A loop of fewer rounds is left for LLVM to write out.
 const FEWEST_ROUNDS: i128 = 8;
@@ -96,7 +96,10 @@ impl Unit<'_, '_> {
         processor: &Processor,
         rounds: Option<i128>,
     ) -> Result<u32, Refusal> {
-        let one_lane = |refusal| if processor.word_bits < 64 && !kernel.is_cyclic { Ok(1) } else { Err(refusal) };
+        let has_inner_loop = kernel.has_inner_loop();
+        let one_lane = |refusal| {
+            if processor.word_bits < 64 && !kernel.is_cyclic && !has_inner_loop { Ok(1) } else { Err(refusal) }
+        };
         let loads = kernel
             .varying()
             .filter_map(|node| if let Kind::Load(location) = &node.kind { Some((location, node.ty)) } else { None });
@@ -134,12 +137,17 @@ impl Unit<'_, '_> {
             .fold(8, u32::max);
         // Several registers at a time share one test and hide latency, until the body runs out of them.
         let operations = kernel.varying().count();
-        let has_inner_loop = kernel.body.iter().any(|item| matches!(item, Item::Inner(_)));
+
         let stands_alone = !has_inner_loop && kernel.reductions.is_empty() && !kernel.tests_chunks();
         let registers = match strides.max().unwrap_or(1) {
             2.. => 1,
-            _ if stands_alone => 1,
-            _ if operations <= 8 || has_inner_loop && operations <= 16 => 4,
+            _ if stands_alone => 2 - u32::from(processor.masks),
+            _ if has_inner_loop && operations <= 16 => 4,
+            _ if operations <= 8
+                && (processor.masks || accesses.len() + kernel.reductions.len() <= 2 || widest < 32) =>
+            {
+                4
+            }
             _ => 2,
         };
         // A store of half a register is about as dear as one of a whole.
@@ -162,7 +170,8 @@ impl Unit<'_, '_> {
         // The baseline of a function that has variants seldom runs, so it is kept small.
         let is_stand_by = version.processor == 0 && self.has_variants[version.function.0 as usize];
         let has_tail = lanes > 1 && (processor.masks || !kernel.is_cyclic && !is_stand_by);
-        let has_inner_loop = kernel.body.iter().any(|item| matches!(item, Item::Inner(_)));
+
+        let has_inner_loop = kernel.has_inner_loop();
         let fewest = match lanes {
             1 => 4,
             _ if processor.masks && !has_inner_loop => ((WORTH_A_BLOCK / kernel.cost().plain) as u32).clamp(4, 24),

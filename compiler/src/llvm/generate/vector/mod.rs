@@ -138,9 +138,10 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             // The last chunk goes over some rounds again.
             e.branch(e.compare(ULT, at, rounds), body, tail);
             e.enter(body);
-            let at = if plan.lanes == 1 { at } else { e.intrinsic("umin", &[at, last_whole]) };
-            chunk(self, at, None, e.add(at, lanes), head, finished);
+            let start = if plan.lanes == 1 { at } else { e.intrinsic("umin", &[at, last_whole]) };
+            chunk(self, start, None, e.add(at, lanes), head, finished);
             e.enter(tail);
+            e.set(finished, rounds);
         } else {
             e.branch(e.compare(ULT, at, e.and(rounds, e.like(rounds, -i128::from(plan.lanes)))), body, tail);
             e.enter(body);

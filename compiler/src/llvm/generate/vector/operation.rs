@@ -42,14 +42,20 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
                 }
             }
             Op::Convert(to) if to.is_integer() => {
-                if op.can_fail(ty) {
+                if ty.is_float() {
                     check(arithmetic.is_outside(ty, a, to), None);
+                } else if op.can_fail(ty) {
+                    let fits = Interval::of(to).clamp(Interval::of(ty));
+                    check(e.sub(a, e.like(a, fits.least)), Some(e.int(e.scalar(ty), !(fits.greatest - fits.least))));
                 }
                 // An integer that passes is the same number in its old lanes.
                 return if ty.is_float() { (e.freeze(arithmetic.plain(op, ty, &[a])), to) } else { (a, ty) };
             }
             _ if ty.is_float() => arithmetic.plain(op, ty, &[a, b][..operands.len()]),
             Op::Wrap(_) => return (a, ty),
+            Op::Add | Op::Subtract if node.is_checked && e.lanes(a) == 1 => {
+                arithmetic.checked(op, ty, &[a, b], &mut |overflowed, _| check(overflowed, None))
+            }
             Op::Add => {
                 let sum = e.add(a, b);
                 if ty.is_signed() {

@@ -2,7 +2,7 @@
 
 use inkwell::IntPredicate::SLT;
 
-use super::super::emit::{Val, Variable};
+use super::super::emit::{Opcode, Val, Variable};
 use super::super::frame::Frame;
 use super::super::layout::element_of;
 use super::Plan;
@@ -101,24 +101,25 @@ pub(super) fn write_inner<'c, S: AsMut<[Option<Val<'c>>]>>(
 ) {
     let (e, size) = (frame.unit, inner.step.abs());
     let distance = state.as_mut()[inner.distance.0].expect("a loop comes after its length");
-    let (covered, head) = (e.variable(e.i64(0)), e.block());
+    let (covered, head) = (e.variable(e.size(0)), e.block());
     let publish = |state: &mut S, pick: fn(&crate::passes::kernel::Carried) -> NodeId| {
         for (node, variable) in inner.carried.iter().map(pick).zip(&carried) {
             state.as_mut()[node.0] = variable.map(|variable| e.get(variable));
         }
     };
     e.when(e.compare(SLT, e.i64(0), distance), || {
-        let last = e.sub(distance, e.i64(1));
-        let last = e.sub(last, e.binary(super::super::emit::Opcode::URem, last, e.i64(size)));
+        // A guard has seen that the distance fits in a word.
+        let last = e.sub(e.narrow(distance), e.size(1));
+        let last = e.sub(last, e.binary(Opcode::URem, last, e.like(last, size)));
         e.go_on(head);
         let here = e.get(covered);
-        state.as_mut()[inner.offset.0] = Some(e.mul(here, e.i64(inner.step.signum())));
+        state.as_mut()[inner.offset.0] = Some(e.mul(e.widen(here), e.i64(inner.step.signum())));
         publish(state, |carried| carried.current);
         body(frame, state);
         for (next, variable) in inner.carried.iter().map(|carried| carried.next).zip(&carried) {
             variable.zip(state.as_mut()[next.0]).into_iter().for_each(|(variable, value)| e.set(variable, value));
         }
-        e.set(covered, if ends_only { last } else { e.add(here, e.i64(size)) });
+        e.set(covered, if ends_only { last } else { e.add(here, e.like(here, size)) });
         e.when(e.compare(SLT, here, last), || e.jump(head));
     });
     publish(state, |carried| carried.result);
