@@ -46,6 +46,14 @@ pub struct Mode {
     pub variant: &'static str,
 }
 
+/// What a build of a module did.
+pub struct Executed {
+    /// For each variant that this machine can run, the transcript of each run. They also tell of leaks and crashes.
+    pub transcripts: Vec<(Mode, Vec<String>)>,
+    /// The line of each loop that runs on vectors in the best variant.
+    pub vectorised: Vec<usize>,
+}
+
 /// A checked program whose starts are its `test` blocks.
 pub struct Module {
     sources: Sources,
@@ -77,15 +85,15 @@ impl Module {
         })
     }
 
-    /// The transcripts of native code, for each variant that this machine can run. They also tell of leaks and crashes.
+    /// Compiles the module, and makes each run as native code.
     ///
     /// # Errors
     /// If the compiler or the linker fails.
-    pub fn execute(&self, build: Build, runs: &[Run]) -> Result<Vec<(Mode, Vec<String>)>, String> {
+    pub fn execute(&self, build: Build, runs: &[Run]) -> Result<Executed, String> {
         let target = build.target();
         let code = unwinding(|| {
             let mut options = llvm::Options::new(target.machine(), Linkage::Standalone);
-            options.level = build.level();
+            (options.level, options.remarks) = (build.level(), true);
             let mut program = self.program.clone();
             passes::optimize(&mut program, options.level);
             llvm::generate_program(&program, &self.sources, &options).map_err(|error| error.to_string())
@@ -98,7 +106,11 @@ impl Module {
         let folder = tempfile::tempdir().expect("a temporary folder can be made");
         let library = link(&code.artifacts[0], &imports, folder.path())?;
         let execute = |mode: Mode| (mode, mode.run(&target, &library, &imports, runs));
-        Ok(build.modes().into_iter().map(execute).collect())
+        let vectorised = code.remarks.iter().filter(|remark| remark.text.starts_with("vectorised"));
+        Ok(Executed {
+            transcripts: build.modes().into_iter().map(execute).collect(),
+            vectorised: vectorised.map(|remark| remark.line as usize).collect(),
+        })
     }
 }
 

@@ -32,6 +32,8 @@ pub(crate) enum Stage {
 #[derive(Debug, Default)]
 pub struct Tally {
     pub programs: usize,
+    /// How many of their loops and array expressions ran on vectors, summed over the builds.
+    pub vectorised: usize,
     /// How many programs ran in each mode.
     pub modes: BTreeMap<Mode, usize>,
     /// How many of the interpreter's runs ended in each way.
@@ -94,7 +96,10 @@ pub(crate) fn compare(
             Stage::Interpreting => {}
             Stage::FlatSpelling => check(stage, interpret(Spelling::Flat).map_err(stopped(stage))?.1, without_position),
             Stage::Compiling(build) | Stage::Running(Mode { build, .. }) => {
-                for (mode, transcripts) in module.execute(build, &runs).map_err(stopped(Stage::Compiling(build)))? {
+                let executed = module.execute(build, &runs).map_err(stopped(Stage::Compiling(build)))?;
+                let shared = INPUTS.lines().count();
+                tally.vectorised += executed.vectorised.iter().filter(|&&line| line > shared).count();
+                for (mode, transcripts) in executed.transcripts {
                     check(Stage::Running(mode), transcripts, |whole| whole);
                     modes.push(mode);
                 }
@@ -143,7 +148,11 @@ impl fmt::Display for Finding {
 
 impl fmt::Display for Tally {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(formatter, "{} programs, each on {ROUNDS} inputs", self.programs)?;
+        writeln!(
+            formatter,
+            "{} programs, each on {ROUNDS} inputs; {} loops vectorised",
+            self.programs, self.vectorised
+        )?;
         self.modes.iter().try_for_each(|(mode, count)| writeln!(formatter, "{count:>9} programs in {mode}"))?;
         self.endings.iter().try_for_each(|(ending, count)| writeln!(formatter, "{count:>9} runs ended in {ending}"))
     }

@@ -9,7 +9,7 @@ mod program;
 mod shrink;
 mod types;
 
-pub use execute::{Build, Mode, Module, Run};
+pub use execute::{Build, Executed, Mode, Module, Run};
 pub use generate::generate;
 pub use hunt::{Finding, Tally, hunt, source, without_position};
 pub use program::{Family, Program};

@@ -76,7 +76,11 @@ fn check(text: &str, rule: Rule, build: Build) {
         }
     }
     let describe = |run: &Run| format!("{} with {}", titles[run.test], run.arguments);
-    assert_native(&module, build, &runs, &expected, |whole| whole, describe);
+    let vectorised = assert_native(&module, build, &runs, &expected, |whole| whole, describe);
+    // A loop that stayed plain would pass, and show nothing.
+    for (line, text) in (1..).zip(source.lines()).filter(|(_, text)| text.ends_with("// on vectors")) {
+        assert!(build != Build::O3 || vectorised.contains(&line), "not vectorised: {text}");
+    }
 }
 
 impl Rule {

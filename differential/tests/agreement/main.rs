@@ -48,6 +48,7 @@ fn generated(build: Build, seeds: Range<u64>) {
     // Programs that all failed at once, or never did, would test little.
     let share = tally.endings["success"] * 100 / tally.endings.values().sum::<usize>();
     assert!((25..90).contains(&share) && tally.programs == programs.len() && !tally.modes.is_empty(), "{tally}");
+    assert!(build != Build::O3 || tally.vectorised > programs.len() / 4, "{tally}");
 }
 
 /// Formatting changes no program's meaning, and a second time changes nothing.
@@ -64,7 +65,8 @@ fn formatted() -> Result<(), Failed> {
     Ok(())
 }
 
-/// Checks that each run gives what is `expected` in every variant, once `essence` has been taken of it.
+/// Checks that each run gives what is `expected` in every variant, once `essence` has been taken of it. Gives the lines
+/// of the loops that were vectorised.
 fn assert_native(
     module: &Module,
     build: Build,
@@ -72,12 +74,14 @@ fn assert_native(
     expected: &[String],
     essence: fn(&str) -> &str,
     describe: impl Fn(&Run) -> String,
-) {
-    for (mode, transcripts) in module.execute(build, runs).unwrap_or_else(|error| panic!("{error}")) {
+) -> Vec<usize> {
+    let executed = module.execute(build, runs).unwrap_or_else(|error| panic!("{error}"));
+    for (mode, transcripts) in executed.transcripts {
         assert_eq!(transcripts.len(), expected.len());
         for ((run, found), expected) in runs.iter().zip(&transcripts).zip(expected) {
             assert!(!found.contains("leaked"), "{} in {mode}: {found}", describe(run));
             assert_eq!(essence(found), expected, "{} in {mode}", describe(run));
         }
     }
+    executed.vectorised
 }
