@@ -1,5 +1,7 @@
 //! Walking over statements, and over what they read and write.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::*;
 
 /// Something that a statement reads.
@@ -235,9 +237,22 @@ pub(crate) fn remove(block: &mut Block, unwanted: &dyn Fn(&Statement) -> bool) {
     block.iter_mut().flat_map(Statement::blocks_mut).for_each(|inner| remove(inner, unwanted));
 }
 
+/// How often a block reads each local that it reads at all.
+pub(crate) fn reads(block: &[Statement]) -> BTreeMap<LocalId, u32> {
+    let mut counts = BTreeMap::new();
+    walk_mut(&mut block.to_vec(), &mut |statement| {
+        statement.visit_reads(&mut |read| {
+            if let Read::Operand(&mut Operand::Local(local)) | Read::Local(local) | Read::Taken(local, _) = read {
+                *counts.entry(local).or_default() += 1;
+            }
+        });
+    });
+    counts
+}
+
 /// The locals that a block defines or changes, at any depth.
-pub(crate) fn assigned(block: &[Statement]) -> std::collections::BTreeSet<LocalId> {
-    let mut locals = std::collections::BTreeSet::new();
+pub(crate) fn assigned(block: &[Statement]) -> BTreeSet<LocalId> {
+    let mut locals = BTreeSet::new();
     walk(block, &mut |statement| {
         locals.extend(statement.defined());
         locals.extend(statement.changed().into_iter().map(|place| place.local));

@@ -3,7 +3,7 @@
 use chuchu_runtime::abi::FailureKind;
 use inkwell::IntPredicate;
 use inkwell::attributes::AttributeLoc;
-use inkwell::values::FunctionValue;
+use inkwell::values::{CallSiteValue, FunctionValue};
 
 use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
@@ -141,17 +141,23 @@ impl<'c> Unit<'c, '_> {
         self.mark(dispatcher, AttributeLoc::Function, &["alwaysinline"]);
         let given = self.begin(dispatcher);
         self.describe_way_into(self.program.function(function), "<dispatch>");
-        self.choose_variant(&given, |processor| self.version(Version { function, processor, is_unrolled: false }));
+        let version = |processor| self.version(Version { function, processor, is_unrolled: false });
+        self.choose_variant(&given, version, &|call| self.give(&[returned(call)]));
     }
 
-    /// Passes the arguments on to the best processor's function that the context allows, and returns what it does.
-    pub(super) fn choose_variant(&self, given: &[Val<'c>], target: impl Fn(usize) -> FunctionValue<'c>) {
+    /// Passes the arguments on to the best processor's function that the context allows. `then` must end the block.
+    pub(super) fn choose_variant(
+        &self,
+        given: &[Val<'c>],
+        target: impl Fn(usize) -> FunctionValue<'c>,
+        then: &dyn Fn(CallSiteValue<'c>),
+    ) {
         let level = self.load(self.integer(32), self.context_field(given[0], ContextField::Variant), Memory::Context);
         let forward = |processor| {
             // The baseline is the one that LLVM could inline, and the least likely to run.
             let call = self.call(target(processor), given);
             call.add_attribute(AttributeLoc::Function, self.attribute("noinline", 0));
-            self.give(&[returned(call)]);
+            then(call);
         };
         for (index, processor) in self.processors.iter().enumerate().skip(1).rev() {
             self.when(self.test(IntPredicate::UGE, level, processor.level.into()), || forward(index));

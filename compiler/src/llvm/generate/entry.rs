@@ -1,6 +1,6 @@
 //! What the outside sees: a C function for each export, test or main, and a standalone program's table.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chuchu_runtime::abi;
 use inkwell::attributes::AttributeLoc;
@@ -22,7 +22,9 @@ impl<'c> Unit<'c, '_> {
         let report = self.declare("report", &[self.pointer(), self.integer(32)], Some(self.integer(32)));
         self.mark(report, AttributeLoc::Function, &["cold", "noinline"]);
         let recurses = self.graph.reaches(|function| self.graph.is_recursive(function));
-        let dispatches = self.graph.reaches(|function| self.has_variants[function.0 as usize]);
+        let has_nests: BTreeSet<_> = self.nests.keys().map(|&(function, _)| function).collect();
+        let dispatches =
+            self.graph.reaches(|function| self.has_variants[function.0 as usize] || has_nests.contains(&function));
         let (mut exports, mut starts) = (Vec::new(), Vec::new());
         for (position, &start) in self.program.starts.iter().enumerate() {
             let prefix = if let Linkage::Hosted(prefix) = &self.options.linkage { prefix } else { "chuchu" };
@@ -70,7 +72,7 @@ impl<'c> Unit<'c, '_> {
             .collect();
         let given = self.begin(start);
         self.describe_way_into(function, "<entry>");
-        self.choose_variant(&given, |processor| ways[processor]);
+        self.choose_variant(&given, |processor| ways[processor], &|call| self.give(&[returned(call)]));
         start
     }
 

@@ -86,7 +86,7 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub status: Variable<'c>,
     /// The address for the return value.
     pub out: Option<Val<'c>>,
-    exit: BasicBlock<'c>,
+    pub exit: BasicBlock<'c>,
     /// A byte of the frame, whose address is compared with the stack's limit.
     pub stack_mark: Option<Val<'c>>,
     /// The statement that is being written.
@@ -96,6 +96,8 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub ranks_failures: bool,
     /// Whether what is being written runs only on the way to a failure.
     pub is_cold: bool,
+    /// Whether it is that of one loop of the function.
+    pub is_nest: bool,
     /// The `int` counters that are kept in a narrower type.
     pub narrow_counters: HashMap<LocalId, Scalar>,
 }
@@ -104,24 +106,7 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
     let function = unit.program.function(version.function);
     let mut given = unit.begin(declared).into_iter();
     let mut next = || given.next().expect("the signature has this parameter");
-    let mut frame = Frame {
-        unit,
-        function,
-        version,
-        cx: next(),
-        homes: vec![None; function.locals.len()],
-        cleanups: Vec::new(),
-        loops: HashMap::new(),
-        status: unit.variable(unit.i32(0)),
-        out: None,
-        exit: unit.block(),
-        stack_mark: None,
-        line: function.span,
-        lines: None,
-        ranks_failures: false,
-        is_cold: false,
-        narrow_counters: if unit.pointer_bits == 32 { narrow::counters(function) } else { HashMap::new() },
-    };
+    let mut frame = Frame::new(unit, version, next());
     for parameter in function.parameters() {
         frame.receive(parameter, &mut next);
     }
@@ -145,6 +130,29 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
 }
 
 impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
+    pub(super) fn new(unit: &'u Unit<'c, 'p>, version: Version, cx: Val<'c>) -> Self {
+        let function = unit.program.function(version.function);
+        Self {
+            unit,
+            function,
+            version,
+            cx,
+            homes: vec![None; function.locals.len()],
+            cleanups: Vec::new(),
+            loops: HashMap::new(),
+            status: unit.variable(unit.i32(0)),
+            out: None,
+            exit: unit.block(),
+            stack_mark: None,
+            line: function.span,
+            lines: None,
+            ranks_failures: false,
+            is_cold: false,
+            is_nest: false,
+            narrow_counters: if unit.pointer_bits == 32 { narrow::counters(function) } else { HashMap::new() },
+        }
+    }
+
     pub(super) fn arithmetic(&self) -> Arithmetic<'u, 'c, 'p> {
         Arithmetic { unit: self.unit, processor: &self.unit.processors[self.version.processor], cx: self.cx }
     }
@@ -176,6 +184,11 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             Passing::Address if is_elsewhere => Home::Indirect(e.slot(e.pointer())),
             _ => Home::Direct(e.slot(e.layout(&local.ty))),
         })
+    }
+
+    /// Gives a nest the address of a value in its function's frame.
+    pub(super) fn settle(&mut self, local: LocalId, address: Val<'c>) {
+        self.homes[local.0 as usize] = Some(Home::Direct(address));
     }
 
     /// Says where a local that lives elsewhere is.

@@ -20,6 +20,7 @@ mod narrow;
 mod processor;
 mod statement;
 mod value;
+mod variants;
 mod vector;
 
 use std::cell::RefCell;
@@ -90,6 +91,8 @@ struct Unit<'c, 'p> {
     loops: HashMap<(FunctionId, Label), vector::Planned>,
     /// For each function, whether it has a copy for each processor.
     has_variants: Vec<bool>,
+    /// In the other functions, the loops that have.
+    nests: HashMap<(FunctionId, Label), variants::Nest<'p>>,
     /// For each function, the locals that are too large for its frame.
     boxed: Vec<BTreeSet<LocalId>>,
     functions: RefCell<HashMap<Job, FunctionValue<'c>>>,
@@ -106,6 +109,7 @@ enum Job {
     Function(Version),
     /// Calls the best version that the context allows.
     Dispatcher(FunctionId),
+    Nest(Version, Label),
     Helper(Helper, Type),
 }
 
@@ -160,6 +164,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             processors: Processor::all(backend, options, pointer_bits),
             loops: HashMap::new(),
             has_variants: Vec::new(),
+            nests: HashMap::new(),
             boxed: Vec::new(),
             functions: RefCell::default(),
             unwritten: RefCell::default(),
@@ -170,6 +175,7 @@ impl<'c, 'p> Unit<'c, 'p> {
         };
         unit.boxed = frame::choose_boxes(&unit);
         unit.plan_loops();
+        unit.choose_variants();
         unit
     }
 
@@ -190,6 +196,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             let function = self.functions.borrow()[&job];
             match job {
                 Job::Function(version) => frame::write_function(self, function, version),
+                Job::Nest(version, label) => self.write_nest(function, version, label),
                 Job::Dispatcher(id) => self.write_dispatcher(function, id),
                 Job::Helper(helper, ty) => self.write_helper(function, helper, &ty),
             }

@@ -1,7 +1,5 @@
 //! Runs one round of a loop on symbols. Branches become selections, and calls and short loops are written out.
 
-use std::collections::BTreeMap;
-
 use super::graph::Graph;
 use super::memory::{Memory, View};
 use super::*;

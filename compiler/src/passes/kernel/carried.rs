@@ -7,8 +7,7 @@ use super::*;
 pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut Hints) -> Built<Kernel> {
     let Round { mut graph, memory, path, .. } = round;
     graph.away_from_edges = false;
-    let mut reads_outside = planner.reads.clone();
-    each_read(&counted.body, |local| reads_outside[local.0 as usize] -= 1);
+    let reads_inside = ir::reads(&counted.body);
     // What is assigned, as the node for what it held before and the node for what it holds after.
     let (mut stores, mut assigned, mut finals) = (Vec::new(), Vec::new(), Vec::new());
     for (key, value) in path.map(|path| path.values).unwrap_or_default() {
@@ -17,7 +16,9 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
                 let is_induction = hints.inductions.iter().any(|(induction, _)| *induction == local);
                 let before: Vec<_> =
                     (0..graph.nodes.len()).map(NodeId).filter(|&node| graph[node].kind == Kind::Outer(local)).collect();
-                finals.extend((is_induction || reads_outside[local.0 as usize] > 0).then_some((local, value)));
+                finals.extend(
+                    (is_induction || planner.reads.get(&local) > reads_inside.get(&local)).then_some((local, value)),
+                );
                 assigned.extend(
                     before.into_iter().filter(|&before| !is_induction && before != value).map(|before| (before, value)),
                 );

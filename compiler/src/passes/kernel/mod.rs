@@ -14,7 +14,7 @@ mod lanes;
 mod memory;
 mod overlap;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use self::carried::identity;
 pub(crate) use self::lanes::{lane, work_type};
@@ -186,7 +186,7 @@ pub(crate) struct Planner<'a> {
     program: &'a ir::Program,
     function: &'a ir::Function,
     /// How often each local is read.
-    reads: Vec<u32>,
+    reads: BTreeMap<LocalId, u32>,
     /// The views that may look into the target of their array expression.
     detached: BTreeSet<LocalId>,
 }
@@ -216,9 +216,7 @@ impl<'a> Planner<'a> {
                 detached.insert(*view);
             }
         });
-        let mut reads = vec![0; function.locals.len()];
-        each_read(body, |local| reads[local.0 as usize] += 1);
-        Self { program, function, reads, detached }
+        Self { program, function, reads: ir::reads(body), detached }
     }
 
     pub(crate) fn function(&self) -> &'a ir::Function {
@@ -242,16 +240,6 @@ impl<'a> Planner<'a> {
             }
         }
     }
-}
-
-/// Visits each read of a scalar local.
-fn each_read(block: &[Statement], mut visit: impl FnMut(LocalId)) {
-    ir::walk_mut(&mut block.to_vec(), &mut |statement| {
-        statement.visit_reads(&mut |read| match read {
-            ir::Read::Operand(&mut ir::Operand::Local(local)) | ir::Read::Local(local) => visit(local),
-            _ => {}
-        });
-    });
 }
 
 impl std::ops::Index<NodeId> for Kernel {

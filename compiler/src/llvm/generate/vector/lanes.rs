@@ -15,8 +15,7 @@ const FEWEST_ROUNDS: i128 = 8;
 const LONGEST_STRIDE: i128 = 8;
 /// The plain loop's work that takes as long as a block's guards and one chunk.
 const WORTH_A_BLOCK: f64 = 80.0;
-/// The statements in the largest function that gets variants for its callees' sake.
-const SMALL_CALLER: usize = 120;
+
 const TOO_SHORT: Refusal = "it has too few rounds";
 
 pub(in super::super) struct Planned {
@@ -48,25 +47,9 @@ impl Unit<'_, '_> {
             if let Some(body) = function.body.as_ref().filter(|_| self.is_tuned() && self.options.vectorize) {
                 self.plan_block(&Planner::new(self.program, function), body, &mut planned);
             }
-            let gains = |planned: &Planned| planned.lanes[1..].iter().any(|lanes| lanes.is_ok_and(|lanes| lanes > 1));
-            self.has_variants.push(planned.iter().any(|(_, planned)| gains(planned)));
             loops.extend(planned.into_iter().map(|(label, planned)| ((FunctionId(index as u32), label), planned)));
         }
         self.loops = loops;
-        // A small function that calls one with variants over and over gets them too, so that the call can be inlined.
-        for index in (0..self.program.functions.len()).rev() {
-            let (mut size, mut repeats_a_call) = (0, false);
-            walk(self.program.functions[index].body.as_deref().unwrap_or_default(), &mut |statement| {
-                size += 1;
-                if let Statement::Loop { body, .. } | Statement::For(For { body, .. }) = statement {
-                    walk(body, &mut |inner| {
-                        repeats_a_call |=
-                            matches!(inner, Statement::Call { function, .. } if self.has_variants[function.0 as usize])
-                    });
-                }
-            });
-            self.has_variants[index] |= repeats_a_call && size <= SMALL_CALLER;
-        }
     }
 
     fn plan_block(&self, planner: &Planner, block: &Block, planned: &mut Vec<(Label, Planned)>) {
@@ -168,7 +151,8 @@ impl Unit<'_, '_> {
             &self.processors[version.processor],
         );
         // The baseline of a function that has variants seldom runs, so it is kept small.
-        let is_stand_by = version.processor == 0 && self.has_variants[version.function.0 as usize];
+        let is_stand_by =
+            version.processor == 0 && self.processors.len() > 1 && self.loop_gains(version.function, counted);
         let has_tail = lanes > 1 && (processor.masks || !kernel.is_cyclic && !is_stand_by);
 
         let has_inner_loop = kernel.has_inner_loop();
