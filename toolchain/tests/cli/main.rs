@@ -15,6 +15,7 @@ mod language;
 mod lsp;
 mod machine;
 mod programs;
+mod remarks;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -27,6 +28,7 @@ fn main() {
         cache::trials(),
         arm32::trials(),
         programs::trials(),
+        remarks::trials(),
         cheeku::trials(),
         debugger::trials(),
         faults::trials(),

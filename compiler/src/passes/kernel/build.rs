@@ -217,6 +217,10 @@ impl<'a> Round<'a> {
                 let (to, from) = (self.place(to)?, self.part(&from.part)?);
                 self.copy(&to, &from)?;
             }
+            Statement::Swap { array, first, second } => {
+                let (array, indices) = (self.part(array)?, [self.operand(*first)?, self.operand(*second)?]);
+                self.swap(&array, indices)?;
+            }
             Statement::Unshare { array, .. } => self.place(array).and_then(|view| self.unshare(view))?,
             Statement::Scope(body) | Statement::Attempt { body, .. } => self.block(body)?,
             Statement::If { condition, then, otherwise } => self.branch(*condition, [then, otherwise])?,

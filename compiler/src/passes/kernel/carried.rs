@@ -10,6 +10,7 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
     let reads_inside = ir::reads(&counted.body);
     // What is assigned, as the node for what it held before and the node for what it holds after.
     let (mut stores, mut assigned, mut finals) = (Vec::new(), Vec::new(), Vec::new());
+    let mut overwritten = Vec::new();
     for (key, value) in path.map(|path| path.values).unwrap_or_default() {
         match key {
             Key::Local(0, local) if local != counted.counter => {
@@ -28,8 +29,11 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
                 if location.moving(&graph.nodes).is_some() || location.path.contains(&Step::Lane) {
                     stores.push((location.clone(), value));
                 } else if !matches!(location.root, Root::Scratch(_)) {
-                    let before = graph.known.get(&Kind::Load(location.clone()));
-                    assigned.push((*before.ok_or("every round writes to the same place")?, value));
+                    // An index that seems not to move may turn out to be a variable that counts.
+                    match graph.known.get(&Kind::Load(location.clone())) {
+                        Some(&before) => assigned.push((before, value)),
+                        None => overwritten.extend(location.indices().chain([value])),
+                    }
                 }
             }
             Key::Local(..) | Key::Returned(_) => {}
@@ -38,11 +42,13 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
     let mut roots: Vec<_> = stores.iter().flat_map(|(location, value)| location.indices().chain([*value])).collect();
     let cells =
         assigned.iter().map(|&(before, _)| before).filter(|&before| matches!(graph[before].kind, Kind::Load(_)));
-    let needed = roots.iter().copied().chain(cells).chain(finals.iter().map(|&(_, value)| value)).collect();
+    let needed =
+        roots.iter().chain(&overwritten).copied().chain(cells).chain(finals.iter().map(|&(_, value)| value)).collect();
     mark_live(&mut graph, needed, &assigned);
     assigned.retain(|&(before, _)| graph[before].is_live);
 
-    let (mut reductions, mut refusal) = (Vec::new(), None);
+    let (mut reductions, mut refusal) =
+        (Vec::new(), overwritten.first().map(|_| "every round writes to the same place"));
     for &(before, after) in &assigned {
         let local = if let Kind::Outer(local) = graph[before].kind { Some(local) } else { None };
         finals.retain(|&(last, _)| Some(last) != local);

@@ -41,11 +41,29 @@ impl Round<'_> {
         if self.depth == MOST_LOOP_DEPTH || step.abs() >= 1 << 31 {
             return Err("its inner loops nest too deeply");
         }
-        // A carried value keeps its shape until that proves wrong.
+        match self.settle_loop(inner, (step, distance), &at) {
+            // With its first round written out, an element that every round updates is known, and can be carried.
+            Err(INNER_STORE) if inner.kind == ir::LoopKind::Plain => {
+                let [zero, size, stride] = [0, step.abs(), step].map(|value| self.graph.integer(Scalar::I64, value));
+                self.graph.require(Comparison::Greater, distance, zero, None);
+                let first = at(self, zero);
+                self.inner_round(inner, first)?;
+                let rest = self.graph.checked(Op::Subtract, &[distance, size], None);
+                self.settle_loop(inner, (step, rest), &|this, offset| {
+                    let offset = this.graph.checked(Op::Add, &[offset, stride], None);
+                    at(this, offset)
+                })
+            }
+            settled => settled,
+        }
+    }
+
+    /// A carried value is taken to keep its shape, until that proves wrong.
+    fn settle_loop(&mut self, inner: &For, extent: (i128, NodeId), at: &dyn Fn(&mut Self, NodeId) -> NodeId) -> Built {
         let mut varying = BTreeSet::new();
         loop {
             let mut trial = self.clone();
-            let misjudged = trial.keep_loop(inner, (step, distance), &varying, &at)?;
+            let misjudged = trial.keep_loop(inner, extent, &varying, at)?;
             if misjudged.is_empty() {
                 *self = trial;
                 return Ok(());
@@ -54,28 +72,39 @@ impl Round<'_> {
         }
     }
 
-    /// Builds an inner loop as a loop. Gives the carried locals that turn out to vary.
+    /// Builds an inner loop as a loop. Gives the carried values that turn out to vary.
     fn keep_loop(
         &mut self,
         inner: &For,
         (step, distance): (i128, NodeId),
-        varying: &BTreeSet<LocalId>,
+        varying: &BTreeSet<Key>,
         at: &dyn Fn(&mut Self, NodeId) -> NodeId,
-    ) -> Built<Vec<LocalId>> {
+    ) -> Built<Vec<Key>> {
         let mut starts = Vec::new();
         for local in
             ir::assigned(&inner.body).into_iter().filter(|&local| self.call.function.local(local).ty.scalar().is_some())
         {
             let key = Key::Local(self.call.number, local);
             let start = if let Some(start) = self.get(key) { Some(start) } else { self.initial(key)? };
-            starts.extend(start.map(|start| (local, key, start)));
+            starts.extend(start.map(|start| (key, start)));
         }
         let Some(before) = self.path.clone() else { return Ok(Vec::new()) };
+        let mut writes = false;
+        ir::walk(&inner.body, &mut |statement| writes |= !statement.changed().is_empty());
+        let cell = |(&key, &start): (&Key, &NodeId)| match key {
+            Key::Cell(cell) if writes && (self.depth == 0 || self.memory.carried.contains(&cell)) => {
+                Some((cell, start))
+            }
+            _ => None,
+        };
+        let cells: Vec<_> = before.values.iter().filter_map(cell).collect();
+        starts.extend(cells.iter().map(|&(cell, start)| (Key::Cell(cell), start)));
+        let outer_cells = std::mem::replace(&mut self.memory.carried, cells.iter().map(|&(cell, _)| cell).collect());
         let (outer_items, outer_known) = (std::mem::take(&mut self.graph.items), self.graph.known.clone());
         let offset = self.graph.add(Kind::Looped, Scalar::I64, UNIFORM);
         let mut currents = Vec::new();
-        for &(local, key, start) in &starts {
-            let shape = if varying.contains(&local) || self.graph[start].shape == Shape::Affine {
+        for &(key, start) in &starts {
+            let shape = if varying.contains(&key) || self.graph[start].shape == Shape::Affine {
                 Shape::Varying
             } else {
                 self.graph[start].shape
@@ -89,11 +118,11 @@ impl Round<'_> {
         self.depth -= 1;
         let end = self.path.replace(before).ok_or("an inner loop can end early")?;
         let body = std::mem::replace(&mut self.graph.items, outer_items);
-        self.graph.known = outer_known;
+        (self.graph.known, self.memory.carried) = (outer_known, outer_cells);
         let (mut carried, mut misjudged) = (Vec::new(), Vec::new());
-        for ((local, key, start), current) in starts.into_iter().zip(currents) {
+        for ((key, start), current) in starts.into_iter().zip(currents) {
             let (next, shape) = (end.values[&key], self.graph[current].shape);
-            misjudged.extend((shape != Shape::Varying && shape != self.graph[next].shape).then_some(local));
+            misjudged.extend((shape != Shape::Varying && shape != self.graph[next].shape).then_some(key));
             let result = self.graph.add(Kind::Looped, self.graph[start].ty, shape);
             self.put(key, result);
             carried.push(Carried { start, current, next, result });

@@ -25,6 +25,8 @@ pub(super) struct Memory {
     pub loads: Vec<(Location, Option<usize>)>,
     /// For each scratch value, the depth of inner loops at which it lives.
     scratch: Vec<usize>,
+    /// The cells that every enclosing inner loop carries, as it would a variable.
+    pub carried: BTreeSet<usize>,
     clock: usize,
 }
 
@@ -176,15 +178,16 @@ impl Round<'_> {
 
     pub(super) fn store(&mut self, view: &View, value: NodeId) -> Built {
         let lives_at = if let Root::Scratch(number) = view.location.root { self.memory.scratch[number] } else { 0 };
-        if lives_at != self.depth {
-            return Err("an inner loop writes to an array");
-        }
+
         let time = self.tick();
         let cells = &mut self.memory.cells;
         let cell = cells.iter().position(|(written, ..)| *written == view.location).unwrap_or_else(|| {
             cells.push((view.location.clone(), self.graph[value].ty, time));
             cells.len() - 1
         });
+        if lives_at != self.depth && !self.memory.carried.contains(&cell) {
+            return Err(INNER_STORE);
+        }
         self.put(Key::Cell(cell), value);
         Ok(())
     }
@@ -200,6 +203,18 @@ impl Round<'_> {
     pub(super) fn copy(&mut self, to: &View, from: &View) -> Built {
         let mut pairs = Vec::new();
         self.pair_parts(to, from, &mut pairs)?;
+        self.copy_pairs(&pairs)
+    }
+
+    pub(super) fn swap(&mut self, array: &View, indices: [NodeId; 2]) -> Built {
+        let (first, second) = (self.element(array.clone(), indices[0])?, self.element(array.clone(), indices[1])?);
+        let mut pairs = Vec::new();
+        self.pair_parts(&first, &second, &mut pairs)?;
+        self.pair_parts(&second, &first, &mut pairs)?;
+        self.copy_pairs(&pairs)
+    }
+
+    fn copy_pairs(&mut self, pairs: &[(View, View)]) -> Built {
         let values = pairs.iter().map(|(_, from)| self.load(from)).collect::<Built<Vec<_>>>()?;
         pairs.iter().zip(values).try_for_each(|((to, _), value)| self.store(to, value))
     }

@@ -204,6 +204,7 @@ struct Hints {
 }
 
 const SCATTERED: Refusal = "an index does not advance by a constant from round to round";
+const INNER_STORE: Refusal = "an inner loop writes to many elements";
 const TOO_LARGE: Refusal = "its body is too large";
 const RETRY: Refusal = "a value is carried from one round to the next";
 
