@@ -51,12 +51,14 @@ pub(super) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
+    /// `None` if there is no entry file worth checking.
     pub(super) fn new(
         sources: &'a Sources,
         modules: &'a [Module],
         diagnostics: &'a mut Vec<Diagnostic>,
         symbols: Option<&'a mut Symbols>,
-    ) -> Self {
+    ) -> Option<Self> {
+        modules.first().filter(|entry| !entry.syntax.abandoned)?;
         let tokens = modules.iter().filter(|module| !module.syntax.damaged.is_empty()).flat_map(|module| {
             module
                 .syntax
@@ -64,7 +66,7 @@ impl<'a> Checker<'a> {
                 .iter()
                 .filter(|token| token.kind == TokenKind::Name && module.syntax.is_damaged(token.span))
         });
-        Self {
+        Some(Self {
             sources,
             modules,
             standard_modules: modules
@@ -85,11 +87,11 @@ impl<'a> Checker<'a> {
             diagnostics,
             doubtful: tokens.map(|token| (token.span.file, sources.slice(token.span))).collect(),
             warnings: 0,
-        }
+        })
     }
 
-    /// Checks everything, and gives the program if nothing anywhere has an error.
-    pub(super) fn program(mut self) -> Option<Program> {
+    /// Hands each declared function to `keep`, in order, and gives the tests and the main function.
+    pub(super) fn check_everything(&mut self, keep: impl FnMut(tree::Function)) -> (Vec<FunctionId>, FunctionId) {
         let modules = self.modules;
         self.collect_items();
         for index in 0..self.constants.len() {
@@ -98,15 +100,23 @@ impl<'a> Checker<'a> {
         for index in 0..self.records.len() {
             self.check_record(RecordId(index as u32));
         }
-        let mut functions: Vec<_> =
-            (0..self.functions.len()).map(|index| self.function(FunctionId(index as u32))).collect();
+        (0..self.functions.len()).map(|index| self.function(FunctionId(index as u32))).for_each(keep);
         let tests = modules.iter().filter(|module| !module.syntax.abandoned).flat_map(|module| &module.syntax.tests);
         let tests = tests.map(|test| self.test(test)).collect();
         let main = self.main(&modules[0].syntax.statements);
+        if self.errors == 0 {
+            self.warn_of_unused_items();
+        }
+        (tests, main)
+    }
+
+    /// Checks everything, and gives the program if nothing anywhere has an error.
+    pub(super) fn program(mut self) -> Option<Program> {
+        let mut functions = Vec::new();
+        let (tests, main) = self.check_everything(|function| functions.push(function));
         if self.errors > 0 {
             return None;
         }
-        self.warn_of_unused_items();
 
         let entry = FileId(0);
         let is_exported = |item: &ast::Item| item.exported && item.name.file == entry;
@@ -122,7 +132,7 @@ impl<'a> Checker<'a> {
             tests,
             exported_records: exported_records.map(|(index, _)| RecordId(index)).collect(),
             exported_constants: constants.map(|constant| self.finished_constant(constant)).collect::<Option<_>>()?,
-            doc: modules[0].syntax.doc(self.sources.text(entry)),
+            doc: self.modules[0].syntax.doc(self.sources.text(entry)),
         })
     }
 

@@ -177,6 +177,7 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
+        self.note_misused_item(file, name);
         Err(self.unknown(name, file, |checker| {
             let error =
                 Diagnostic::error(name, format!("the module `{}` has no {noun} `{text}`", checker.text(module)));
@@ -189,6 +190,14 @@ impl<'a> Checker<'a> {
                 None => checker.suggest(error, name, checker.item_names(file, namespace, name.file).chain(supplied)),
             }
         }))
+    }
+
+    /// Lets an editor describe an item whose use is half written, such as a function that has no `(` yet.
+    pub(super) fn note_misused_item(&mut self, file: FileId, name: Span) {
+        let mut items = Namespace::ALL.into_iter().filter_map(|namespace| self.find(file, namespace, self.text(name)));
+        if let Some(named) = items.find(|named| named.item.exported || file == name.file) {
+            self.note_reference(name, named.item.name);
+        }
     }
 
     pub(super) fn unknown_module(&mut self, name: Span) -> Reported {

@@ -27,8 +27,7 @@ use std::time::{Duration, Instant};
 pub use tree::Program;
 
 use self::checker::Checker;
-use self::modules::Module;
-use self::symbols::Symbols;
+use self::modules::Loaded;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits;
 use crate::source::{Loader, Sources};
@@ -62,24 +61,26 @@ pub struct Times {
 ///
 /// Call this, and the later stages, inside [`on_large_stack`](crate::limits::on_large_stack).
 pub fn check(entry: &Path, root: &Path, loader: &mut dyn Loader) -> Checked {
-    check_with_symbols(entry, root, loader, None).0
+    let Loaded { sources, modules, mut diagnostics, mut times } = modules::load(entry, root, loader);
+    let started = Instant::now();
+    let program = Checker::new(&sources, &modules, &mut diagnostics, None).and_then(Checker::program);
+    times.types = started.elapsed();
+    Checked { sources, diagnostics: arrange(diagnostics), program, times }
 }
 
-/// As [`check`], but also fills `symbols` and keeps the syntax trees, which are indexed by file.
-pub(crate) fn check_with_symbols(
+/// As [`check`], for the diagnostics and any `symbols` alone. Keeping no typed tree takes half the memory.
+#[cfg(any(feature = "standalone", feature = "editor"))]
+pub(crate) fn diagnose(
     entry: &Path,
     root: &Path,
     loader: &mut dyn Loader,
-    symbols: Option<&mut Symbols>,
-) -> (Checked, Vec<Module>) {
-    let modules::Loaded { sources, modules, mut diagnostics, mut times } = modules::load(entry, root, loader);
-    let started = Instant::now();
-    let mut program = None;
-    if modules.first().is_some_and(|entry| !entry.syntax.abandoned) {
-        program = Checker::new(&sources, &modules, &mut diagnostics, symbols).program();
+    symbols: Option<&mut symbols::Symbols>,
+) -> Loaded {
+    let mut loaded = modules::load(entry, root, loader);
+    if let Some(mut checker) = Checker::new(&loaded.sources, &loaded.modules, &mut loaded.diagnostics, symbols) {
+        checker.check_everything(drop);
     }
-    times.types = started.elapsed();
-    (Checked { sources, diagnostics: arrange(diagnostics), program, times }, modules)
+    Loaded { diagnostics: arrange(loaded.diagnostics), ..loaded }
 }
 
 /// Sorts the diagnostics, and cuts them to the limit.

@@ -44,7 +44,7 @@ impl Module {
 }
 
 #[derive(Default)]
-pub(super) struct Loaded {
+pub(crate) struct Loaded {
     pub sources: Sources,
     /// Indexed by file. It is empty if the entry file cannot be read.
     pub modules: Vec<Module>,

@@ -175,6 +175,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn unknown_variable(&mut self, name: Span) -> Reported {
+        self.note_misused_item(name.file, name);
         self.unknown(name, name.file, |checker| {
             let text = checker.text(name);
             let error = Diagnostic::error(name, format!("cannot find `{text}` in this scope"));

@@ -142,7 +142,11 @@ pub fn compile_source_with_options(
 /// If it has errors.
 pub fn check_file(input: impl AsRef<Path>) -> Result<Report, Report> {
     let input = input.as_ref();
-    on_large_stack(|| front(input, &mut DiskLoader::default()).map(|(_, warnings, _)| warnings))
+    on_large_stack(|| {
+        let found = check::diagnose(input, folder_of(input), &mut DiskLoader::default(), None);
+        let report = Report::new(found.diagnostics, found.sources);
+        if report.diagnostics().iter().any(Diagnostic::is_error) { Err(report) } else { Ok(report) }
+    })
 }
 
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Report> + Send) -> Result<T, Report> {

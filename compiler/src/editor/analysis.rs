@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::check::builtins::Entry;
-use crate::check::check_with_symbols;
-use crate::check::modules::Module;
+use crate::check::diagnose;
+use crate::check::modules::{Loaded, Module};
 use crate::check::symbols::{self, Definition, Owner, Symbols};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Loader, Sources, Span};
@@ -64,12 +64,13 @@ impl Analysis {
     /// Checks the file at `path`. Call it inside [`on_large_stack`](crate::limits::on_large_stack).
     pub fn new(path: &Path, loader: &mut dyn Loader) -> Self {
         let mut symbols = Symbols::default();
-        let (checked, modules) = check_with_symbols(path, path.parent().unwrap_or(path), loader, Some(&mut symbols));
+        let Loaded { sources, diagnostics, modules, .. } =
+            diagnose(path, path.parent().unwrap_or(path), loader, Some(&mut symbols));
         symbols.definitions.retain(|definition| definition.name.start < definition.name.end);
         symbols.definitions.sort_by_key(|definition| definition.name);
         symbols.references.sort();
         symbols.references.dedup();
-        Self { sources: checked.sources, diagnostics: checked.diagnostics, modules, symbols }
+        Self { sources, diagnostics, modules, symbols }
     }
 
     /// The files. There are none if the first could not be read.

@@ -20,7 +20,7 @@ pub(crate) struct Lexed {
 
 pub(crate) fn lex(file: FileId, text: &str) -> Lexed {
     let out = Lexed {
-        tokens: Vec::with_capacity(text.len() / 4),
+        tokens: Vec::with_capacity(text.len() / 2),
         comments: Vec::new(),
         errors: Vec::new(),
         abandoned: false,

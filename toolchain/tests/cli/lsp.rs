@@ -131,6 +131,7 @@ fn hover_shows_types_and_comments() {
         ("assign p as shapes.Point { x: 1, y: 2 }\nshow p.$x +", "x: int", "From the left."),
         ("// Half.\nassign h$ as [u8(1)] / 2.0", "h: float[1]", "Half."),
         ("declare l$ate\nreassign late as \"a\"", "late: string", ""),
+        ("show shapes.area$", "function area(corner: Point, scale: int) be int", "Twice the area."),
         ("show shapes.SI$DES", "const SIDES: int as 4", ""),
         ("show sha$pes.SIDES", "use module lib.shapes", "Plane figures."),
         ("show u8.wr$ap(1)", "wrap(x)", "The low bits of an integer."),

@@ -224,6 +224,8 @@ impl<'a> Parser<'a> {
             let error = self.expectation("`,`").help("put a comma between the two");
             self.fail(error.edit(self.previous.at_end(), ","));
         }
+        // Most lists are short, and the room to spare would be a large part of the tree.
+        items.shrink_to_fit();
         items
     }
 

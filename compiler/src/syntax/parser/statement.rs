@@ -32,6 +32,7 @@ impl Parser<'_> {
             let (first, mut statements) = (parser.at, Vec::new());
             while parser.kind(0) != Kind::End && !parser.block_lacks_its_end(start, first) {
                 if parser.eat(Kind::CloseBrace) {
+                    statements.shrink_to_fit();
                     return Block { statements, span: parser.since(opening) };
                 }
                 statements.extend(parser.line());
@@ -201,7 +202,7 @@ impl Parser<'_> {
     }
 
     fn if_statement(&mut self, mut start: Start) -> StatementKind {
-        let (mut arms, outer_arms) = (Vec::new(), self.arms);
+        let (mut arms, outer_arms) = (Vec::with_capacity(1), self.arms);
         self.bump();
         let otherwise = loop {
             arms.push((self.condition(), self.block(start)));
