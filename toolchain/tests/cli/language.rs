@@ -49,7 +49,13 @@ fn the_manual_has_every_builtin_and_limit() {
         let names = analysis.completions(text.len() as u32);
         assert!(!names.is_empty());
         for name in names.iter().filter(|name| name.kind != Kind::Module).map(|completion| &completion.name) {
-            let forms = [format!("`{name}`"), format!("`{name}("), format!(".{name}"), format!("`{name}<")];
+            let forms = [
+                format!("`{name}`"),
+                format!("`{name}("),
+                format!(".{name}"),
+                format!("`{name}<"),
+                format!("record {name}"),
+            ];
             assert!(forms.iter().any(|form| manual.contains(form)), "the manual lacks {owner}{name}");
         }
     }
