@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use chuchu::link::tools;
 use libtest_mimic::Trial;
 
-use crate::support::{ARMV6, ARMV7, Run, Sandbox, has_target, repository};
+use crate::support::{ARMV6, ARMV7, Run, Sandbox, has_target, repository, target};
 
 const INTEGERS: [&str; 8] = ["i8", "i16", "i32", "int", "u8", "u16", "u32", "u64"];
 const FLOATS: [&str; 2] = ["f32", "float"];
@@ -16,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         has_target(ARMV7) && has_target(ARMV6) => a_small_program_is_static_and_small, everything_is_hard_float,
             the_baseline_uses_no_neon_and_no_upper_registers, armv6_code_is_for_the_arm1176,
             subnormals_are_kept_and_nothing_is_fused, every_operation_links_and_runs_at_every_width;
+        has_target(ARMV7) && tools::sdl(&target(&format!("{ARMV7}-sdl"))).is_ok() => sdl_is_linked_from_the_sysroot_alone;
     ]
 }
 
@@ -167,4 +169,21 @@ fn every_operation_links_and_runs_at_every_width() {
     }
     let sandbox = Sandbox::with("a.chuchu", source);
     agrees(&sandbox, &["--target v6 -O0", "--target v6 -O2", "--target v7 -O0", "--target v7 -O3"]);
+}
+
+fn sdl_is_linked_from_the_sysroot_alone() {
+    let boards =
+        format!("  traced: {{extends: {ARMV7}, linker: ./cc}}\n  leaky: {{extends: {ARMV7}, sysroot: root}}\n");
+    let sandbox = Sandbox::with("chuchu.yaml", format!("version: 1\ntargets:\n{boards}"));
+    sandbox.write("a.chuchu", "use module std.sdl\nsdl.open(\"a\", 8, 8)\n");
+    sandbox.script("cc", "echo \"$@\" > trace; exec arm-linux-gnueabihf-gcc \"$@\" -Wl,--trace >> trace");
+    sandbox.toolchain("build a.chuchu --target traced").run().succeeds();
+    let (trace, sdl) = (sandbox.text("trace"), tools::sdl(&target(&format!("{ARMV7}-sdl"))).unwrap());
+    assert!(trace.lines().skip(1).any(|line| line == sdl.to_str().unwrap()), "{trace}");
+    assert!(!trace.contains(" -L") && !trace.contains(&format!("/lib/{}-linux", std::env::consts::ARCH)), "{trace}");
+
+    // A copy of a board's files may hold an absolute link, which here leads to this machine's own.
+    std::fs::create_dir_all(sandbox.path("root/usr/lib")).unwrap();
+    std::os::unix::fs::symlink(sdl, sandbox.path("root/usr/lib/libSDL2-2.0.so.0")).unwrap();
+    sandbox.toolchain("build a.chuchu --target leaky").run().fails_with("SDL2 for leaky is not in");
 }
