@@ -114,7 +114,7 @@ impl CodeSettings {
         // The names that `cc` reads.
         let names = |tool| {
             let spellings = [format!("{tool}_{triple}"), format!("{tool}_{}", triple.replace(['-', '.'], "_"))];
-            spellings.into_iter().chain([format!("HOST_{tool}"), format!("TARGET_{tool}"), format!("{tool}")])
+            spellings.into_iter().chain([format!("HOST_{tool}"), format!("TARGET_{tool}"), String::from(tool)])
         };
         let archiver = ["AR", "ARFLAGS"].into_iter().flat_map(names).map(|name| cargo.variable(&name)).collect();
         let tools = Tools { llvm: (llvm.path().to_owned(), llvm.version()), archiver };
