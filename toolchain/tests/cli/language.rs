@@ -54,7 +54,7 @@ fn the_manual_has_every_builtin_and_limit() {
                 format!("`{name}("),
                 format!(".{name}"),
                 format!("`{name}<"),
-                format!("record {name}"),
+                format!("be {name}`"),
             ];
             assert!(forms.iter().any(|form| manual.contains(form)), "the manual lacks {owner}{name}");
         }
