@@ -104,6 +104,9 @@ impl<'c> Unit<'c, '_> {
             let suffix = self.processors[version.processor].suffix;
             let declared = self.declare_like(self.program.function(version.function), suffix);
             self.compile_for(declared, version.processor);
+            if self.unoptimised == Some(version.function) {
+                self.mark(declared, AttributeLoc::Function, &["noinline", "optnone"]);
+            }
             if self.unrolls(version.function) {
                 self.mark(
                     declared,

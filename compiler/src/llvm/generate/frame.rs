@@ -96,8 +96,8 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub ranks_failures: bool,
     /// Whether what is being written runs only on the way to a failure.
     pub is_cold: bool,
-    /// Whether it is that of one loop of the function.
-    pub is_nest: bool,
+    /// The loop whose frame it is, if it is not the whole function's.
+    pub nest: Option<Label>,
     /// The `int` counters that are kept in a narrower type.
     pub narrow_counters: HashMap<LocalId, Scalar>,
 }
@@ -148,7 +148,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             lines: None,
             ranks_failures: false,
             is_cold: false,
-            is_nest: false,
+            nest: None,
             narrow_counters: if unit.pointer_bits == 32 { narrow::counters(function) } else { HashMap::new() },
         }
     }

@@ -34,9 +34,6 @@ impl<'c> Frame<'_, 'c, '_> {
     }
 
     pub(super) fn counted_loop(&mut self, counted: &For) {
-        if self.call_nest(counted.label) {
-            return;
-        }
         let e = self.unit;
         let mut checks = 0;
         walk(&counted.body, &mut |statement| {

@@ -91,7 +91,9 @@ struct Unit<'c, 'p> {
     loops: HashMap<(FunctionId, Label), vector::Planned>,
     /// For each function, whether it has a copy for each processor.
     has_variants: Vec<bool>,
-    /// In the other functions, the loops that have.
+    /// The function that LLVM is to leave as it is.
+    unoptimised: Option<FunctionId>,
+    /// The loops that are compiled apart from their functions.
     nests: HashMap<(FunctionId, Label), variants::Nest<'p>>,
     /// For each function, the locals that are too large for its frame.
     boxed: Vec<BTreeSet<LocalId>>,
@@ -164,6 +166,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             processors: Processor::all(backend, options, pointer_bits),
             loops: HashMap::new(),
             has_variants: Vec::new(),
+            unoptimised: None,
             nests: HashMap::new(),
             boxed: Vec::new(),
             functions: RefCell::default(),

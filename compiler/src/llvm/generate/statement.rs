@@ -162,6 +162,7 @@ impl<'c> Frame<'_, 'c, '_> {
                 self.leave(status);
                 e.enter(here);
             }
+            Statement::Loop { label, .. } | Statement::For(For { label, .. }) if self.call_nest(*label) => {}
             Statement::Loop { label, body } => self.endless_loop(*label, body),
             Statement::For(counted) => self.counted_loop(counted),
             Statement::Break(label) => {

@@ -1,6 +1,7 @@
 //! Decides what is compiled for each processor: a small function whole, and of a large one only its vector loops.
 //!
 //! Such a loop becomes a function of its own, a *nest*. The locals that it shares are copied in and out, bit for bit.
+//! LLVM's time grows faster than a function does, so of a large main, which runs once, only the loops are optimised.
 
 use std::collections::BTreeMap;
 
@@ -18,8 +19,10 @@ const LARGE: usize = 300;
 const SMALL_CALLER: usize = 120;
 
 pub(super) struct Nest<'p> {
-    counted: &'p For,
+    statement: &'p Statement,
     shared: Vec<LocalId>,
+    /// How many of the processors it is compiled for.
+    processors: usize,
 }
 
 fn size(block: &[Statement]) -> usize {
@@ -43,12 +46,17 @@ impl<'c, 'p> Unit<'c, 'p> {
         for (id, function) in (0..).map(FunctionId).zip(functions) {
             let body = function.body.as_deref().unwrap_or_default();
             // A debugger looks for a loop's variables in its own function.
-            let is_split = size(body) > LARGE && self.options.debug_root.is_none() && self.gains(id, body);
-            let is_whole = !is_split || !self.find_nests(id, body, &mentions(body));
-            if is_whole {
+            let is_large = size(body) > LARGE && self.is_tuned() && self.options.debug_root.is_none();
+            let everywhere = if is_large { mentions(body) } else { BTreeMap::new() };
+            let is_whole = !is_large || !self.find_nests(id, body, &everywhere);
+            if is_large && is_whole {
                 self.nests.retain(|(owner, _), _| *owner != id);
             }
             self.has_variants.push(is_whole && self.gains(id, body));
+            if !is_whole && self.program.entry == Entry::Main && self.program.starts == [id] {
+                self.nest_loops(id, body, &everywhere);
+                self.unoptimised = Some(id);
+            }
         }
         // A small function that calls one with variants over and over gets them too, so that the call can be inlined.
         for (index, function) in functions.iter().enumerate().rev() {
@@ -88,11 +96,7 @@ impl<'c, 'p> Unit<'c, 'p> {
                 Statement::For(counted)
                     if is_closed(whole) && (self.loop_gains(id, counted) || size(whole) <= LARGE) =>
                 {
-                    let is_shared = |(local, count): &(LocalId, u32)| {
-                        self.program.function(id).is_parameter(*local) || everywhere[local] > *count
-                    };
-                    let shared = mentions(whole).into_iter().filter(is_shared).map(|(local, _)| local).collect();
-                    self.nests.insert((id, counted.label), Nest { counted, shared });
+                    self.add_nest((id, counted.label), statement, self.processors.len(), everywhere);
                 }
                 Statement::For(counted) if self.loop_gains(id, counted) => return false,
                 _ => return statement.blocks().into_iter().all(|inner| self.find_nests(id, inner, everywhere)),
@@ -101,10 +105,39 @@ impl<'c, 'p> Unit<'c, 'p> {
         })
     }
 
+    /// Makes a nest of each outermost loop that is none yet.
+    fn nest_loops(&mut self, id: FunctionId, block: &'p [Statement], everywhere: &BTreeMap<LocalId, u32>) {
+        for statement in block {
+            match statement {
+                Statement::Loop { label, .. } | Statement::For(For { label, .. }) => {
+                    if !self.nests.contains_key(&(id, *label)) && is_closed(std::slice::from_ref(statement)) {
+                        self.add_nest((id, *label), statement, 1, everywhere);
+                    }
+                }
+                Statement::Attempt { body, .. } => self.nest_loops(id, body, everywhere),
+                _ => statement.blocks().into_iter().for_each(|inner| self.nest_loops(id, inner, everywhere)),
+            }
+        }
+    }
+
+    fn add_nest(
+        &mut self,
+        key: (FunctionId, Label),
+        statement: &'p Statement,
+        processors: usize,
+        everywhere: &BTreeMap<LocalId, u32>,
+    ) {
+        let function = self.program.function(key.0);
+        let is_shared = |(local, count): &(LocalId, u32)| function.is_parameter(*local) || everywhere[local] > *count;
+        let shared =
+            mentions(std::slice::from_ref(statement)).into_iter().filter(is_shared).map(|(local, _)| local).collect();
+        self.nests.insert(key, Nest { statement, shared, processors });
+    }
+
     pub(super) fn write_nest(&self, declared: FunctionValue<'c>, version: Version, label: Label) {
         let (nest, given) = (&self.nests[&(version.function, label)], self.begin(declared));
         let mut frame = Frame::new(self, version, given[0]);
-        frame.is_nest = true;
+        frame.nest = Some(label);
         let layout = frame.shared_layout(nest);
         for (index, &local) in nest.shared.iter().enumerate() {
             let field = self.field(layout, given[1], index);
@@ -113,7 +146,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             }
         }
         frame.exchange(nest, given[1], Way::FromShared);
-        frame.counted_loop(nest.counted);
+        frame.block(std::slice::from_ref(nest.statement));
         frame.leave(self.i32(0));
         self.enter(frame.exit);
         frame.exchange(nest, given[1], Way::ToShared);
@@ -143,7 +176,7 @@ impl<'c> Frame<'_, 'c, '_> {
     /// Runs the loop as a call, if it is a nest. Says whether it was.
     pub(super) fn call_nest(&mut self, label: Label) -> bool {
         let (e, id) = (self.unit, self.version.function);
-        let Some(nest) = e.nests.get(&(id, label)).filter(|_| !self.is_nest) else { return false };
+        let Some(nest) = e.nests.get(&(id, label)).filter(|_| self.nest != Some(label)) else { return false };
         let layout = self.shared_layout(nest);
         let shared = e.slot(layout);
         for (index, &local) in nest.shared.iter().enumerate() {
@@ -161,10 +194,15 @@ impl<'c> Frame<'_, 'c, '_> {
                 declared
             })
         };
-        e.choose_variant(&[self.cx, shared], target, &|call| {
+        let then = |call| {
             e.set(status, returned(call));
             e.jump(done);
-        });
+        };
+        if nest.processors > 1 {
+            e.choose_variant(&[self.cx, shared], target, &then)
+        } else {
+            then(e.call(target(0), &[self.cx, shared]))
+        }
         e.enter(done);
         self.exchange(nest, shared, Way::FromShared);
         self.pass_on(e.get(status), None);
