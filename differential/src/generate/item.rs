@@ -31,7 +31,7 @@ impl Generator {
             let (list, length) = (this.compounds[0].clone(), this.pick(&[3, 3, 7, 63]));
             let text = format!("list_{}(inout from, (from.n & {length}) + 1)", list.element().expect("it is one"));
             body.push(this.input(list, text));
-            for ty in this.compounds[1..].to_vec() {
+            for ty in this.compounds.clone().into_iter().skip(1) {
                 let name = this.name("v");
                 body.push(Statement::new(format!("assign {name}: {ty} as $"), [this.construct(&ty, 0)]));
                 this.declare(&name, ty, Access::Owned);
