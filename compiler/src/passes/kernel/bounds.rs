@@ -6,9 +6,10 @@
 use super::*;
 use crate::passes::interval::outcome;
 
-/// No tighter bound is assumed, in bits of magnitude: of loaded values, which 16-bit samples must pass, and of others.
-const LOADED_FLOOR: u32 = 15;
-const UNIFORM_FLOOR: u32 = 10;
+/// No tighter bound is assumed, in bits of magnitude, so that 16-bit samples and weights with 15 bits of fraction pass.
+const FLOOR: u32 = 15;
+/// The same for an input that has only 16 bits itself, and for an inner loop's length.
+const SMALL_FLOOR: u32 = 10;
 /// What a uniform input may be held to for the sake of narrower lanes alone. Weights in 16.16 fixed point pass.
 const NARROWING: u32 = 18;
 /// A counter is taken to fit 32-bit lanes, with room to spare.
@@ -17,7 +18,11 @@ const COUNTER: u32 = 30;
 pub(super) fn choose(kernel: &mut Kernel, counter: LocalId) {
     let checked: Vec<_> = kernel.nodes.iter().map(|node| node.is_checked).collect();
     let (uniform, loaded) = inputs(kernel);
-    let mut search = Search { kernel, checked, counter };
+    let mut lengths = Vec::new();
+    each_item(&kernel.body, &mut |item| {
+        lengths.extend(if let Item::Inner(inner) = item { Some(inner.distance) } else { None })
+    });
+    let mut search = Search { kernel, checked, counter, lengths };
     search.bound_counters(&uniform);
     let mut best = (search.cost(), search.bounds());
     let start = best.1.clone();
@@ -69,6 +74,8 @@ struct Search<'a> {
     /// Which nodes have a check to prove.
     checked: Vec<bool>,
     counter: LocalId,
+    /// Of the inner loops.
+    lengths: Vec<NodeId>,
 }
 
 impl Search<'_> {
@@ -89,9 +96,11 @@ impl Search<'_> {
     fn set(&mut self, inputs: &[NodeId], bits: u32) {
         for input in inputs {
             let node = &mut self.kernel.nodes[input.0];
-            let bits = bits.max(if node.shape == Shape::Varying { LOADED_FLOOR } else { UNIFORM_FLOOR });
-            let all = Interval::of(node.ty);
-            node.bound = Some(Interval::new(-(1 << bits), (1 << bits) - 1).clamp(all)).filter(|bound| *bound != all);
+            let bits = bits.max(if node.ty.bits() == 16 || self.lengths.contains(input) { SMALL_FLOOR } else { FLOOR });
+            // Lanes are tested by their bits. A guard can leave out the least value, which gains a product one bit.
+            let (all, most) = (Interval::of(node.ty), (1 << bits) - 1);
+            let least = if node.shape == Shape::Varying { !most } else { -most };
+            node.bound = Some(Interval::new(least, most).clamp(all)).filter(|bound| bound.greatest < all.greatest);
         }
     }
 
