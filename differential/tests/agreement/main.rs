@@ -53,7 +53,9 @@ fn generated(build: Build, seeds: Range<u64>) {
 
 /// Formatting changes no program's meaning, and a second time changes nothing.
 fn formatted() -> Result<(), Failed> {
-    let format = |text: &str| chuchu::editor::format(Path::new("main.chuchu"), text.into()).ok().expect("it parses");
+    let format = |text: &str| {
+        chuchu::editor::format(Path::new("main.chuchu"), text.into()).unwrap_or_else(|_| panic!("it must parse"))
+    };
     for seed in 600..750 {
         let text = source(&generate(seed));
         let formatted = format(&text);
