@@ -43,20 +43,15 @@ fn the_manuals_examples_print_what_it_says() {
 
 fn the_manual_has_every_builtin_and_limit() {
     let manual = manual() + &fs::read_to_string(repository().join("docs/std.md")).unwrap();
+    let code = manual.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2));
+    let words: Vec<_> = code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
     for owner in ["", "math.", "text.", "sys.", "u8.", "f32."] {
         let text = format!("use module std.math\nuse module std.text\nuse module std.sys\nshow {owner}");
         let analysis = Analysis::new(Path::new("main"), &mut MemoryLoader::default().with("main", text.clone()));
         let names = analysis.completions(text.len() as u32);
         assert!(!names.is_empty());
         for name in names.iter().filter(|name| name.kind != Kind::Module).map(|completion| &completion.name) {
-            let forms = [
-                format!("`{name}`"),
-                format!("`{name}("),
-                format!(".{name}"),
-                format!("`{name}<"),
-                format!("be {name}`"),
-            ];
-            assert!(forms.iter().any(|form| manual.contains(form)), "the manual lacks {owner}{name}");
+            assert!(words.contains(&name.as_str()), "the manual lacks {owner}{name}");
         }
     }
 
