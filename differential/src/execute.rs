@@ -197,10 +197,15 @@ impl Mode {
     }
 
     fn command(self, target: &Target) -> Command {
-        // The manifest's ARMv7 processor has no NEON, so that the baseline cannot use it unseen.
         let emulator = tools::runner(target).unwrap_or_else(|error| panic!("{error}"));
-        let with_neon = |word: String| if self.variant == "neon" { word.replace("neon=off", "neon=on") } else { word };
-        let mut words = emulator.into_iter().map(with_neon).map(PathBuf::from).chain([runner(target)]);
+        let processor = |word: String| match (self.build, self.variant) {
+            // The manifest's ARMv7 processor has no NEON, so that the baseline cannot use it unseen.
+            (_, "neon") => word.replace("neon=off", "neon=on"),
+            // The runner loads Debian's C library, which needs ARMv7.
+            (Build::Armv6, _) => word.replace("arm1176", "cortex-a9"),
+            _ => word,
+        };
+        let mut words = emulator.into_iter().map(processor).map(PathBuf::from).chain([runner(target)]);
         let mut command = Command::new(words.next().expect("the runner is among them"));
         let root = tools::library_root(target).unwrap_or_else(|error| panic!("{error}"));
         command.args(words).envs(root.map(|root| ("QEMU_LD_PREFIX", root)));
