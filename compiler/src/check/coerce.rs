@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::checker::{Checker, Outcome, all};
+use super::checker::{Checker, Outcome, Reported, all};
 use super::operand::{
     Form, Guess, Operand, Operation, leaf, rank, same_but_lengths, unequal_lengths, widens, with_leaf,
 };
@@ -126,9 +126,8 @@ impl Checker<'_> {
     /// An operator on literals alone, where a scalar of the type `wanted` or an array of them is wanted.
     fn literal_operation(&mut self, operation: Operation, wanted: Option<Scalar>, span: Span) -> Outcome<Expr> {
         let guess = operation.guess.clone().widened();
-        let Some(own) = leaf(&guess.ty).scalar().or(wanted) else {
-            return self.known(&guess, span).and(Err(super::checker::Reported));
-        };
+        self.known(&guess, span)?;
+        let own = leaf(&guess.ty).scalar().ok_or(Reported)?;
         match wanted.filter(|&ty| ty != Scalar::Bool) {
             Some(ty) if ty.is_float() == own.is_float() => self.operation(operation, ty, span),
             Some(ty) if ty.is_float() => {

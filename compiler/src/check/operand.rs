@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::checker::{Checker, Outcome};
+use super::checker::{Checker, Outcome, Reported};
 use super::tree::{Expr, ExprKind, FunctionId};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Number, Op, Scalar, Type};
@@ -172,12 +172,7 @@ impl Checker<'_> {
         Ok(common.widened())
     }
 
-    pub(super) fn no_common_type(
-        &mut self,
-        plural: &str,
-        first: (Span, &Type),
-        second: (Span, &Type),
-    ) -> super::checker::Reported {
+    pub(super) fn no_common_type(&mut self, plural: &str, first: (Span, &Type), second: (Span, &Type)) -> Reported {
         let [a, b] = [first, second].map(|(span, ty)| self.describe(ty, span));
         let error = Diagnostic::error(second.0, format!("these {plural} have no common type: {a} and {b}"));
         let error = error.label(format!("this is {b}")).related(first.0, format!("this is {a}"));
