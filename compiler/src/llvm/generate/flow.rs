@@ -149,20 +149,22 @@ impl<'c> Emitter<'c> {
         });
     }
 
-    /// Tells LLVM not to vectorise or unroll the loop that this branch closes.
-    pub(super) fn keep_loop_plain(&self, latch: InstructionValue<'c>) {
+    /// Gives LLVM hints, each a name and perhaps a number, about the loop that this branch closes.
+    pub(super) fn hint_loop(&self, latch: InstructionValue<'c>, hints: &[(&str, Option<u32>)]) {
         use llvm_sys::{core, debuginfo};
         let context = self.context;
-        let hint = |name, rest: &[BasicMetadataValueEnum<'c>]| {
-            context.metadata_node(&[&[context.metadata_string(name).into()], rest].concat())
+        let hint = |&(name, number): &(&str, Option<u32>)| {
+            let name = context.metadata_string(&format!("llvm.loop.{name}")).into();
+            context.metadata_node(
+                &[name].into_iter().chain(number.map(|number| self.i32(number).into())).collect::<Vec<_>>(),
+            )
         };
-        let hints =
-            [hint("llvm.loop.isvectorized", &[self.i32(1).into()]), hint("llvm.loop.unroll.runtime.disable", &[])];
         // SAFETY: all are nodes of this context. A loop's node must start with itself, which takes a stand-in.
         let node = unsafe {
             let stand_in = debuginfo::LLVMTemporaryMDNode(context.raw(), std::ptr::null_mut(), 0);
-            let [first, second] = hints.map(|hint| core::LLVMValueAsMetadata(hint.as_value_ref()));
-            let node = core::LLVMMDNodeInContext2(context.raw(), [stand_in, first, second].as_mut_ptr(), 3);
+            let hints = hints.iter().map(|each| core::LLVMValueAsMetadata(hint(each).as_value_ref()));
+            let mut parts: Vec<_> = [stand_in].into_iter().chain(hints).collect();
+            let node = core::LLVMMDNodeInContext2(context.raw(), parts.as_mut_ptr(), parts.len());
             debuginfo::LLVMMetadataReplaceAllUsesWith(stand_in, node);
             MetadataValue::new(core::LLVMMetadataAsValue(context.raw(), node))
         };

@@ -9,6 +9,8 @@ use super::frame::{Cleanup, Frame, LoopTargets};
 use crate::ir::*;
 use crate::model::{Comparison, Scalar};
 
+/// The statements in the longest loop that may fit one cache line.
+const TIGHT_LOOP: usize = 20;
 /// The status that stands for no failure in a fused loop: it comes after every site.
 const NO_FAILURE: u32 = u32::MAX;
 
@@ -20,10 +22,26 @@ impl<'c> Frame<'_, 'c, '_> {
         self.resume_statement();
     }
 
+    /// The hint to align a tight loop, which can take twice as long where it straddles two cache lines.
+    fn alignment(&self, body: &[Statement]) -> Option<(&'static str, Option<u32>)> {
+        let mut is_tight = body.len() <= TIGHT_LOOP && self.unit.is_tuned() && self.unit.pointer_bits == 64;
+        walk(if is_tight { body } else { &[] }, &mut |statement| {
+            is_tight &= !matches!(statement, Statement::For(_) | Statement::Loop { .. } | Statement::Call { .. });
+        });
+        (is_tight && !self.is_cold).then_some(("align", Some(64)))
+    }
+
     pub(super) fn endless_loop(&mut self, label: Label, body: &[Statement]) {
-        let (e, head, done) = (self.unit, self.unit.block(), self.unit.block());
+        let e = self.unit;
+        let [head, next, done] = [(); 3].map(|()| e.block());
         e.go_on(head);
-        self.round(label, body, head, done);
+        self.round(label, body, next, done);
+        e.enter(next);
+        e.jump(head);
+        next.get_terminator()
+            .zip(self.alignment(body))
+            .into_iter()
+            .for_each(|(latch, hint)| e.hint_loop(latch, &[hint]));
         e.enter(done);
     }
 
@@ -40,15 +58,21 @@ impl<'c> Frame<'_, 'c, '_> {
             checks +=
                 usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
         });
+        let alignment = self.alignment(&counted.body);
         let earliest = (counted.kind == LoopKind::Fused && checks > 1).then(|| e.variable(e.i32(NO_FAILURE)));
         let [from, to] = [counted.from, counted.to].map(|bound| self.operand(bound));
         let done = e.block();
         match e.vector_loop(self.version, counted).filter(|_| !self.is_cold) {
-            Some(plan) => self.drive(plan, [from, to], &mut |this, from, to| {
-                let latch = this.rounds(counted, from, to, earliest, done);
-                e.keep_loop_plain(latch);
+            Some(plan) => self.drive(plan, [from, to], &mut |this, start, end| {
+                let latch = this.rounds(counted, start, end, earliest, done);
+                // The kernel has done what vectors can. Its short copy has too few rounds to be worth aligning.
+                let hints = [("isvectorized", Some(1)), ("unroll.runtime.disable", None)];
+                e.hint_loop(latch, &hints.into_iter().chain(alignment.filter(|_| start != from)).collect::<Vec<_>>());
             }),
-            None => _ = self.rounds(counted, from, to, earliest, done),
+            None => {
+                let latch = self.rounds(counted, from, to, earliest, done);
+                alignment.into_iter().for_each(|hint| e.hint_loop(latch, &[hint]));
+            }
         }
         e.go_on(done);
         if let Some(earliest) = earliest {
