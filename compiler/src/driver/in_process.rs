@@ -63,8 +63,12 @@ fn jit(
     use crate::llvm::{self, Import, Linkage};
 
     crate::passes::optimize(&mut program, level);
-    llvm::library::load()?;
+    // Asking rustup where LLVM is would take as long as all the rest.
+    llvm::library::load_by(crate::link::cache_folder().ok().map(|cache| cache.join("llvm")).as_deref())?;
+    let variant = std::env::var_os("CHUCHU_VARIANT");
+    let variant = variant.as_ref().map(|name| name.as_encoded_bytes());
     let machine = crate::target::Manifest::built_in().target("host")?.machine();
+    let machine = machine.only_variant(chuchu_runtime::variant::choose(0, variant));
     let options = llvm::Options { level, ..llvm::Options::new(machine, Linkage::Hosted("chuchu".into())) };
     let code = llvm::generate_program(&program, sources, &options)?;
     let loaded = llvm::jit::Loaded::new(&code.artifacts[0], &options.machine)?;
@@ -77,8 +81,6 @@ fn jit(
     let described =
         abi::Program { version: abi::VERSION, table: table.as_ptr(), starts: (&raw const main).cast(), start_count: 1 };
     let bounds = stack::thread_bounds().ok_or_else(|| Diagnostic::general("cannot find the thread's stack"))?;
-    let variant = std::env::var_os("CHUCHU_VARIANT");
-    let variant = variant.as_ref().map(|name| name.as_encoded_bytes());
     let start = standalone::Start { stack_limit: stack::limit_within(bounds), hardware: 0, variant, test: None };
     // SAFETY: `main` is generated code that `loaded` keeps in memory, the table is the one that it asked for, and the
     // limit is this thread's.

@@ -31,6 +31,14 @@ impl Machine {
             variants: Vec::new(),
         }
     }
+
+    /// Makes the baseline of the best variant that `level` allows, and drops the others.
+    #[cfg(feature = "jit")]
+    pub(crate) fn only_variant(mut self, level: u32) -> Self {
+        let best = self.variants.drain(..).filter(|variant| variant.level() <= level).max();
+        self.features.extend(best.iter().flat_map(|variant| variant.features()).map(|&feature| feature.to_owned()));
+        self
+    }
 }
 
 /// A set of vector instructions that is chosen at run time.
@@ -40,6 +48,28 @@ pub enum Variant {
     Avx2,
     Avx512,
     Neon,
+}
+
+impl Variant {
+    /// The least value of the context's variant that allows it.
+    pub(super) fn level(self) -> u32 {
+        match self {
+            Self::Avx2 | Self::Neon => 1,
+            Self::Avx512 => 2,
+        }
+    }
+
+    /// What it has beyond the baseline.
+    pub(super) fn features(self) -> &'static [&'static str] {
+        const X86: &[&str] = &[
+            "+avx2", "+bmi", "+bmi2", "+lzcnt", "+popcnt", "+avx512f", "+avx512bw", "+avx512cd", "+avx512dq", "+avx512vl",
+        ];
+        match self {
+            Self::Avx2 => &X86[..5],
+            Self::Avx512 => X86,
+            Self::Neon => &["+neon"],
+        }
+    }
 }
 
 /// How hard to optimise.

@@ -14,7 +14,7 @@ pub fn trials() -> Vec<Trial> {
         true => each_mistake_is_one_message_and_keeps_the_output, check_reports_a_shared_module_once,
             run_passes_arguments_and_status, build_writes_each_form, outputs_never_replace_inputs,
             links_and_devices_are_written_through, an_extern_cannot_be_called, bad_usage_exits_with_2,
-            odd_paths_work, a_script_runs_with_no_linker;
+            odd_paths_work, a_script_runs_with_no_linker, the_jit_asks_rustc_for_llvm_only_once;
         has_target(ARMV7) => tests_are_reported_as_cargo_does, the_nearest_manifest_gives_the_target,
             another_folder_gives_the_same_bytes;
     ]
@@ -138,6 +138,23 @@ fn a_script_runs_with_no_linker() {
     for mode in ["--jit", "--interpret"] {
         sandbox.toolchain(&format!("run window.chuchu {mode}")).run().fails_with("must be built as an executable");
     }
+}
+
+fn the_jit_asks_rustc_for_llvm_only_once() {
+    let sandbox = Sandbox::with("a.chuchu", "assign a as [3; 100]\nshow sum(a * a)\n");
+    let sysroot = chuchu::link::Rust::find().unwrap().sysroot.display();
+    let rustc = sandbox.script("rustc", &format!("echo >> asked; echo '{sysroot}'"));
+    let times_asked = |variant: &str| {
+        let mut command = sandbox.toolchain("run --jit a.chuchu");
+        command.env("RUSTC", &rustc).env("CHUCHU_CACHE_DIR", sandbox.path("cache")).env_remove("CHUCHU_LLVM");
+        command.env("CHUCHU_VARIANT", variant).run().prints("900\n");
+        sandbox.text("asked").lines().count()
+    };
+    assert_eq!(["", "avx2", "baseline"].map(times_asked), [1; 3]);
+
+    // As after `rustup update`, which renames the library.
+    sandbox.command("ln", "-sf libLLVM.so.gone cache/llvm").run().succeeds();
+    assert_eq!(["", ""].map(times_asked), [2; 2]);
 }
 
 fn odd_paths_work() {

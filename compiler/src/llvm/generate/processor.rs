@@ -23,10 +23,6 @@ pub(super) struct Processor {
     pub rounds: bool,
 }
 
-const X86_V3: &[&str] = &["+avx2", "+bmi", "+bmi2", "+lzcnt", "+popcnt"];
-const X86_V4: &[&str] =
-    &["+avx2", "+bmi", "+bmi2", "+lzcnt", "+popcnt", "+avx512f", "+avx512bw", "+avx512cd", "+avx512dq", "+avx512vl"];
-
 impl Processor {
     /// The baseline, then each variant that improves on it, from the least.
     pub(super) fn all(backend: &Backend, options: &Options, word_bits: u32) -> Vec<Self> {
@@ -54,10 +50,13 @@ impl Processor {
             "wasm32" => Self { word_bits: 64, ..vector(if has("simd128") { 128 } else { 0 }) },
             _ => scalar.clone(),
         };
-        let variant = |variant: &Variant| match variant {
-            Variant::Avx2 => Self { suffix: ".avx2", level: 1, features: X86_V3, ..vector(256) },
-            Variant::Avx512 => Self { suffix: ".avx512", level: 2, features: X86_V4, ..avx512.clone() },
-            Variant::Neon => Self { suffix: ".neon", level: 1, features: &["+neon"], ..neon32.clone() },
+        let variant = |variant: &Variant| {
+            let (suffix, unit) = match variant {
+                Variant::Avx2 => (".avx2", vector(256)),
+                Variant::Avx512 => (".avx512", avx512.clone()),
+                Variant::Neon => (".neon", neon32.clone()),
+            };
+            Self { suffix, level: variant.level(), features: variant.features(), ..unit }
         };
         let mut all: Vec<_> =
             options.machine.variants.iter().map(variant).filter(|it| it.vector_bits > baseline.vector_bits).collect();

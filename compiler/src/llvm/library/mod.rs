@@ -45,8 +45,13 @@ pub struct Library {
 /// Finds and opens LLVM, once for the process: where [`VARIABLE`] says, else beside the executable, in rustc's sysroot
 /// or among the system's libraries.
 pub fn load() -> Result<&'static Library, Error> {
+    load_by(None)
+}
+
+/// As [`load`], but a link at `shortcut` stands for rustc's library. It is for work whose result any LLVM gives alike.
+pub(crate) fn load_by(shortcut: Option<&Path>) -> Result<&'static Library, Error> {
     static LIBRARY: OnceLock<Result<Library, Error>> = OnceLock::new();
-    let library = LIBRARY.get_or_init(|| search::first_usable(Library::open).inspect(symbols::bind));
+    let library = LIBRARY.get_or_init(|| search::first_usable(Library::open, shortcut).inspect(symbols::bind));
     library.as_ref().map_err(Clone::clone)
 }
 

@@ -1,26 +1,38 @@
 //! The places where LLVM is looked for, in order.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use super::{OLDEST_VERSION, VARIABLE, linux};
 use crate::llvm::error::{Attempt, Error, Place, Problem};
 
-/// The first library that `open` accepts.
-pub(super) fn first_usable<T>(open: impl Fn(&Path) -> Result<T, Problem>) -> Result<T, Error> {
+/// The first library that `open` accepts. `shortcut` is a link to the one that rustc named last, which saves asking again.
+pub(super) fn first_usable<T>(open: impl Fn(&Path) -> Result<T, Problem>, shortcut: Option<&Path>) -> Result<T, Error> {
     if let Some(path) = env::var_os(VARIABLE).filter(|value| !value.is_empty()).map(PathBuf::from) {
         let found = if path.is_dir() { newest_in(vec![path.join("lib"), path], &open) } else { open(&path) };
         return found.map_err(|problem| Error::NoLibrary(vec![Attempt { place: Place::Variable, problem }]));
     }
     let mut attempts = Vec::new();
     for place in [Place::BesideExecutable, Place::Sysroot, Place::System] {
-        match folders(place).map_err(Problem::Unknown).and_then(|folders| newest_in(folders, &open)) {
+        let shortcut = shortcut.filter(|_| place == Place::Sysroot);
+        if let Some(library) = shortcut.and_then(|link| open(&link.read_link().ok()?).ok()) {
+            return Ok(library);
+        }
+        let open = |path: &Path| open(path).inspect(|_| shortcut.into_iter().for_each(|link| remember(link, path)));
+        match folders(place).map_err(Problem::Unknown).and_then(|folders| newest_in(folders, open)) {
             Ok(library) => return Ok(library),
             Err(problem) => attempts.push(Attempt { place, problem }),
         }
     }
     Err(Error::NoLibrary(attempts))
+}
+
+/// If the link cannot be made, the next search is only slower.
+fn remember(link: &Path, library: &Path) {
+    let _ = link.parent().map(fs::create_dir_all);
+    let _ = fs::remove_file(link);
+    let _ = std::os::unix::fs::symlink(library, link);
 }
 
 fn folders(place: Place) -> Result<Vec<PathBuf>, String> {
