@@ -7,7 +7,7 @@ use libtest_mimic::Trial;
 use serde_json::Value;
 
 use crate::cross::{APP_OUTPUT, plain_project};
-use crate::support::{ARMV7, Run, Sandbox, has, has_target, wait_until};
+use crate::support::{ARMV7, Run, Sandbox, has, has_target, repository, wait_until};
 
 const IMAGE: &str = "localhost/chuchu-armv7:1";
 
@@ -31,7 +31,9 @@ fn app() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.toolchain("new app").run().succeeds();
     sandbox.write("app/chuchu.yaml", manifest());
-    in_app(&sandbox, sandbox.command("cargo", "fetch")).run().succeeds();
+    // The container has no network, so the crates are downloaded here, at the versions that are tested.
+    sandbox.write("app/Cargo.lock", std::fs::read(repository().join("Cargo.lock")).unwrap());
+    sandbox.command("cargo", "fetch").current_dir(sandbox.path("app")).run().succeeds();
     sandbox
 }
 
