@@ -77,8 +77,12 @@ fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) ->
     steps.extend(export.filter(|it| it.reads_variant).map(|_| format!("(*{cx}).choose_variant();\n")));
     steps += &format!("let {status} = {module}::{declared}({});\n", arguments.join(", "));
     let method = if matches!(function.returns, Type::Result(_)) { "finish_result" } else { "finish" };
-    let finish =
-        format!("{}.{method}({cx}, {status}, &mut {out})", if conversions.is_empty() { &begin } else { &this });
+    let finish = match &function.returns {
+        _ if !conversions.is_empty() => format!("{this}.{method}"),
+        ty if *ty == Type::Nothing || context.types.is_shared(ty) => format!("{RUNTIME}::finish_shared"),
+        _ => format!("{begin}.{method}"),
+    };
+    let finish = format!("{finish}({cx}, {status}, &mut {out})");
     steps += &match returns.as_str() {
         "" => finish,
         _ => format!("let {value} = {finish}?;\n{returns}{this}.ready().map(|()| {value})"),

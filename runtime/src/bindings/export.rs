@@ -88,15 +88,12 @@ impl Call {
         status: u32,
         out: &mut MaybeUninit<T::Raw>,
     ) -> Result<T, Error> {
-        // SAFETY: the caller's promise. A shared type is its own raw twin.
+        // SAFETY: the caller's promise.
         unsafe {
-            if status != 0 {
-                return Err(stop(context, status));
-            }
-            context.drop_in_place();
             if T::SHARED {
-                return Ok(out.as_ptr().cast::<T>().read());
+                return finish_shared(context, status, out);
             }
+            close(context, status)?;
             let mut value = MaybeUninit::<T>::uninit();
             T::convert(value.as_mut_ptr(), out.as_mut_ptr(), Way::Take, &self.memory);
             let value = value.assume_init();
@@ -124,6 +121,34 @@ impl Call {
         let (file, line, column) = self.position;
         error.at(file, line, column)
     }
+}
+
+/// As [`Call::finish`], for a value that needs no conversion. Even an unused `Call` costs a few stores.
+///
+/// # Safety
+/// As for [`Call::finish`], and `T` must be shared.
+#[inline(always)]
+pub unsafe fn finish_shared<T: Value>(
+    context: *mut Context,
+    status: u32,
+    out: &mut MaybeUninit<T::Raw>,
+) -> Result<T, Error> {
+    // SAFETY: the caller's promise. A shared type is its own raw twin.
+    unsafe { close(context, status).map(|()| out.as_ptr().cast::<T>().read()) }
+}
+
+/// # Safety
+/// Generated code must have just returned `status`, having been given `context`, which is used up.
+#[inline(always)]
+unsafe fn close(context: *mut Context, status: u32) -> Result<(), Error> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if status != 0 {
+            return Err(stop(context, status));
+        }
+        context.drop_in_place();
+    }
+    Ok(())
 }
 
 /// # Safety
