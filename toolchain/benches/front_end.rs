@@ -46,8 +46,17 @@ fn program(lines: usize) -> String {
         + &format!("assign samples: i16[] as []\nshow filter{}(inout samples, 1)\n", units - 1)
 }
 
-/// The median and the worst of several runs, in milliseconds.
-fn measure(runs: usize, mut work: impl FnMut(usize)) -> String {
+/// Programs that tempt a checker to take quadratic time. What is between two bars is repeated, with its number for `#`.
+const SHAPES: [(&str, &str); 5] = [
+    ("unassigned variables", "assign c as true\n|declare v#: int\n||if c { reassign v# as 1 }\n|"),
+    ("variables freed in loops", "|assign v# as [1]\n||while false { free v# }\n|"),
+    ("wrong calls", "function f(|p#: int, |) {}\n|f(#)\n|"),
+    ("fields", "record R { |f#: int, |}\nfunction g(r: R) {\n|show r.f#\n|}\n"),
+    ("unclosed brackets", "|show (#\n|"),
+];
+
+/// From the quickest.
+fn times(runs: usize, mut work: impl FnMut(usize)) -> Vec<Duration> {
     let timed = |run| {
         let started = Instant::now();
         work(run);
@@ -55,6 +64,12 @@ fn measure(runs: usize, mut work: impl FnMut(usize)) -> String {
     };
     let mut times: Vec<Duration> = (0..runs).map(timed).collect();
     times.sort();
+    times
+}
+
+/// The median and the worst of several runs, in milliseconds.
+fn measure(runs: usize, work: impl FnMut(usize)) -> String {
+    let times = times(runs, work);
     let [median, worst] = [times[runs / 2], times[runs - 1]].map(|time| time.as_secs_f64() * 1e3);
     format!("median {median:8.1} ms, worst {worst:8.1} ms")
 }
@@ -67,6 +82,20 @@ fn main() {
         let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_chuchu-toolchain"));
         check.arg("check").arg(&path);
         println!("check, {lines:6} lines:            {}", measure(7, |_| assert!(check.status().unwrap().success())));
+    }
+
+    for (name, shape) in SHAPES {
+        let [small, large] = [4_000, 40_000].map(|count| {
+            let repeated = |piece: &str| (0..count).map(|n| piece.replace('#', &n.to_string())).collect::<String>();
+            let pieces = shape.split('|').enumerate();
+            let text: String =
+                pieces.map(|(at, piece)| if at % 2 == 1 { repeated(piece) } else { piece.into() }).collect();
+            std::fs::write(&path, text).unwrap();
+            let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_chuchu-toolchain"));
+            check.arg("check").arg(&path);
+            times(5, |_| assert!(matches!(check.output().unwrap().status.code(), Some(0 | 1))))[0]
+        });
+        println!("ten times the {:26} {:4.1} times as long", format!("{name}:"), large.div_duration_f64(small));
     }
 
     let (text, uri) = (program(5_000), editor::uri(&path));
