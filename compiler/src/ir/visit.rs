@@ -29,6 +29,11 @@ impl Statement {
         }
     }
 
+    /// Its blocks, but for a replay, which runs only on the way to a failure.
+    pub(crate) fn hot_blocks(&self) -> impl Iterator<Item = &Block> {
+        self.blocks().into_iter().take(if matches!(self, Self::Attempt { .. }) { 1 } else { usize::MAX })
+    }
+
     /// The blocks within it, once array expressions have become loops.
     pub(crate) fn blocks_mut(&mut self) -> Vec<&mut Block> {
         match self {
@@ -258,4 +263,23 @@ pub(crate) fn assigned(block: &[Statement]) -> BTreeSet<LocalId> {
         locals.extend(statement.changed().into_iter().map(|place| place.local));
     });
     locals
+}
+
+/// The statements in a block, at any depth.
+pub(crate) fn size(block: &[Statement]) -> usize {
+    let mut size = 0;
+    walk(block, &mut |_| size += 1);
+    size
+}
+
+/// Whether control leaves a block only at its end, or by failing.
+pub(crate) fn is_closed(block: &[Statement]) -> bool {
+    let (mut labels, mut is_closed) = (Vec::new(), true);
+    walk(block, &mut |statement| match statement {
+        Statement::Loop { label, .. } | Statement::For(For { label, .. }) => labels.push(label),
+        Statement::Break(label) | Statement::Continue(label) => is_closed &= labels.contains(&label),
+        Statement::Return { .. } | Statement::TailCall { .. } => is_closed = false,
+        _ => {}
+    });
+    is_closed
 }

@@ -62,7 +62,16 @@ impl Variant {
     /// What it has beyond the baseline.
     pub(super) fn features(self) -> &'static [&'static str] {
         const X86: &[&str] = &[
-            "+avx2", "+bmi", "+bmi2", "+lzcnt", "+popcnt", "+avx512f", "+avx512bw", "+avx512cd", "+avx512dq", "+avx512vl",
+            "+avx2",
+            "+bmi",
+            "+bmi2",
+            "+lzcnt",
+            "+popcnt",
+            "+avx512f",
+            "+avx512bw",
+            "+avx512cd",
+            "+avx512dq",
+            "+avx512vl",
         ];
         match self {
             Self::Avx2 => &X86[..5],

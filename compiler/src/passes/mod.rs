@@ -6,6 +6,7 @@ mod digits;
 mod fold;
 pub(crate) mod fuse;
 mod handover;
+pub(crate) mod hoist;
 pub(crate) mod interval;
 pub(crate) mod kernel;
 mod ownership;

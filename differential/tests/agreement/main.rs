@@ -1,5 +1,6 @@
 //! Native code agrees with the interpreter, and both agree with what is worked out here.
 
+mod hoisted;
 mod loops;
 mod operators;
 
@@ -30,7 +31,7 @@ fn main() {
         trials.push(trial("generated", build, move || generated(build, seeds)));
     }
     trials.push(Trial::test("generated::formatted", || on_large_stack(formatted)?));
-    trials.extend(loops::trials().into_iter().chain(operators::trials()));
+    trials.extend([hoisted::trials(), loops::trials(), operators::trials()].into_iter().flatten());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 

@@ -9,7 +9,7 @@ use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
 use super::frame::Frame;
 use super::memory::Counting;
-use super::{ContextField, Job, Unit, Version};
+use super::{ContextField, Form, Job, Unit, Version};
 use crate::check::tree::Origin;
 use crate::ir::*;
 use crate::llvm::Import;
@@ -101,7 +101,7 @@ impl<'c> Unit<'c, '_> {
 
     pub(super) fn version(&self, version: Version) -> FunctionValue<'c> {
         self.function_for(Job::Function(version), || {
-            let suffix = self.processors[version.processor].suffix;
+            let suffix = if version.form == Form::Brief { ".brief" } else { self.processors[version.processor].suffix };
             let declared = self.declare_like(self.program.function(version.function), suffix);
             self.compile_for(declared, version.processor);
             if self.unoptimised == Some(version.function) {
@@ -111,7 +111,7 @@ impl<'c> Unit<'c, '_> {
                 self.mark(
                     declared,
                     AttributeLoc::Function,
-                    &[if version.is_unrolled { "alwaysinline" } else { "noinline" }],
+                    &[if version.form == Form::Unrolled { "alwaysinline" } else { "noinline" }],
                 );
             }
             declared
@@ -128,11 +128,12 @@ impl<'c> Unit<'c, '_> {
     }
 
     fn callee(&self, function: FunctionId, caller: Version) -> FunctionValue<'c> {
-        let is_unrolled = caller.function == function && !caller.is_unrolled && self.unrolls(function);
+        let is_unrolled = caller.function == function && caller.form == Form::Usual && self.unrolls(function);
+        let form = if is_unrolled { Form::Unrolled } else { Form::Usual };
         if !self.has_variants[function.0 as usize] {
-            self.version(Version { function, processor: 0, is_unrolled })
+            self.version(Version { function, processor: 0, form })
         } else if self.has_variants[caller.function.0 as usize] {
-            self.version(Version { function, processor: caller.processor, is_unrolled })
+            self.version(Version { function, processor: caller.processor, form })
         } else {
             self.function_for(Job::Dispatcher(function), || {
                 self.declare_like(self.program.function(function), ".dispatch")
@@ -144,7 +145,15 @@ impl<'c> Unit<'c, '_> {
         self.mark(dispatcher, AttributeLoc::Function, &["alwaysinline"]);
         let given = self.begin(dispatcher);
         self.describe_way_into(self.program.function(function), "<dispatch>");
-        let version = |processor| self.version(Version { function, processor, is_unrolled: false });
+        self.when_brief(
+            function,
+            &given,
+            |passing| passing,
+            |brief| {
+                self.give(&[returned(self.call(self.version(brief), &given))]);
+            },
+        );
+        let version = |processor| self.version(Version { function, processor, form: Form::Usual });
         self.choose_variant(&given, version, &|call| self.give(&[returned(call)]));
     }
 
@@ -174,7 +183,7 @@ impl<'c> Frame<'_, 'c, '_> {
         let e = self.unit;
         let callee = e.program.function(id);
         if e.graph.is_recursive_call(self.version.function, id)
-            && !(id == self.version.function && e.unrolls(id) && !self.version.is_unrolled)
+            && !(id == self.version.function && e.unrolls(id) && self.version.form == Form::Usual)
         {
             let limit = e.load(e.usize(), e.context_field(self.cx, ContextField::StackLimit), Memory::Context);
             let here = e.address_of(*self.stack_mark.get_or_insert_with(|| e.slot(e.integer(8))));

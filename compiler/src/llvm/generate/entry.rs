@@ -7,11 +7,12 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage as Visibility;
 use inkwell::values::FunctionValue;
 use inkwell::{GlobalVisibility, IntPredicate};
+use llvm_sys::LLVMTailCallKind;
 
 use super::call::{Passing, extension};
 use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
-use super::{ContextField, Unit, Version};
+use super::{ContextField, Form, Unit, Version};
 use crate::ir::{Entry, FunctionId};
 use crate::llvm::{Export, Import, Linkage};
 use crate::model::Type;
@@ -52,9 +53,14 @@ impl<'c> Unit<'c, '_> {
         if self.options.linkage == Linkage::Standalone {
             start.as_global_value().set_visibility(GlobalVisibility::Hidden);
         }
-        let version = |processor| Version { function: id, processor, is_unrolled: false };
+        let version = |processor| Version { function: id, processor, form: Form::Usual };
+        let begin = |way| {
+            let given = self.begin(way);
+            self.describe_way_into(function, "<entry>");
+            given
+        };
         if !self.has_variants[id.0 as usize] {
-            self.write_way_in(start, version(0), report);
+            self.call_from_outside(&begin(start), version(0), report);
             return start;
         }
         let ways: Vec<_> = (0..self.processors.len())
@@ -66,13 +72,19 @@ impl<'c> Unit<'c, '_> {
                 way.set_linkage(Visibility::Internal);
                 self.mark(way, AttributeLoc::Function, &["noinline"]);
                 self.compile_for(way, processor);
-                self.write_way_in(way, version(processor), report);
+                self.call_from_outside(&begin(way), version(processor), report);
                 way
             })
             .collect();
-        let given = self.begin(start);
-        self.describe_way_into(function, "<entry>");
-        self.choose_variant(&given, |processor| ways[processor], &|call| self.give(&[returned(call)]));
+        let given = begin(start);
+        self.when_brief(id, &given, Passing::foreign, |brief| self.call_from_outside(&given, brief, report));
+        self.choose_variant(&given, |processor| ways[processor], &|call| {
+            // Otherwise LLVM gives the ways a convention of their own, and copies the arguments that are on the stack.
+            if self.pointer_bits == 64 {
+                call.set_tail_call_kind(LLVMTailCallKind::LLVMTailCallKindMustTail);
+            }
+            self.give(&[returned(call)]);
+        });
         start
     }
 
@@ -91,10 +103,9 @@ impl<'c> Unit<'c, '_> {
         start
     }
 
-    fn write_way_in(&self, start: FunctionValue<'c>, version: Version, report: FunctionValue<'c>) {
+    fn call_from_outside(&self, given: &[Val<'c>], version: Version, report: FunctionValue<'c>) {
         let function = self.program.function(version.function);
-        let mut given = self.begin(start).into_iter();
-        self.describe_way_into(function, "<entry>");
+        let mut given = given.iter().copied();
         let cx = given.next().expect("the context comes first");
         let mut arguments = vec![cx];
         for parameter in &function.locals[..function.parameter_count] {

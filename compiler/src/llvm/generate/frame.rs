@@ -13,7 +13,7 @@ use super::debug::Lines;
 use super::emit::{Memory, Val, Variable};
 use super::layout::Buffer;
 use super::memory::Counting;
-use super::{Unit, Version, narrow};
+use super::{Form, Unit, Version, narrow};
 use crate::check::tree::Origin;
 use crate::ir::*;
 use crate::model::{Scalar, Type};
@@ -96,6 +96,8 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub ranks_failures: bool,
     /// Whether what is being written runs only on the way to a failure.
     pub is_cold: bool,
+    /// The statements whose checks have been made beforehand.
+    pub settled: &'u [&'p Statement],
     /// The loop whose frame it is, if it is not the whole function's.
     pub nest: Option<Label>,
     /// The `int` counters that are kept in a narrower type.
@@ -148,6 +150,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             lines: None,
             ranks_failures: false,
             is_cold: false,
+            settled: if version.form == Form::Brief { &unit.briefs[&version.function].settled } else { &[] },
             nest: None,
             narrow_counters: if unit.pointer_bits == 32 { narrow::counters(function) } else { HashMap::new() },
         }

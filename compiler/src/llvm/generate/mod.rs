@@ -12,6 +12,7 @@ mod flow;
 mod frame;
 mod graph;
 mod helper;
+mod hoisted;
 mod inspect;
 mod layout;
 mod loops;
@@ -42,6 +43,7 @@ use super::machine::Backend;
 use super::{Error, Generated, Import, OptLevel, Options};
 use crate::ir::{FunctionId, Label, LocalId, Program};
 use crate::model::Type;
+use crate::passes::hoist::Hoisted;
 use crate::source::{Sources, Span};
 
 /// Generates code for a program that [`optimize`](crate::passes::optimize) has prepared.
@@ -87,10 +89,12 @@ struct Unit<'c, 'p> {
     graph: CallGraph,
     /// The baseline first.
     processors: Vec<Processor>,
-    /// The loops that have kernels.
-    loops: HashMap<(FunctionId, Label), vector::Planned>,
+    /// What is planned for each counted loop.
+    loops: HashMap<(FunctionId, Label), vector::Planned<'p>>,
     /// For each function, whether it has a copy for each processor.
     has_variants: Vec<bool>,
+    /// The functions that have a brief copy, with the calls that it serves.
+    briefs: HashMap<FunctionId, Hoisted<'p>>,
     /// The function that LLVM is to leave as it is.
     unoptimised: Option<FunctionId>,
     /// The loops that are compiled apart from their functions.
@@ -121,8 +125,16 @@ struct Version {
     function: FunctionId,
     /// An index into the unit's processors.
     processor: usize,
+    form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Form {
+    Usual,
     /// Of a function that calls itself: a copy that is inlined into the function's own, and so saves every second call.
-    is_unrolled: bool,
+    Unrolled,
+    /// With plain loops only, for calls on a few elements.
+    Brief,
 }
 
 /// The fields of `abi::ContextHead`.
@@ -166,6 +178,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             processors: Processor::all(backend, options, pointer_bits),
             loops: HashMap::new(),
             has_variants: Vec::new(),
+            briefs: HashMap::new(),
             unoptimised: None,
             nests: HashMap::new(),
             boxed: Vec::new(),
@@ -179,6 +192,8 @@ impl<'c, 'p> Unit<'c, 'p> {
         unit.boxed = frame::choose_boxes(&unit);
         unit.plan_loops();
         unit.choose_variants();
+        let ids = (0..program.functions.len() as u32).map(FunctionId);
+        unit.briefs = ids.filter_map(|id| Some((id, unit.find_brief(id)?))).collect();
         unit
     }
 

@@ -12,6 +12,7 @@ use super::memory::Counting;
 use super::value::Previous;
 use crate::ir::*;
 use crate::model::{Comparison, Op, Scalar, Type};
+use crate::passes::hoist::is_among;
 use crate::source::Span;
 
 impl<'c> Frame<'_, 'c, '_> {
@@ -41,7 +42,10 @@ impl<'c> Frame<'_, 'c, '_> {
                 let value = self.operand(*value);
                 self.assign(*to, value);
             }
-            Statement::Compute { to, op, operands, check } => self.compute(*to, *op, operands, *check),
+            Statement::Compute { to, op, operands, check } => {
+                self.compute(*to, *op, operands, check.filter(|_| !is_among(statement, self.settled)))
+            }
+            Statement::Require { .. } if is_among(statement, self.settled) => {}
             Statement::Require { test, failure, site } => {
                 let fails = match *test {
                     Test::Compare(comparison, a, b) => e.not(self.arithmetic().compare(
@@ -164,7 +168,7 @@ impl<'c> Frame<'_, 'c, '_> {
             }
             Statement::Loop { label, .. } | Statement::For(For { label, .. }) if self.call_nest(*label) => {}
             Statement::Loop { label, body } => self.endless_loop(*label, body),
-            Statement::For(counted) => self.counted_loop(counted),
+            Statement::For(counted) => self.tested_loop(counted),
             Statement::Break(label) => {
                 self.release_to(self.loops[label].depth);
                 e.jump(self.loops[label].done);

@@ -25,12 +25,6 @@ pub(super) struct Nest<'p> {
     processors: usize,
 }
 
-fn size(block: &[Statement]) -> usize {
-    let mut size = 0;
-    walk(block, &mut |_| size += 1);
-    size
-}
-
 /// How often each local is read or defined.
 fn mentions(block: &[Statement]) -> BTreeMap<LocalId, u32> {
     let mut counts = reads(block);
@@ -114,8 +108,7 @@ impl<'c, 'p> Unit<'c, 'p> {
                         self.add_nest((id, *label), statement, 1, everywhere);
                     }
                 }
-                Statement::Attempt { body, .. } => self.nest_loops(id, body, everywhere),
-                _ => statement.blocks().into_iter().for_each(|inner| self.nest_loops(id, inner, everywhere)),
+                _ => statement.hot_blocks().for_each(|inner| self.nest_loops(id, inner, everywhere)),
             }
         }
     }
@@ -152,18 +145,6 @@ impl<'c, 'p> Unit<'c, 'p> {
         frame.exchange(nest, given[1], Way::ToShared);
         self.give(&[self.get(frame.status)]);
     }
-}
-
-/// Whether control leaves the loop only at its end, or by failing.
-fn is_closed(block: &[Statement]) -> bool {
-    let (mut labels, mut is_closed) = (Vec::new(), true);
-    walk(block, &mut |statement| match statement {
-        Statement::Loop { label, .. } | Statement::For(For { label, .. }) => labels.push(label),
-        Statement::Break(label) | Statement::Continue(label) => is_closed &= labels.contains(&label),
-        Statement::Return { .. } => is_closed = false,
-        _ => {}
-    });
-    is_closed
 }
 
 #[derive(Clone, Copy)]

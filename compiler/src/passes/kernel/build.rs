@@ -4,6 +4,7 @@ use super::graph::Graph;
 use super::memory::{Memory, View};
 use super::*;
 use crate::ir::{Argument, Function, Input, Label, LoopKind, Operand, Role, Test};
+use crate::passes::hoist::is_among;
 
 const MOST_NODES: usize = 1200;
 const MOST_CALL_DEPTH: usize = 4;
@@ -46,6 +47,7 @@ pub(super) struct Call<'a> {
 #[derive(Clone)]
 pub(super) struct Round<'a> {
     pub planner: &'a Planner<'a>,
+    settled: &'a [&'a Statement],
     pub graph: Graph,
     pub memory: Memory,
     /// None where no lane comes.
@@ -63,10 +65,16 @@ pub(super) struct Round<'a> {
 
 pub(super) type Built<T = ()> = Result<T, Refusal>;
 
-pub(super) fn run<'a>(planner: &'a Planner<'a>, counted: &For, hints: &Hints) -> Built<Round<'a>> {
+pub(super) fn run<'a>(
+    planner: &'a Planner<'a>,
+    counted: &For,
+    settled: &'a [&'a Statement],
+    hints: &Hints,
+) -> Built<Round<'a>> {
     let step = counted.step.integer().ok_or("its step is not a constant")?;
     let mut round = Round {
         planner,
+        settled,
         graph: Graph { away_from_edges: hints.away_from_edges, ..Graph::default() },
         memory: Memory::default(),
         path: Some(Path::default()),
@@ -176,15 +184,17 @@ impl<'a> Round<'a> {
     }
 
     fn statement(&mut self, statement: &Statement) -> Built {
+        let is_settled = self.call.number == 0 && is_among(statement, self.settled);
         match statement {
             Statement::Line(_) => {}
+            Statement::Require { .. } if is_settled => {}
             Statement::Set { to, value } => {
                 let value = self.operand(*value)?;
                 self.assign(*to, value);
             }
             Statement::Compute { to, op, operands, check } => {
                 let operands = operands.iter().map(|&operand| self.operand(operand)).collect::<Built<Vec<_>>>()?;
-                let value = self.compute(*op, &operands, check.is_some())?;
+                let value = self.compute(*op, &operands, check.is_some() && !is_settled)?;
                 self.assign(*to, value);
             }
             Statement::Require { test: Test::Compare(comparison, a, b), .. } => {

@@ -224,11 +224,13 @@ impl<'a> Planner<'a> {
         self.function
     }
 
-    pub(crate) fn plan(&self, counted: &For) -> Result<Kernel, Refusal> {
+    /// The checks of the `settled` statements are taken to have been made.
+    pub(crate) fn plan(&self, counted: &For, settled: &[&Statement]) -> Result<Kernel, Refusal> {
         let mut hints = Hints::default();
         loop {
             let known = hints.inductions.len() + hints.seldom.len();
-            match build::run(self, counted, &hints).and_then(|round| carried::finish(self, counted, round, &mut hints))
+            match build::run(self, counted, settled, &hints)
+                .and_then(|round| carried::finish(self, counted, round, &mut hints))
             {
                 Ok(mut kernel) => {
                     bounds::choose(&mut kernel, counted.counter);

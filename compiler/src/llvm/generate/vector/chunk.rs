@@ -71,14 +71,8 @@ pub(super) fn write<'c>(
         .iter()
         .map(|(location, value)| (location, chunk.vector(*value, kernel[*value].ty), kernel[*value].ty))
         .collect();
-    if let Some(has_failed) = chunk
-        .alarms
-        .iter()
-        .map(|&(alarm, lanes)| chunk.has_sounded(Alarm { lanes: e.get(lanes), ..alarm }))
-        .reduce(|a, b| e.or(a, b))
-    {
-        e.escape_if(has_failed, decline);
-    }
+    let alarms: Vec<_> = chunk.alarms.iter().map(|&(alarm, lanes)| Alarm { lanes: e.get(lanes), ..alarm }).collect();
+    chunk.decline_on(&alarms);
     chunk.store(frame, &stored);
     for total in totals {
         let reduction = &kernel.reductions[total.reduction];
@@ -212,7 +206,7 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
     pub(super) fn sound(&mut self, alarm: Alarm<'c>) {
         let e = self.unit;
         if self.scalars.plan.lanes == 1 {
-            return e.escape_if(self.has_sounded(alarm), self.decline);
+            return self.decline_on(&[alarm]);
         }
         let is_alike =
             |(known, _): &&(Alarm<'c>, _)| known.bits == alarm.bits && known.lanes.get_type() == alarm.lanes.get_type();
@@ -226,26 +220,36 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
         e.set(merged, e.or(e.get(merged), alarm.lanes));
     }
 
-    /// Whether any lane that counts has.
-    fn has_sounded(&self, Alarm { mut lanes, bits }: Alarm<'c>) -> Val<'c> {
-        let (e, plan) = (self.unit, self.scalars.plan);
-        if let Some(active) = self.rounds.active {
-            lanes = e.select(active, lanes, lanes.get_type().const_zero());
-        }
-        if let Some(bits) = bits {
-            let width = bits.get_type().into_int_type().get_bit_width();
-            while e.lanes(lanes) > 2 && e.lanes(lanes) * width > plan.processor.vector_bits {
-                let half = e.lanes(lanes) / 2;
-                lanes = e.or(e.shuffle(lanes, lanes, 0..half), e.shuffle(lanes, lanes, half..2 * half));
+    /// Declines the chunk if an alarm has sounded in any lane that counts.
+    fn decline_on(&self, alarms: &[Alarm<'c>]) {
+        let (e, vector_bits) = (self.unit, self.scalars.plan.processor.vector_bits);
+        let (mut tests, mut registers) = (Vec::new(), Vec::new());
+        for &Alarm { mut lanes, bits } in alarms {
+            if let Some(active) = self.rounds.active {
+                lanes = e.select(active, lanes, lanes.get_type().const_zero());
             }
-            let bits = e.splat(bits, e.lanes(lanes));
-            if plan.processor.vector_bits == 256 && e.lanes(lanes) * width == 256 {
-                // Left to itself, LLVM makes this an unsigned comparison, which AVX2 lacks.
-                let words = [lanes, bits].map(|side| e.reinterpret(side, e.vector(e.integer(64), 4)));
-                return e.test(EQ, returned(e.call_intrinsic("x86.avx.ptestz.256", &[], &words)), 0);
+            if let Some(bits) = bits {
+                let width = bits.get_type().into_int_type().get_bit_width();
+                while e.lanes(lanes) > 2 && e.lanes(lanes) * width > vector_bits {
+                    let half = e.lanes(lanes) / 2;
+                    lanes = e.or(e.shuffle(lanes, lanes, 0..half), e.shuffle(lanes, lanes, half..2 * half));
+                }
+                let bits = e.splat(bits, e.lanes(lanes));
+                if vector_bits == 256 && e.lanes(lanes) * width == 256 {
+                    registers.push([lanes, bits].map(|side| e.reinterpret(side, e.vector(e.integer(64), 4))));
+                    continue;
+                }
+                lanes = e.test(NE, e.and(lanes, bits), 0);
             }
-            lanes = e.test(NE, e.and(lanes, bits), 0);
+            tests.push(if e.lanes(lanes) == 1 { lanes } else { e.intrinsic("vector.reduce.or", &[lanes]) });
         }
-        if e.lanes(lanes) == 1 { lanes } else { e.intrinsic("vector.reduce.or", &[lanes]) }
+        // Left to itself, LLVM makes each an unsigned comparison, which AVX2 lacks. One `ptest` serves them all.
+        let merge =
+            |[a, a_bits]: [Val<'c>; 2], [b, b_bits]: [Val<'c>; 2]| [e.or(e.and(a, a_bits), e.and(b, b_bits)); 2];
+        let ptest = |sides: [Val<'c>; 2]| e.test(EQ, returned(e.call_intrinsic("x86.avx.ptestz.256", &[], &sides)), 0);
+        tests.extend(registers.into_iter().reduce(merge).map(ptest));
+        if let Some(has_sounded) = tests.into_iter().reduce(|a, b| e.or(a, b)) {
+            e.escape_if(has_sounded, self.decline);
+        }
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::super::processor::Processor;
-use super::super::{Unit, Version};
+use super::super::{Form, Unit, Version};
 use crate::ir::{Block, For, FunctionId, Label, LocalId, Statement, walk};
 use crate::model::Op;
 use crate::passes::fuse::SUM_LANES;
+use crate::passes::hoist::Hoisted;
 use crate::passes::kernel::{Kernel, Kind, Planner, Refusal, work_type};
 
 /// A loop of fewer rounds is left for LLVM to write out.
@@ -18,7 +19,9 @@ const WORTH_A_BLOCK: f64 = 80.0;
 
 const TOO_SHORT: Refusal = "it has too few rounds";
 
-pub(in super::super) struct Planned {
+pub(in super::super) struct Planned<'p> {
+    /// The checks that are made once, before this loop. The kernels within it rely on them.
+    pub hoisted: Option<Hoisted<'p>>,
     pub kernel: Result<Kernel, Refusal>,
     /// For each processor.
     pub lanes: Vec<Result<u32, Refusal>>,
@@ -36,39 +39,55 @@ pub(in super::super) struct Plan<'a> {
     pub fewest: u32,
     /// Whether a block's last few rounds get a chunk too.
     pub has_tail: bool,
-    pub is_innermost: bool,
+    /// Whether too few rounds for a block get a plain loop of their own, which is free of the driver's state.
+    pub has_short_copy: bool,
 }
 
-impl Unit<'_, '_> {
+impl<'p> Unit<'_, 'p> {
     pub(in super::super) fn plan_loops(&mut self) {
         let mut loops = HashMap::new();
-        for (index, function) in self.program.functions.iter().enumerate() {
+        for (id, function) in (0..).map(FunctionId).zip(&self.program.functions) {
             let mut planned = Vec::new();
             if let Some(body) = function.body.as_ref().filter(|_| self.is_tuned() && self.options.vectorize) {
-                self.plan_block(&Planner::new(self.program, function), body, &mut planned);
+                self.plan_block(&Planner::new(self.program, function), body, None, &mut planned);
             }
-            loops.extend(planned.into_iter().map(|(label, planned)| ((FunctionId(index as u32), label), planned)));
+            loops.extend(planned.into_iter().map(|(label, planned)| ((id, label), planned)));
         }
         self.loops = loops;
     }
 
-    fn plan_block(&self, planner: &Planner, block: &Block, planned: &mut Vec<(Label, Planned)>) {
+    /// With `settled`, the block is in a loop that has hoisted checks or a kernel, and no more are hoisted.
+    fn plan_block(
+        &self,
+        planner: &Planner<'p>,
+        block: &'p Block,
+        settled: Option<&[&Statement]>,
+        planned: &mut Vec<(Label, Planned<'p>)>,
+    ) {
         for statement in block {
-            if let Statement::For(counted) = statement {
-                let rounds = constant_rounds(counted);
-                let kernel = if rounds.is_some_and(|rounds| rounds < FEWEST_ROUNDS) {
-                    Err(TOO_SHORT)
-                } else {
-                    planner.plan(counted)
-                };
-                let lanes = |processor| {
-                    self.choose_lanes(planner, kernel.as_ref().map_err(|refusal| *refusal)?, processor, rounds)
-                };
-                let lanes = self.processors.iter().map(lanes).collect();
-                planned.push((counted.label, Planned { kernel, lanes }));
-            }
-            let hot = if matches!(statement, Statement::Attempt { .. }) { 1 } else { usize::MAX };
-            statement.blocks().into_iter().take(hot).for_each(|inner| self.plan_block(planner, inner, planned));
+            let Statement::For(counted) = statement else {
+                statement.hot_blocks().for_each(|inner| self.plan_block(planner, inner, settled, planned));
+                continue;
+            };
+            let hoisted =
+                if settled.is_none() { super::super::hoisted::find(planner.function(), statement) } else { None };
+            let settled = settled.or(hoisted.as_ref().map(|hoisted| &hoisted.settled[..]));
+            let rounds = constant_rounds(counted);
+            let kernel = if rounds.is_some_and(|rounds| rounds < FEWEST_ROUNDS) {
+                Err(TOO_SHORT)
+            } else {
+                planner.plan(counted, settled.unwrap_or_default())
+            };
+            let lanes =
+                |processor| self.choose_lanes(planner, kernel.as_ref().map_err(|refusal| *refusal)?, processor, rounds);
+            let lanes: Vec<_> = self.processors.iter().map(lanes).collect();
+            self.plan_block(
+                planner,
+                &counted.body,
+                settled.or(lanes.iter().any(Result::is_ok).then_some(&[])),
+                planned,
+            );
+            planned.push((counted.label, Planned { hoisted, kernel, lanes }));
         }
     }
 
@@ -144,7 +163,7 @@ impl Unit<'_, '_> {
     }
 
     pub(in super::super) fn vector_loop(&self, version: Version, counted: &For) -> Option<Plan<'_>> {
-        let planned = self.loops.get(&(version.function, counted.label))?;
+        let planned = self.loops.get(&(version.function, counted.label)).filter(|_| version.form != Form::Brief)?;
         let (kernel, lanes, processor) = (
             planned.kernel.as_ref().ok()?,
             planned.lanes[version.processor].ok()?,
@@ -162,11 +181,11 @@ impl Unit<'_, '_> {
             _ if processor.masks => (lanes / 4).max(4),
             _ => lanes.max(((WORTH_A_BLOCK / kernel.cost().plain) as u32).min(24)),
         };
-        let mut is_innermost = !is_stand_by;
+        let mut has_short_copy = !is_stand_by && !self.briefs.contains_key(&version.function);
         walk(&counted.body, &mut |statement| {
-            is_innermost &= !matches!(statement, Statement::For(_) | Statement::Loop { .. })
+            has_short_copy &= !matches!(statement, Statement::For(_) | Statement::Loop { .. })
         });
-        Some(Plan { kernel, counter: counted.counter, processor, lanes, fewest, has_tail, is_innermost })
+        Some(Plan { kernel, counter: counted.counter, processor, lanes, fewest, has_tail, has_short_copy })
     }
 }
 

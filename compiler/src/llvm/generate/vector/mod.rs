@@ -47,10 +47,9 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         let [position, left, pause, block, end] =
             [from, number(0), number(1), number(kernel.block), to].map(|value| e.variable(value));
         let [start, attempt, pausing, slow, done] = [(); 5].map(|()| e.block());
-        // A short loop gets a copy of its own, free of all this state, unless it holds loops that would be copied with it.
-        let short = if plan.is_innermost { e.block() } else { slow };
+        let short = if plan.has_short_copy { e.block() } else { slow };
         e.branch(e.and(is_worthwhile, e.test(UGE, all, plan.fewest.into())), start, short);
-        if plan.is_innermost {
+        if plan.has_short_copy {
             e.enter(short);
             plain(self, from, to);
             e.jump(done);
@@ -129,7 +128,12 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         let chunk = |frame: &mut Self, at, active, then: Val<'c>, next: BasicBlock<'c>, finished: Variable<'c>| {
             chunk::write(frame, first, totals, chunk::Rounds { first: at, active }, decline);
             e.set(finished, then);
+            let last = e.current();
             e.jump(next);
+            // A chunk is as wide as pays. Unrolling it would only lengthen the way into a short row.
+            if let Some(latch) = last.get_terminator().filter(|_| next == head && plan.lanes > 1) {
+                e.hint_loop(latch, &[("unroll.runtime.disable", None)]);
+            }
         };
         e.go_on(head);
         let at = e.get(finished);

@@ -7,6 +7,7 @@ use crate::check::tree::Origin;
 use crate::ir::{Block, FunctionId, Statement, Test, walk};
 use crate::llvm::Remark;
 use crate::model::Op;
+use crate::passes::hoist::is_among;
 use crate::passes::kernel::{Item, Kernel, Kind, each_item};
 use crate::source::Span;
 
@@ -46,9 +47,10 @@ fn kernel_checks(kernel: &Kernel) -> String {
     tally(checks)
 }
 
-fn plain_checks(body: &Block) -> String {
+fn plain_checks(body: &Block, settled: &[&Statement]) -> String {
     let mut checks = Vec::new();
     walk(body, &mut |statement| match statement {
+        _ if is_among(statement, settled) => {}
         Statement::Compute { op, check: Some(_), .. } => checks.push(describe(*op)),
         Statement::Require { test: Test::Index { .. }, .. } => checks.push("index"),
         Statement::Require { .. } => checks.push("other"),
@@ -63,21 +65,35 @@ impl Unit<'_, '_> {
         for (index, function) in
             self.program.functions.iter().enumerate().filter(|(_, function)| function.origin == Origin::User)
         {
-            function.body.iter().for_each(|body| self.remark_on(FunctionId(index as u32), body, false, &mut remarks));
+            function
+                .body
+                .iter()
+                .for_each(|body| self.remark_on(FunctionId(index as u32), body, false, &[], &mut remarks));
         }
         remarks.sort();
         remarks.dedup();
         remarks
     }
 
-    fn remark_on(&self, function: FunctionId, block: &Block, is_in_kernel: bool, remarks: &mut Vec<Remark>) {
+    fn remark_on(
+        &self,
+        function: FunctionId,
+        block: &Block,
+        is_in_kernel: bool,
+        settled: &[&Statement],
+        remarks: &mut Vec<Remark>,
+    ) {
         for statement in block {
-            let plain =
-                |why: &str, body| format!("not vectorised: {why}; checks in each round: {}", plain_checks(body));
+            let planned =
+                if let Statement::For(counted) = statement { self.loops.get(&(function, counted.label)) } else { None };
+            let settled =
+                planned.and_then(|planned| planned.hoisted.as_ref()).map_or(settled, |hoisted| &hoisted.settled);
+            let plain = |why: &str, body| {
+                format!("not vectorised: {why}; checks in each round: {}", plain_checks(body, settled))
+            };
             let mut is_vectorised = false;
             let remark: Option<(Span, String)> = match statement {
                 Statement::For(counted) => {
-                    let planned = self.loops.get(&(function, counted.label));
                     let best = planned.map(|planned| (planned.kernel.as_ref(), planned.lanes[planned.lanes.len() - 1]));
                     let text = match best {
                         _ if is_in_kernel => "vectorised as part of the loop around it".to_owned(),
@@ -107,12 +123,9 @@ impl Unit<'_, '_> {
                 let (line, column) = self.sources.line_column(span.file, span.start);
                 Remark { path: self.sources.path(span.file).to_owned(), line, column, text }
             }));
-            let hot = if matches!(statement, Statement::Attempt { .. }) { 1 } else { usize::MAX };
             statement
-                .blocks()
-                .into_iter()
-                .take(hot)
-                .for_each(|inner| self.remark_on(function, inner, is_in_kernel || is_vectorised, remarks));
+                .hot_blocks()
+                .for_each(|inner| self.remark_on(function, inner, is_in_kernel || is_vectorised, settled, remarks));
         }
     }
 }

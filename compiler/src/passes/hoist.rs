@@ -1,0 +1,281 @@
+//! Finds the index checks that one test, made before the loops around them, can settle.
+//!
+//! The test works out the least and the greatest value of each index from those of the counters. It serves two ends:
+//!
+//! - A nest of loops runs without those checks, and its kernels without their guards. Only exact bounds are used, so
+//!   where the test does not pass the nest is about to fail, and a plain copy finds out where.
+//! - A call whose vector loops are all short goes to a *brief* copy of the function, which has plain loops only. That
+//!   spares it the choice of a variant, and the registers that a kernel saves.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::ir::*;
+use crate::model::{Op, Scalar, Type};
+
+/// The checks that a test makes needless, and that test.
+#[derive(Default)]
+pub(crate) struct Hoisted<'p> {
+    pub settled: Vec<&'p Statement>,
+    /// Each comes after its operands. Those that the test does not need are `None`.
+    pub nodes: Vec<Option<Node>>,
+    /// The nodes of an index and of its length.
+    pub indices: Vec<[usize; 2]>,
+}
+
+/// A value, or the range of values that it has in the loops.
+pub(crate) enum Node {
+    /// As it is where the test is made.
+    Operand(Operand),
+    /// Of a parameter.
+    Length(LocalId),
+    /// On operands of this type. If they are ranges, no counter is in both, so the result reaches both its bounds.
+    Op(Op, Scalar, Vec<usize>),
+    /// With single values for bounds. The test fails if the loop is empty or, where it must be brief, is not.
+    Counter { bounds: [usize; 2], step: i128, is_brief: bool },
+}
+
+/// For a loop with loops in it.
+pub(crate) fn nest<'p>(function: &'p Function, nest: &'p Statement) -> Option<Hoisted<'p>> {
+    let whole = std::slice::from_ref(nest);
+    let assigned = assigned(whole);
+    let is_fixed = |id: &LocalId| function.local(*id).ty.scalar().is_some() && !assigned.contains(id);
+    let mut survey = Survey::new(function, reads(whole).into_keys().filter(is_fixed));
+    survey.block(whole, &mut Known::new(), 0);
+    // A loop that is left early may never come to the index that is out of bounds.
+    let mut ends_early = false;
+    walk(whole, &mut |statement| {
+        ends_early |= matches!(statement, Statement::Break(label) if survey.counters.contains_key(label))
+    });
+    (survey.deepest_index > 1 && !ends_early && is_closed(whole)).then(|| survey.finish(&[]))
+}
+
+/// `gains` tells the loops and the calls that would run on vectors.
+pub(crate) fn brief<'p>(function: &'p Function, gains: &dyn Fn(&Statement) -> bool) -> Option<Hoisted<'p>> {
+    let body = function.body.as_deref()?;
+    // A parameter that owns its array can resize it, and a tail call points a view elsewhere.
+    let (assigned, mut defined) = (assigned(body), BTreeSet::new());
+    walk(body, &mut |statement| defined.extend(statement.defined()));
+    let is_fixed = |id: &LocalId| match function.local(*id) {
+        Local { ty: Type::Array(_, None), role: Role::View | Role::Inout, .. } => !defined.contains(id),
+        local => local.ty.scalar().is_some() && !assigned.contains(id),
+    };
+    let mut survey = Survey::new(function, function.parameters().filter(is_fixed));
+    survey.block(body, &mut Known::new(), 0);
+    let mut counters = Vec::new();
+    survey.brief_loops(body, gains, Within::Function, &mut counters)?;
+    (!counters.is_empty()).then(|| survey.finish(&counters))
+}
+
+/// The node that each local holds.
+type Known = BTreeMap<LocalId, usize>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    Function,
+    BriefLoop,
+    /// It may be long, and then what a call costs does not matter.
+    OtherLoop,
+}
+
+struct Surveyed<'p> {
+    node: Node,
+    /// The loops that it changes with.
+    counters: BTreeSet<Label>,
+    origin: Option<&'p Statement>,
+}
+
+struct Survey<'p> {
+    function: &'p Function,
+    /// The locals that keep the value, or the length, that they have at the test.
+    fixed: BTreeSet<LocalId>,
+    nodes: Vec<Surveyed<'p>>,
+    counters: BTreeMap<Label, usize>,
+    hoisted: Hoisted<'p>,
+    /// The most loops around any index that is settled.
+    deepest_index: usize,
+}
+
+impl<'p> Survey<'p> {
+    fn new(function: &'p Function, fixed: impl Iterator<Item = LocalId>) -> Self {
+        let (fixed, hoisted) = (fixed.collect(), Hoisted::default());
+        Self { function, fixed, nodes: Vec::new(), counters: BTreeMap::new(), hoisted, deepest_index: 0 }
+    }
+
+    fn add(&mut self, node: Node, counters: BTreeSet<Label>, origin: Option<&'p Statement>) -> usize {
+        self.nodes.push(Surveyed { node, counters, origin });
+        self.nodes.len() - 1
+    }
+
+    fn operand(&mut self, operand: Operand, known: &Known) -> Option<usize> {
+        match operand {
+            _ if !self.function.scalar(operand).is_integer() => None,
+            Operand::Local(local) if !self.fixed.contains(&local) => known.get(&local).copied(),
+            _ => Some(self.add(Node::Operand(operand), BTreeSet::new(), None)),
+        }
+    }
+
+    fn single(&mut self, operand: Operand, known: &Known) -> Option<usize> {
+        self.operand(operand, known).filter(|&node| self.nodes[node].counters.is_empty())
+    }
+
+    /// Within `depth` loops, it visits what every round does. Gives nothing once a round may have ended.
+    fn block(&mut self, block: &'p [Statement], known: &mut Known, depth: usize) -> Option<()> {
+        for statement in block {
+            let (whole, mut value) = (std::slice::from_ref(statement), None);
+            match statement {
+                Statement::Scope(body) => {
+                    self.block(body, known, depth)?;
+                    continue;
+                }
+                Statement::Set { value: operand, .. } => value = self.operand(*operand, known),
+                Statement::Length { of, .. } if of.path.is_empty() && self.fixed.contains(&of.local) => {
+                    value = Some(self.add(Node::Length(of.local), BTreeSet::new(), None));
+                }
+                Statement::Compute { op, operands, .. } => value = self.compute(statement, *op, operands, known),
+                Statement::Require { test: Test::Index { index, length }, .. } if depth > 0 => {
+                    if let Some(pair) = self.operand(*index, known).zip(self.single(*length, known)) {
+                        self.hoisted.indices.push(pair.into());
+                        self.hoisted.settled.push(statement);
+                        self.deepest_index = self.deepest_index.max(depth);
+                    }
+                }
+                Statement::For(counted) => _ = self.counted(counted, known, depth),
+                Statement::Attempt { body, .. } => _ = self.block(body, &mut known.clone(), depth),
+                Statement::If { then, otherwise, .. } if depth == 0 => {
+                    [then, otherwise].into_iter().for_each(|branch| _ = self.block(branch, &mut known.clone(), depth));
+                }
+                _ => {}
+            }
+            assigned(whole).iter().for_each(|local| _ = known.remove(local));
+            known.extend(statement.defined().zip(value));
+            if depth > 0 && !is_closed(whole) {
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    fn compute(&mut self, statement: &'p Statement, op: Op, operands: &[Operand], known: &Known) -> Option<usize> {
+        let nodes = operands.iter().map(|&operand| self.operand(operand, known)).collect::<Option<Vec<_>>>()?;
+        let all: Vec<_> = nodes.iter().flat_map(|&node| self.nodes[node].counters.iter().copied()).collect();
+        let (counters, ty) = (BTreeSet::from_iter(all.iter().copied()), self.function.scalar(operands[0]));
+        let is_exact =
+            matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Min | Op::Max) && counters.len() == all.len();
+        (all.is_empty() || is_exact).then(|| self.add(Node::Op(op, ty, nodes), counters, Some(statement)))
+    }
+
+    fn counted(&mut self, counted: &'p For, known: &Known, depth: usize) -> Option<()> {
+        let step = counted.step.integer().filter(|step| step.abs() < 1 << 31)?;
+        let bounds = [self.single(counted.from, known)?, self.single(counted.to, known)?];
+        if self.function.scalar(counted.counter) != Scalar::I64 {
+            return None;
+        }
+        let counter = self.add(Node::Counter { bounds, step, is_brief: false }, [counted.label].into(), None);
+        self.counters.insert(counted.label, counter);
+        let (assigned, mut known) = (assigned(&counted.body), known.clone());
+        known.retain(|local, _| !assigned.contains(local));
+        known.insert(counted.counter, counter);
+        self.block(&counted.body, &mut known, depth + 1)
+    }
+
+    /// Collects the counters of the vector loops and of those within them. Gives nothing if one of them is unknown.
+    fn brief_loops(
+        &self,
+        block: &[Statement],
+        gains: &dyn Fn(&Statement) -> bool,
+        within: Within,
+        counters: &mut Vec<usize>,
+    ) -> Option<()> {
+        for statement in block {
+            let within = match statement {
+                Statement::TailCall { .. } => return None,
+                Statement::Call { .. } if gains(statement) => return None,
+                Statement::For(counted) if within == Within::BriefLoop || gains(statement) => {
+                    let is_constant = counted.from.integer().and(counted.to.integer()).is_some();
+                    if within == Within::OtherLoop || within == Within::Function && is_constant {
+                        return None;
+                    }
+                    counters.push(*self.counters.get(&counted.label)?);
+                    Within::BriefLoop
+                }
+                Statement::For(_) | Statement::Loop { .. } => Within::OtherLoop,
+                _ => within,
+            };
+            statement.hot_blocks().try_for_each(|inner| self.brief_loops(inner, gains, within, counters))?;
+        }
+        Some(())
+    }
+
+    /// Keeps the nodes that the indices and these counters need. Their own checks are settled with them.
+    fn finish(mut self, brief_counters: &[usize]) -> Hoisted<'p> {
+        let mut needed: BTreeSet<_> = self.hoisted.indices.iter().flatten().chain(brief_counters).copied().collect();
+        for (index, Surveyed { mut node, origin, .. }) in self.nodes.into_iter().enumerate().rev() {
+            let is_needed = needed.contains(&index);
+            match &mut node {
+                Node::Op(_, _, operands) if is_needed => needed.extend(&*operands),
+                Node::Counter { bounds, is_brief, .. } if is_needed => {
+                    needed.extend(*bounds);
+                    *is_brief = brief_counters.contains(&index);
+                }
+                _ => {}
+            }
+            self.hoisted.settled.extend(origin.filter(|_| is_needed));
+            self.hoisted.nodes.push(is_needed.then_some(node));
+        }
+        self.hoisted.nodes.reverse();
+        self.hoisted
+    }
+}
+
+/// Whether this very statement is one of those.
+pub(crate) fn is_among(statement: &Statement, settled: &[&Statement]) -> bool {
+    settled.iter().any(|&known| std::ptr::eq(known, statement))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::MemoryLoader;
+
+    /// How many index checks are settled for the function's brief copy, and for its first loop as a nest.
+    fn settled(body: &str) -> [Option<usize>; 2] {
+        let source = format!("export function f(inout out: int[], a: int[], n: int) {{\n{body}\n}}");
+        let mut loader = MemoryLoader::default().with("m.chuchu", source);
+        let checked = crate::check::check("m.chuchu".as_ref(), "".as_ref(), &mut loader);
+        let mut program = lower(&checked.program.expect("it is valid"), Entry::Exports);
+        crate::passes::optimize(&mut program, crate::llvm::OptLevel::O2);
+        let (function, mut first) = (program.function(program.starts[0]), None);
+        let is_loop = |statement: &Statement| matches!(statement, Statement::For(_));
+        walk(function.body.as_deref().unwrap(), &mut |statement| {
+            first = first.or(is_loop(statement).then_some(statement))
+        });
+        [brief(function, &is_loop), nest(function, first.unwrap())].map(|found| Some(found?.indices.len()))
+    }
+
+    #[test]
+    fn the_arguments_must_bound_every_vector_loop_of_a_brief_copy() {
+        for (body, indices) in [
+            ("reassign out as a * n", Some(0)),
+            ("for i in 1..n - 1 { reassign out[i] as a[n - 3 * i] }", Some(2)),
+            ("for i in 0..n { if i > 3 { reassign out[i] as 1 } }", Some(0)),
+            ("for i in 0..a[0] { reassign out[i] as 1 }", None),
+            ("while out[0] < 9 { for i in 0..n { reassign out[i] += 1 } }", None),
+        ] {
+            assert_eq!(settled(body), [indices, None], "{body}");
+        }
+    }
+
+    #[test]
+    fn a_nest_settles_only_what_every_round_checks() {
+        for (round, indices) in [
+            ("reassign out[i * n + j] as a[max(j - 1, 0)]", Some(2)),
+            ("reassign out[j] as a[j - j * i] + a[a[0] + j]", Some(1)),
+            ("reassign out[j] as if j > 0 { a[j - 1] } else { 0 }", Some(1)),
+            ("reassign out[j] as 1\nif j == 0 { continue }\nreassign out[j] as a[j - 1]", Some(1)),
+            ("reassign out[j] as 1\nif j == 5 { break }", None),
+            ("reassign out[j] as 1\nif j == 5 { return }", None),
+        ] {
+            assert_eq!(settled(&format!("for i in 0..n {{ for j in 0..n {{\n{round}\n}} }}"))[1], indices, "{round}");
+        }
+    }
+}
