@@ -167,23 +167,39 @@ pub(super) unsafe fn copy<T: Value>(array: Array, memory: &Memory) -> Vec<T> {
 ///
 /// # Safety
 /// The array must hold valid `T::Raw`s, and is used up.
+#[inline(always)]
 pub(super) unsafe fn take<T: Value>(array: Array, memory: &Memory) -> Vec<T> {
     let Array { data, length, owner } = array;
     // SAFETY: the caller's promise. An owner describes its allocation, which is the global allocator's: with the
     // element's alignment and a whole number of elements, it is the very layout that a vector would free.
     unsafe {
-        if owner.is_null() || (*owner).references > 1 {
-            let values = copy(array, memory);
-            release::<T>(array, memory);
-            return values;
-        }
-        let Owner { capacity, allocation_size, alignment, .. } = owner.read();
-        if T::SHARED && alignment == align_of::<T>() && allocation_size.checked_rem(size_of::<T>()) == Some(0) {
+        if let Some(&Owner { references: 1, capacity, allocation_size, alignment }) = owner.as_ref()
+            && T::SHARED
+            && alignment == align_of::<T>()
+            && allocation_size.checked_rem(size_of::<T>()) == Some(0)
+        {
             let start = owner.byte_sub(capacity).cast::<T>();
             if length > 0 && data.cast() != start {
                 start.copy_from(data.cast(), length);
             }
             return Vec::from_raw_parts(start, length, allocation_size / size_of::<T>());
+        }
+        take_elements(data, length, owner, memory)
+    }
+}
+
+/// As [`take`], into a new buffer.
+///
+/// # Safety
+/// As for [`take`], of the array with these fields.
+unsafe fn take_elements<T: Value>(data: *mut u8, length: usize, owner: *mut Owner, memory: &Memory) -> Vec<T> {
+    let array = Array { data, length, owner };
+    // SAFETY: the caller's promise.
+    unsafe {
+        if owner.is_null() || (*owner).references > 1 {
+            let values = copy(array, memory);
+            release::<T>(array, memory);
+            return values;
         }
         let values = gather(array, Way::Take, memory);
         if values.is_some() {

@@ -51,6 +51,7 @@ unsafe impl<T: Value> Value for Vec<T> {
     type Raw = Array;
     const SHARED: bool = false;
 
+    #[inline]
     unsafe fn convert(rust: *mut Self, raw: *mut Array, way: Way, memory: &Memory) {
         // SAFETY: the caller's promise.
         unsafe {
@@ -70,6 +71,7 @@ unsafe impl Value for String {
     type Raw = Array;
     const SHARED: bool = false;
 
+    #[inline]
     unsafe fn convert(rust: *mut Self, raw: *mut Array, way: Way, memory: &Memory) {
         // SAFETY: the caller's promise, and every chuchu string is UTF-8.
         unsafe {
