@@ -28,7 +28,7 @@ impl Machine<'_> {
             Statement::Require { test, failure, .. } => {
                 let holds = match *test {
                     Test::Compare(comparison, a, b) => compare(comparison, memory.number(a), memory.number(b)),
-                    Test::Index { index, length } => memory.number(index).bits() < memory.number(length).bits(),
+                    Test::Index { index, length, .. } => memory.number(index).bits() < memory.number(length).bits(),
                 };
                 if !holds {
                     return Err(*failure);

@@ -7,7 +7,7 @@ mod visit;
 
 pub use lower::lower;
 pub(crate) use statement::*;
-pub(crate) use visit::{Read, assigned, is_closed, reads, remove, size, walk, walk_mut};
+pub(crate) use visit::{Read, assigned, ends_early, is_closed, reads, remove, size, walk, walk_mut};
 
 use crate::check::tree::Origin;
 use crate::model::{Record, Scalar, Type};

@@ -113,7 +113,7 @@ impl Printer<'_> {
             S::Require { test: Test::Compare(comparison, a, b), failure, .. } => {
                 format!("require {} {} {} else {failure:?}", self.operand(a), symbol(*comparison), self.operand(b))
             }
-            S::Require { test: Test::Index { index, length }, failure, .. } => {
+            S::Require { test: Test::Index { index, length, .. }, failure, .. } => {
                 format!("require {} in 0..{} else {failure:?}", self.operand(index), self.operand(length))
             }
             S::Load { from, .. } => self.place(from),

@@ -207,6 +207,8 @@ pub(crate) enum Test {
     Index {
         index: Operand,
         length: Operand,
+        /// Whether the index is known not to be negative.
+        is_natural: bool,
     },
 }
 

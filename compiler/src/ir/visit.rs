@@ -109,7 +109,7 @@ impl Statement {
                 reader.operands([value]);
             }
             Self::Compute { operands, .. } => reader.operands(operands),
-            Self::Require { test: Test::Compare(_, a, b) | Test::Index { index: a, length: b }, .. } => {
+            Self::Require { test: Test::Compare(_, a, b) | Test::Index { index: a, length: b, .. }, .. } => {
                 reader.operands([a, b]);
             }
             Self::For(For { from, to, step, .. }) => reader.operands([from, to, step]),
@@ -274,9 +274,19 @@ pub(crate) fn size(block: &[Statement]) -> usize {
 
 /// Whether control leaves a block only at its end, or by failing.
 pub(crate) fn is_closed(block: &[Statement]) -> bool {
+    stays_within(block, None)
+}
+
+/// Whether a loop can be left before its last round, other than by failing.
+pub(crate) fn ends_early(counted: &For) -> bool {
+    !stays_within(&counted.body, Some(counted.label))
+}
+
+fn stays_within(block: &[Statement], continued: Option<Label>) -> bool {
     let (mut labels, mut is_closed) = (Vec::new(), true);
     walk(block, &mut |statement| match statement {
         Statement::Loop { label, .. } | Statement::For(For { label, .. }) => labels.push(label),
+        Statement::Continue(label) if Some(*label) == continued => {}
         Statement::Break(label) | Statement::Continue(label) => is_closed &= labels.contains(&label),
         Statement::Return { .. } | Statement::TailCall { .. } => is_closed = false,
         _ => {}

@@ -136,7 +136,7 @@ impl Folding<'_> {
                         comparison.accepts(Some(std::cmp::Ordering::Equal))
                     }
                     Test::Compare(comparison, a, b) => comparison.accepts(number(a)?.compare(number(b)?)),
-                    Test::Index { index, length } => (0..length.integer()?).contains(&index.integer()?),
+                    Test::Index { index, length, .. } => (0..length.integer()?).contains(&index.integer()?),
                 };
                 Some(if holds { nothing } else { Statement::Fail { reason: Reason::Plain(*failure), site: *site } })
             }

@@ -132,7 +132,7 @@ impl<'p> Survey<'p> {
                     value = Some(self.add(Node::Length(of.local), BTreeSet::new(), None));
                 }
                 Statement::Compute { op, operands, .. } => value = self.compute(statement, *op, operands, known),
-                Statement::Require { test: Test::Index { index, length }, .. } if depth > 0 => {
+                Statement::Require { test: Test::Index { index, length, .. }, .. } if depth > 0 => {
                     if let Some(pair) = self.operand(*index, known).zip(self.single(*length, known)) {
                         self.hoisted.indices.push(pair.into());
                         self.hoisted.settled.push(statement);

@@ -129,9 +129,12 @@ impl Analysis<'_> {
                 }
             }
             Statement::Require { test, .. } => {
+                if let Test::Index { index, is_natural, .. } = test {
+                    *is_natural |= !self.is_trial && self.get(*index).least >= 0;
+                }
                 let parts = match *test {
                     Test::Compare(comparison, a, b) => vec![(comparison, a, b)],
-                    Test::Index { index, length } => {
+                    Test::Index { index, length, .. } => {
                         vec![(Comparison::GreaterOrEqual, index, Operand::int(0)), (Comparison::Less, index, length)]
                     }
                 };

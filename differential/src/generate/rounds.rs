@@ -52,17 +52,31 @@ impl Generator {
             template = template.replace('#', "reassign cursor += 1\n#");
             positions.insert(0, "cursor".into());
         }
+        // Variables that hold values of earlier rounds.
+        let (depth, ty) = (self.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2]), Type::from(self.accumulator_type()));
+        let history: Vec<_> = (0..depth).map(|_| self.name("h")).collect();
+        for name in &history {
+            opening += &format!("assign {name} as {ty}(1)\n");
+            template += &format!("\nshow {name}");
+        }
         self.in_kernel().positions = positions;
         self.jumps = jumps;
         let body = self.scoped(|this| {
             variables.into_iter().for_each(|(name, ty)| this.declare(name, ty, Access::ReadOnly));
+            let (newest, depth) = (this.name("t"), this.below(3));
+            let taken =
+                history.first().map(|_| Statement::new(format!("assign {newest} as $"), [this.exact(&ty, depth)]));
+            history.iter().for_each(|name| this.declare(name, ty.clone(), Access::ReadOnly));
+            let sources = history.iter().skip(1).chain([&newest]);
+            let passed =
+                history.iter().zip(sources).map(|(to, from)| Statement::new(format!("reassign {to} as {from}"), []));
             let count = this.pick(&[0, 0, 0, 1, 1, 2]);
             let mut body = this.round_statements(count, 2);
             let outputs = this.in_kernel().streams.iter().filter(|it| it.variable.access != Access::ReadOnly).count();
             body.extend((0..outputs).filter_map(|_| this.store()));
             body.extend(this.accumulation());
             let count = this.pick(&[0, 0, 0, 1]);
-            [body, this.round_statements(count, 1)].concat()
+            [Vec::from_iter(taken), body, this.round_statements(count, 1), passed.collect()].concat()
         });
         self.in_kernel().positions.clear();
         // The header's variables are in a block of their own, so that a second loop can use the same names.
@@ -102,7 +116,9 @@ impl Generator {
                     (&last, "i >= 0".into(), "-= 1"),
                     (&last, "i > k".into(), "-= 1"),
                 ]);
-                header.template = format!("assign i as {start}\nwhile {test} {{\n#\nreassign i {step}\n}}\nshow i");
+                let also = self.pick(&["", "", "", " && i != k * 11"]);
+                header.template =
+                    format!("assign i as {start}\nwhile {test}{also} {{\n#\nreassign i {step}\n}}\nshow i");
                 header.jumps = &["break"];
                 return header;
             }

@@ -83,7 +83,11 @@ impl Lowering<'_> {
                 let length = self.length(&array);
                 for index in [first, second] {
                     let failure = FailureKind::IndexOutOfBounds;
-                    self.emit(Statement::Require { test: Test::Index { index, length }, failure, site });
+                    self.emit(Statement::Require {
+                        test: Test::Index { index, length, is_natural: false },
+                        failure,
+                        site,
+                    });
                 }
                 self.unshare_within(&array.place, site);
                 self.emit(Statement::Swap { array, first, second });

@@ -55,7 +55,7 @@ impl Lowering<'_> {
             Selector::Field(field) => base.join(Projection::Field(field)).into(),
             Selector::Index(index) => {
                 let length = self.length(&base.clone().into());
-                self.emit(Statement::Require { test: Test::Index { index, length }, failure, site });
+                self.emit(Statement::Require { test: Test::Index { index, length, is_natural: false }, failure, site });
                 base.at(index).into()
             }
             Selector::Slice(from, to) => {

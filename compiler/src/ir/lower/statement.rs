@@ -74,14 +74,7 @@ impl Lowering<'_> {
                 let label = self.function.add_label();
                 let mut test = self.collect(|this| {
                     this.emit(Statement::Line(site));
-                    let condition = this.scope(|this| this.lower(condition).operand());
-                    if condition != Number::bool(true).into() {
-                        this.emit(Statement::If {
-                            condition,
-                            then: Vec::new(),
-                            otherwise: vec![Statement::Break(label)],
-                        });
-                    }
+                    this.break_unless(condition, label);
                 });
                 test.extend(self.loop_body(label, body));
                 self.emit(Statement::Loop { label, body: test });
@@ -157,6 +150,17 @@ impl Lowering<'_> {
                 inner.ty.element().is_some() && inner.ty.element() == value.ty.element() && self.outlasts(inner, reader)
             }
             _ => false,
+        }
+    }
+
+    /// Each side of an `&&` gets an exit of its own, so that the passes see what it tests.
+    fn break_unless(&mut self, condition: &Expr, label: Label) {
+        if let ExprKind::And(left, right) = &condition.kind {
+            return [left, right].into_iter().for_each(|side| self.break_unless(side, label));
+        }
+        let condition = self.scope(|this| this.lower(condition).operand());
+        if condition != Number::bool(true).into() {
+            self.emit(Statement::If { condition, then: Vec::new(), otherwise: vec![Statement::Break(label)] });
         }
     }
 

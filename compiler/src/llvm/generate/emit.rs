@@ -267,7 +267,11 @@ impl<'c> Emitter<'c> {
     }
 
     pub(super) fn lane(&self, vector: Val<'c>, lane: u32) -> Val<'c> {
-        built(self.builder.build_extract_element(vector.into_vector_value(), self.i32(lane).into_int_value(), ""))
+        self.lane_at(vector, self.i32(lane))
+    }
+
+    pub(super) fn lane_at(&self, vector: Val<'c>, lane: Val<'c>) -> Val<'c> {
+        built(self.builder.build_extract_element(vector.into_vector_value(), lane.into_int_value(), ""))
     }
 
     pub(super) fn extract(&self, pair: Val<'c>, index: u32) -> Val<'c> {

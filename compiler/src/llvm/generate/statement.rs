@@ -54,8 +54,11 @@ impl<'c> Frame<'_, 'c, '_> {
                         self.operand(a),
                         self.operand(b),
                     )),
-                    Test::Index { index, length } => {
-                        e.compare(IntPredicate::UGE, self.operand(index), self.operand(length))
+                    // A signed comparison can merge with the program's own, such as a loop's condition.
+                    Test::Index { index, length, is_natural } => {
+                        let predicate =
+                            if is_natural && e.pointer_bits == 64 { IntPredicate::SGE } else { IntPredicate::UGE };
+                        e.compare(predicate, self.operand(index), self.operand(length))
                     }
                 };
                 self.fail_if(fails, *failure, *site);

@@ -48,7 +48,7 @@ pub(super) fn choose(kernel: &mut Kernel, counter: LocalId) {
 fn inputs(kernel: &Kernel) -> (Vec<NodeId>, Vec<NodeId>) {
     let mut uniform: BTreeSet<_> = kernel
         .varying()
-        .filter(|node| matches!(node.kind, Kind::Op(..)))
+        .filter(|node| matches!(node.kind, Kind::Op(..) | Kind::Previous { .. }))
         .flat_map(|node| node.kind.operands())
         .collect();
     uniform.extend(kernel.reductions.iter().flat_map(|reduction| reduction.terms.iter().map(|&(term, _)| term)));
@@ -225,6 +225,7 @@ impl Search<'_> {
                 let ranges: Vec<_> = operands.iter().map(|&operand| kernel[operand].range).collect();
                 outcome(*op, kernel[operands[0]].ty, &ranges).exact.clamp(all)
             }
+            Kind::Previous { start, value } => kernel[*start].range.join(kernel[*value].range),
             Kind::Outer(_) | Kind::Load(_) | Kind::Looped => all,
         };
         let is_checked = self.checked[id.0] && kernel.can_fail(node);

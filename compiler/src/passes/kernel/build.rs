@@ -93,8 +93,19 @@ pub(super) fn run<'a>(
     for &(local, step) in &hints.inductions {
         round.induction(local, step)?;
     }
+    let mut previous = Vec::new();
+    for &local in &hints.previous {
+        let start = round.outer(local);
+        let node = round.graph.add(Kind::Previous { start, value: start }, round.graph[start].ty, Shape::Varying);
+        round.put(Key::Local(0, local), node);
+        previous.push((local, start, node));
+    }
     round.until(Target::Continue(counted.label), |round| round.block(&counted.body))?;
-    if round.path.is_some() { Ok(round) } else { Err("it ends in its first round") }
+    const ENDS: Refusal = "it ends in its first round";
+    for (local, start, node) in previous {
+        round.graph.nodes[node.0].kind = Kind::Previous { start, value: round.get(Key::Local(0, local)).ok_or(ENDS)? };
+    }
+    if round.path.is_some() { Ok(round) } else { Err(ENDS) }
 }
 
 impl<'a> Round<'a> {
@@ -201,7 +212,7 @@ impl<'a> Round<'a> {
                 let (a, b, mask) = (self.operand(*a)?, self.operand(*b)?, self.mask());
                 self.graph.require(*comparison, a, b, mask);
             }
-            Statement::Require { test: Test::Index { index, length }, .. } => {
+            Statement::Require { test: Test::Index { index, length, .. }, .. } => {
                 let (index, length) = (self.operand(*index)?, self.operand(*length)?);
                 self.require_index(index, length);
             }

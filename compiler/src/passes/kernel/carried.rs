@@ -14,14 +14,15 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
     for (key, value) in path.map(|path| path.values).unwrap_or_default() {
         match key {
             Key::Local(0, local) if local != counted.counter => {
-                let is_induction = hints.inductions.iter().any(|(induction, _)| *induction == local);
+                let is_known = hints.inductions.iter().any(|(induction, _)| *induction == local)
+                    || hints.previous.contains(&local);
                 let before: Vec<_> =
                     (0..graph.nodes.len()).map(NodeId).filter(|&node| graph[node].kind == Kind::Outer(local)).collect();
                 finals.extend(
-                    (is_induction || planner.reads.get(&local) > reads_inside.get(&local)).then_some((local, value)),
+                    (is_known || planner.reads.get(&local) > reads_inside.get(&local)).then_some((local, value)),
                 );
                 assigned.extend(
-                    before.into_iter().filter(|&before| !is_induction && before != value).map(|before| (before, value)),
+                    before.into_iter().filter(|&before| !is_known && before != value).map(|before| (before, value)),
                 );
             }
             Key::Cell(cell) => {
@@ -61,6 +62,9 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
         } else if let Some(local) = local.filter(|_| is_seldom_assigned(&graph, before, after)) {
             hints.seldom.insert(local);
             refusal = Some(RETRY);
+        } else if let Some(local) = local.filter(|_| !users(&graph, before)[after.0]) {
+            hints.previous.insert(local);
+            refusal = Some(RETRY);
         } else {
             let is_float_sum = graph[before].ty.is_float();
             refusal = refusal.or(Some(if is_float_sum {
@@ -83,8 +87,8 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
     if reductions.iter().any(|reduction| graph[reduction.total].is_live) {
         return Err("a round uses the running total");
     }
-    if finals.iter().any(|&(_, value)| !matches!(graph[value].shape, Shape::Strided(_))) {
-        return Err("a value from its last round is used afterwards");
+    if !hints.previous.is_empty() {
+        previous::order(&mut graph)?;
     }
     let is_written = |load: &Location| {
         matches!(load.root, Root::Local(local) if planner.detached.contains(&local))
@@ -104,8 +108,9 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
     Ok(Kernel {
         step: counted.step.integer().expect("the round was built"),
         block: if reductions.iter().any(|reduction| reduction.op == Op::WrappingAdd) { SUM_BLOCK } else { BLOCK },
-        is_repeatable: reductions.is_empty() && overlaps.is_empty() && !rereads,
+        is_repeatable: reductions.is_empty() && overlaps.is_empty() && !rereads && hints.previous.is_empty(),
         is_cyclic,
+        ends_early: ir::ends_early(counted),
         nodes: graph.nodes,
         body: graph.items,
         stores,
@@ -144,11 +149,12 @@ fn mark_live(graph: &mut Graph, mut pending: Vec<NodeId>, assigned: &[(NodeId, N
     }
 }
 
-/// Which nodes use `source`, however indirectly. What an inner loop gives is taken not to, and liveness then decides.
+/// Which nodes use `source`, however indirectly. What comes from an inner loop or an earlier round may be missed, and
+/// liveness then decides.
 fn users(graph: &Graph, source: NodeId) -> Vec<bool> {
     let mut uses = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
-        uses.push(index == source.0 || node.kind.operands().iter().any(|operand| uses[operand.0]));
+        uses.push(index == source.0 || node.kind.operands().iter().any(|operand| uses.get(operand.0) == Some(&true)));
     }
     uses
 }

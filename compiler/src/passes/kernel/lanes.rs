@@ -12,7 +12,11 @@ pub(crate) fn lane(ty: Scalar, range: Interval) -> Scalar {
 
 /// The type that an operation is done in.
 pub(crate) fn work_type(kernel: &Kernel, node: &Node) -> Scalar {
-    let Kind::Op(op, operands) = &node.kind else { return node.ty };
+    let (op, operands) = match &node.kind {
+        Kind::Op(op, operands) => (op, operands),
+        Kind::Previous { .. } => return lane(node.ty, node.range),
+        _ => return node.ty,
+    };
     let (first, last) = (&kernel[operands[usize::from(*op == Op::Select)]], &kernel[operands[operands.len() - 1]]);
     let ty = first.ty;
     if !ty.is_integer() {
@@ -155,6 +159,7 @@ impl Kernel {
             Kind::Op(Op::Multiply, _) if node.ty.is_integer() => (2.0, 1.5 + 6.0 * check, 0.0),
             Kind::Op(Op::Convert(to) | Op::Wrap(to), _) if to.is_integer() => (0.5, 0.5 + 2.0 * check, 0.0),
             Kind::Op(Op::Select, _) => (2.0, 1.0, 0.0),
+            Kind::Previous { .. } => (0.5, 1.0, 0.0),
             Kind::Op(..) => (1.0 + check, 1.0 + 2.0 * check, 0.0),
             _ => (0.0, 0.0, 0.0),
         };

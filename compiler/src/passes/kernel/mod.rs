@@ -13,6 +13,7 @@ mod inner;
 mod lanes;
 mod memory;
 mod overlap;
+mod previous;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,13 +37,15 @@ pub(crate) struct Kernel {
     pub block: i128,
     pub stores: Vec<(Location, NodeId)>,
     pub reductions: Vec<Reduction>,
-    /// The locals that are read after the loop, with what a round leaves in them, which has a known stride.
+    /// The locals that are read after the loop, or by the next round, with what a round leaves in them.
     pub finals: Vec<(LocalId, NodeId)>,
     pub overlaps: Vec<Overlap>,
     /// Whether running a round twice does no harm.
     pub is_repeatable: bool,
     /// Whether it is a `lane_sum`, whose vectors are the accumulators.
     pub is_cyclic: bool,
+    /// Whether the loop may be left long before its last round, as a search is.
+    pub ends_early: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -77,6 +80,11 @@ pub(crate) enum Kind {
     Load(Location),
     /// Given its value by an [`Inner`] loop.
     Looped,
+    /// What `value` was a round earlier, and `start` in a block's first round.
+    Previous {
+        start: NodeId,
+        value: NodeId,
+    },
 }
 
 /// How a value changes from one round to the next.
@@ -201,12 +209,20 @@ struct Hints {
     inductions: Vec<(LocalId, i128)>,
     /// The locals that are assigned seldom, as a running maximum is. The plain loop does those rounds.
     seldom: BTreeSet<LocalId>,
+    /// The locals that every round replaces with something that does not come from them.
+    previous: BTreeSet<LocalId>,
+}
+
+impl Hints {
+    fn locals(&self) -> usize {
+        self.inductions.len() + self.seldom.len() + self.previous.len()
+    }
 }
 
 const SCATTERED: Refusal = "an index does not advance by a constant from round to round";
 const INNER_STORE: Refusal = "an inner loop writes to many elements";
 const TOO_LARGE: Refusal = "its body is too large";
-const RETRY: Refusal = "a value is carried from one round to the next";
+const RETRY: Refusal = "a value is worked out from what it was a round earlier";
 
 impl<'a> Planner<'a> {
     pub(crate) fn new(program: &'a ir::Program, function: &'a ir::Function) -> Self {
@@ -228,7 +244,7 @@ impl<'a> Planner<'a> {
     pub(crate) fn plan(&self, counted: &For, settled: &[&Statement]) -> Result<Kernel, Refusal> {
         let mut hints = Hints::default();
         loop {
-            let known = hints.inductions.len() + hints.seldom.len();
+            let known = hints.locals();
             match build::run(self, counted, settled, &hints)
                 .and_then(|round| carried::finish(self, counted, round, &mut hints))
             {
@@ -238,7 +254,7 @@ impl<'a> Planner<'a> {
                 }
                 Err(SCATTERED) if !hints.away_from_edges => hints.away_from_edges = true,
                 Err(TOO_LARGE) if !hints.keeps_loops => hints.keeps_loops = true,
-                Err(RETRY) if hints.inductions.len() + hints.seldom.len() > known => {}
+                Err(RETRY) if hints.locals() > known => {}
                 Err(refusal) => return Err(refusal),
             }
         }
@@ -275,6 +291,7 @@ impl Kind {
         match self {
             Self::Op(_, operands) => operands.clone(),
             Self::Length(location) | Self::Load(location) => location.indices().collect(),
+            Self::Previous { start, value } => vec![*start, *value],
             Self::Constant(_) | Self::Outer(_) | Self::Round | Self::Looped => Vec::new(),
         }
     }

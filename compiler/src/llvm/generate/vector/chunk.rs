@@ -7,6 +7,7 @@ use super::super::Unit;
 use super::super::emit::{Val, Variable};
 use super::super::flow::returned;
 use super::super::frame::Frame;
+use super::latest::Latest;
 use super::reduce::Total;
 use super::scalars::{Scalars, write_inner};
 use crate::model::{Op, Scalar};
@@ -35,6 +36,7 @@ pub(super) struct Chunk<'a, 'u, 'c, 'p> {
     pub scalars: Scalars<'a, 'c>,
     pub rounds: Rounds<'c>,
     pub vectors: Vec<Option<Lanes<'c>>>,
+    latest: &'a [Latest<'c>],
     /// For each node, what its check found.
     checks: Vec<Vec<Alarm<'c>>>,
     /// The alarms so far, merged by their width and bits.
@@ -48,6 +50,7 @@ pub(super) fn write<'c>(
     frame: &mut Frame<'_, 'c, '_>,
     first: &Scalars<'_, 'c>,
     totals: &[Total<'c>],
+    latest: &[Latest<'c>],
     rounds: Rounds<'c>,
     decline: BasicBlock<'c>,
 ) {
@@ -58,6 +61,7 @@ pub(super) fn write<'c>(
         scalars: first.clone(),
         rounds,
         vectors: vec![None; count],
+        latest,
         checks: vec![Vec::new(); count],
         alarms: Vec::new(),
         start,
@@ -74,6 +78,7 @@ pub(super) fn write<'c>(
     let alarms: Vec<_> = chunk.alarms.iter().map(|&(alarm, lanes)| Alarm { lanes: e.get(lanes), ..alarm }).collect();
     chunk.decline_on(&alarms);
     chunk.store(frame, &stored);
+    latest.iter().for_each(|latest| latest.keep(&chunk));
     for total in totals {
         let reduction = &kernel.reductions[total.reduction];
         let nothing = e.splat(e.number(identity(reduction.op, total.lane_type)), first.plan.lanes);
@@ -109,6 +114,9 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
                         self.vectors[id.0] =
                             Some(self.operate(frame.arithmetic(), &kernel[id], *op, operands, &mut alarms));
                         self.checks[id.0] = alarms;
+                    }
+                    (Shape::Varying, Kind::Previous { .. }) => {
+                        self.vectors[id.0] = Some(Latest::shifted(self.latest, self, id));
                     }
                     (Shape::Varying, _) => {
                         let loaded = self.load(frame, id, items);

@@ -144,6 +144,8 @@ impl<'p> Unit<'_, 'p> {
         let registers = match strides.max().unwrap_or(1) {
             2.. => 1,
             _ if stands_alone => 2 - u32::from(processor.masks),
+            // The plain loop goes over the chunk in which it ends.
+            _ if kernel.ends_early => 2 - u32::from(processor.masks),
             _ if has_inner_loop && operations <= 16 => 4,
             _ if operations <= 8
                 && (processor.masks || accesses.len() + kernel.reductions.len() <= 2 || widest < 32) =>
@@ -181,7 +183,7 @@ impl<'p> Unit<'_, 'p> {
             _ if processor.masks => (lanes / 4).max(4),
             _ => lanes.max(((WORTH_A_BLOCK / kernel.cost().plain) as u32).min(24)),
         };
-        let mut has_short_copy = !is_stand_by && !self.briefs.contains_key(&version.function);
+        let mut has_short_copy = !is_stand_by && !kernel.ends_early && !self.briefs.contains_key(&version.function);
         walk(&counted.body, &mut |statement| {
             has_short_copy &= !matches!(statement, Statement::For(_) | Statement::Loop { .. })
         });

@@ -4,6 +4,7 @@ mod access;
 mod chunk;
 mod guards;
 mod lanes;
+mod latest;
 mod operation;
 mod reduce;
 mod remarks;
@@ -13,15 +14,17 @@ use inkwell::IntPredicate::{EQ, UGE, ULT};
 use inkwell::basic_block::BasicBlock;
 
 pub(super) use self::lanes::{Plan, Planned};
+use self::latest::Latest;
 use self::reduce::Total;
 use self::scalars::Scalars;
 use super::emit::{Opcode, Val, Variable};
 use super::frame::Frame;
 use crate::model::{Comparison, Scalar};
-use crate::passes::kernel::Shape;
 
 /// The most rounds that the plain loop does before the kernel is tried again.
 const LONGEST_PAUSE: i128 = 1 << 16;
+/// The rounds that the plain loop does first where it may end early, so that a short search starts no block.
+const LEAD: i128 = 16;
 /// Blocks shrink to this when a sum's terms prove too large for a longer one.
 const SHORTEST_BLOCK: i128 = 64;
 
@@ -57,7 +60,11 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
 
         e.enter(start);
         e.set(left, all);
-        e.go_on(attempt);
+        if kernel.ends_early {
+            e.set(pause, number(LEAD));
+        }
+        e.jump(if kernel.ends_early { pausing } else { attempt });
+        e.enter(attempt);
         self.assign(plan.counter, e.get(position));
         let mut first = Scalars::new(plan);
         first.guard_first_round(self, pausing);
@@ -74,13 +81,13 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         });
         let rounds = e.get(count);
         let totals = first.guard_last_round(self, rounds, shorten);
-        let (finished, is_declined) = self.run_block(&first, rounds, &totals);
+        let latest = Latest::start(self, &first);
+        let (finished, is_declined) = self.run_block(&first, rounds, &totals, &latest);
 
         e.when(e.not(e.test(EQ, finished, 0)), || {
             totals.iter().for_each(|total| total.finish(self, &first));
             for &(local, node) in &kernel.finals {
-                let Shape::Strided(stride) = kernel[node].shape else { unreachable!("a final value is strided") };
-                self.assign(local, first.advanced(self, node, stride, e.sub(finished, number(1))));
+                self.assign(local, Latest::finish(&latest, self, &first, node, e.sub(finished, number(1))));
             }
         });
         e.set(position, advanced(e.get(position), finished));
@@ -116,7 +123,13 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
     }
 
     /// Runs chunks until `rounds` are done or one is declined. Gives how many were done, and whether one was.
-    fn run_block(&mut self, first: &Scalars<'_, 'c>, rounds: Val<'c>, totals: &[Total<'c>]) -> (Val<'c>, Val<'c>) {
+    fn run_block(
+        &mut self,
+        first: &Scalars<'_, 'c>,
+        rounds: Val<'c>,
+        totals: &[Total<'c>],
+        latest: &[Latest<'c>],
+    ) -> (Val<'c>, Val<'c>) {
         let (e, plan) = (self.unit, first.plan);
         let (lanes, no) = (e.like(rounds, plan.lanes.into()), e.int(e.integer(1), 0));
         let (finished, is_declined) = (e.variable(e.like(rounds, 0)), e.variable(no));
@@ -126,7 +139,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             e.jump(end);
         });
         let chunk = |frame: &mut Self, at, active, then: Val<'c>, next: BasicBlock<'c>, finished: Variable<'c>| {
-            chunk::write(frame, first, totals, chunk::Rounds { first: at, active }, decline);
+            chunk::write(frame, first, totals, latest, chunk::Rounds { first: at, active }, decline);
             e.set(finished, then);
             let last = e.current();
             e.jump(next);

@@ -51,6 +51,7 @@ impl<'a, 'c> Scalars<'a, 'c> {
             }
             Kind::Load(location) => e.load_scalar(node.ty, self.locate(frame, location).0),
             Kind::Looped => unreachable!("its loop gives it a value"),
+            Kind::Previous { .. } => unreachable!("it is varying"),
         });
     }
 
