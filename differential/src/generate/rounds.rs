@@ -283,6 +283,7 @@ impl Generator {
                 &["saturating_add(@, $)"],
                 &["wrapping_mul(@, 31)", "(@ ^ $)"],
                 &["(@ + $)", "(@ % 101)"],
+                &["($ + @)", "(@ % 127)"],
             ];
             let steps = if ty.is_integer() && self.chance(30) { self.pick(&integer_forms) } else { self.pick(&forms) };
             let value = steps.iter().fold(Expression::leaf(ty, &name), |so_far, step| {

@@ -48,7 +48,7 @@ pub(super) fn choose(kernel: &mut Kernel, counter: LocalId) {
 fn inputs(kernel: &Kernel) -> (Vec<NodeId>, Vec<NodeId>) {
     let mut uniform: BTreeSet<_> = kernel
         .varying()
-        .filter(|node| matches!(node.kind, Kind::Op(..) | Kind::Previous { .. }))
+        .filter(|node| matches!(node.kind, Kind::Op(..) | Kind::Previous { .. } | Kind::Running { .. }))
         .flat_map(|node| node.kind.operands())
         .collect();
     uniform.extend(kernel.reductions.iter().flat_map(|reduction| reduction.terms.iter().map(|&(term, _)| term)));
@@ -60,6 +60,7 @@ fn inputs(kernel: &Kernel) -> (Vec<NodeId>, Vec<NodeId>) {
     let is_wide = |node: &Node, bits| node.is_live && node.ty.is_integer() && node.ty.bits() >= bits;
     uniform.retain(|&id| {
         is_wide(&kernel[id], 16)
+            && kernel[id].bound.is_none()
             && kernel[id].shape != Shape::Varying
             && matches!(kernel[id].kind, Kind::Outer(_) | Kind::Op(..) | Kind::Length(_) | Kind::Load(_))
     });
@@ -140,7 +141,7 @@ impl Search<'_> {
         };
         kernel
             .varying()
-            .map(is_proved)
+            .flat_map(|node| [is_proved(node), is_proved(node) || divisor_for_floats(kernel, node).is_some()])
             .chain(kernel.reductions.iter().map(|reduction| kernel.has_small_terms(reduction)))
             .collect()
     }
@@ -189,7 +190,10 @@ impl Search<'_> {
 
     fn narrow(&mut self, uniform: &[NodeId]) {
         let is_loose = |input: &NodeId| {
+            // A running total soon outgrows a tight bound.
+            let grows = |node: &Node| matches!(node.kind, Kind::Running { start, .. } if start == *input);
             self.kernel[*input].shape == UNIFORM
+                && !self.kernel.varying().any(grows)
                 && self.kernel[*input].bound.is_some_and(|bound| bound.greatest >= 1 << NARROWING)
         };
         self.set(&uniform.iter().copied().filter(is_loose).collect::<Vec<_>>(), NARROWING);
@@ -226,6 +230,9 @@ impl Search<'_> {
                 outcome(*op, kernel[operands[0]].ty, &ranges).exact.clamp(all)
             }
             Kind::Previous { start, value } => kernel[*start].range.join(kernel[*value].range),
+            Kind::Running { start, step } => {
+                Some(kernel.travel(*start, *step)).filter(|it| it.is_within(all)).unwrap_or(all)
+            }
             Kind::Outer(_) | Kind::Load(_) | Kind::Looped => all,
         };
         let is_checked = self.checked[id.0] && kernel.can_fail(node);

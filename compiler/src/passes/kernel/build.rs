@@ -93,19 +93,11 @@ pub(super) fn run<'a>(
     for &(local, step) in &hints.inductions {
         round.induction(local, step)?;
     }
-    let mut previous = Vec::new();
-    for &local in &hints.previous {
-        let start = round.outer(local);
-        let node = round.graph.add(Kind::Previous { start, value: start }, round.graph[start].ty, Shape::Varying);
-        round.put(Key::Local(0, local), node);
-        previous.push((local, start, node));
-    }
+    let handed: Vec<_> = hints.handed.iter().map(|(&local, &how)| (local, how, round.receive(local, how))).collect();
     round.until(Target::Continue(counted.label), |round| round.block(&counted.body))?;
-    const ENDS: Refusal = "it ends in its first round";
-    for (local, start, node) in previous {
-        round.graph.nodes[node.0].kind = Kind::Previous { start, value: round.get(Key::Local(0, local)).ok_or(ENDS)? };
-    }
-    if round.path.is_some() { Ok(round) } else { Err(ENDS) }
+    round.path.as_ref().ok_or("it ends in its first round")?;
+    handed.into_iter().try_for_each(|(local, how, received)| round.hand_on(local, how, received))?;
+    Ok(round)
 }
 
 impl<'a> Round<'a> {
@@ -156,7 +148,7 @@ impl<'a> Round<'a> {
         }
     }
 
-    fn outer(&mut self, local: LocalId) -> NodeId {
+    pub(super) fn outer(&mut self, local: LocalId) -> NodeId {
         self.graph.add(Kind::Outer(local), self.planner.function.scalar(local), UNIFORM)
     }
 

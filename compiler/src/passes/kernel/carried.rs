@@ -15,9 +15,8 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
         match key {
             Key::Local(0, local) if local != counted.counter => {
                 let is_known = hints.inductions.iter().any(|(induction, _)| *induction == local)
-                    || hints.previous.contains(&local);
-                let before: Vec<_> =
-                    (0..graph.nodes.len()).map(NodeId).filter(|&node| graph[node].kind == Kind::Outer(local)).collect();
+                    || hints.handed.contains_key(&local);
+                let before = graph.all(&Kind::Outer(local));
                 finals.extend(
                     (is_known || planner.reads.get(&local) > reads_inside.get(&local)).then_some((local, value)),
                 );
@@ -31,9 +30,11 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
                     stores.push((location.clone(), value));
                 } else if !matches!(location.root, Root::Scratch(_)) {
                     // An index that seems not to move may turn out to be a variable that counts.
-                    match graph.known.get(&Kind::Load(location.clone())) {
-                        Some(&before) => assigned.push((before, value)),
-                        None => overwritten.extend(location.indices().chain([value])),
+                    let load = Kind::Load(location.clone());
+                    if graph.known.contains_key(&load) {
+                        assigned.extend(graph.all(&load).into_iter().map(|before| (before, value)));
+                    } else {
+                        overwritten.extend(location.indices().chain([value]));
                     }
                 }
             }
@@ -63,7 +64,12 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
             hints.seldom.insert(local);
             refusal = Some(RETRY);
         } else if let Some(local) = local.filter(|_| !users(&graph, before)[after.0]) {
-            hints.previous.insert(local);
+            hints.handed.insert(local, Handed::Previous);
+            refusal = Some(RETRY);
+        } else if let Some((local, (sum, modulus))) = local.zip(handed::as_modular(&graph, after))
+            && contribution(&mut graph, before, sum).is_some()
+        {
+            hints.handed.insert(local, Handed::Modular(modulus));
             refusal = Some(RETRY);
         } else {
             let is_float_sum = graph[before].ty.is_float();
@@ -84,11 +90,15 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
         roots.extend(reduction.terms.iter().map(|&(term, _)| term).chain([reduction.contribution]));
     }
     mark_live(&mut graph, roots, &[]);
-    if reductions.iter().any(|reduction| graph[reduction.total].is_live) {
-        return Err("a round uses the running total");
+    if let Some(used) = reductions.iter().find(|reduction| graph[reduction.total].is_live) {
+        let (&Kind::Outer(local), Op::WrappingAdd) = (&graph[used.total].kind, used.op) else {
+            return Err("a round uses the result so far");
+        };
+        hints.handed.insert(local, Handed::Running);
+        return Err(RETRY);
     }
-    if !hints.previous.is_empty() {
-        previous::order(&mut graph)?;
+    if !hints.handed.is_empty() {
+        handed::order(&mut graph)?;
     }
     let is_written = |load: &Location| {
         matches!(load.root, Root::Local(local) if planner.detached.contains(&local))
@@ -105,10 +115,12 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
         graph.push(Item::Guard(Comparison::Equal, lane, zero));
         [start, lanes, zero, lane].iter().for_each(|node| graph.nodes[node.0].is_live = true);
     }
+    let sums = reductions.iter().any(|reduction| reduction.op == Op::WrappingAdd)
+        || hints.handed.values().any(|how| !matches!(how, Handed::Previous));
     Ok(Kernel {
         step: counted.step.integer().expect("the round was built"),
-        block: if reductions.iter().any(|reduction| reduction.op == Op::WrappingAdd) { SUM_BLOCK } else { BLOCK },
-        is_repeatable: reductions.is_empty() && overlaps.is_empty() && !rereads && hints.previous.is_empty(),
+        block: if sums { SUM_BLOCK } else { BLOCK },
+        is_repeatable: reductions.is_empty() && overlaps.is_empty() && !rereads && hints.handed.is_empty(),
         is_cyclic,
         ends_early: ir::ends_early(counted),
         nodes: graph.nodes,
@@ -172,27 +184,29 @@ fn is_seldom_assigned(graph: &Graph, before: NodeId, after: NodeId) -> bool {
     }
 }
 
+/// What a round adds to a sum, whose own operations keep their checks.
+pub(super) fn contribution(graph: &mut Graph, before: NodeId, after: NodeId) -> Option<NodeId> {
+    let mut extraction = Extraction::new(graph, before);
+    extraction.contribution(after)?.filter(|_| extraction.op == Some(Op::WrappingAdd))
+}
+
 /// Separates what a round contributes to a total from the total itself.
 struct Extraction<'a> {
     graph: &'a mut Graph,
-    total: NodeId,
     uses_total: Vec<bool>,
     op: Option<Op>,
     terms: Vec<(NodeId, i128)>,
-    /// The operations on the total, with what has been contributed up to each. None stands for nothing.
+    /// The total and the operations on it, with what has been contributed up to each. None stands for nothing.
     chain: Vec<(NodeId, Option<NodeId>)>,
 }
 
-impl Extraction<'_> {
+impl<'a> Extraction<'a> {
+    fn new(graph: &'a mut Graph, total: NodeId) -> Self {
+        Self { uses_total: users(graph, total), graph, op: None, terms: Vec::new(), chain: vec![(total, None)] }
+    }
+
     fn run(graph: &mut Graph, total: NodeId, after: NodeId) -> Option<Reduction> {
-        let mut extraction = Extraction {
-            uses_total: users(graph, total),
-            graph,
-            total,
-            op: None,
-            terms: Vec::new(),
-            chain: Vec::new(),
-        };
+        let mut extraction = Extraction::new(graph, total);
         let contribution = extraction.contribution(after)??;
         let Extraction { op, terms, chain, .. } = extraction;
         let has = |ops: [Op; 2]| {
@@ -209,7 +223,7 @@ impl Extraction<'_> {
         if let Some(&(_, known)) = self.chain.iter().find(|(link, _)| *link == node) {
             return Some(known);
         }
-        let Kind::Op(op, operands) = self.graph[node].kind.clone() else { return (node == self.total).then_some(None) };
+        let Kind::Op(op, operands) = self.graph[node].kind.clone() else { return None };
         let uses: Vec<_> = operands.iter().map(|operand| self.uses_total[operand.0]).collect();
         let ty = self.graph[node].ty;
         let contribution = match (op, &uses[..]) {

@@ -72,6 +72,11 @@ impl Graph {
         id
     }
 
+    /// There can be several, since a node that is first made in an inner loop is not known after it.
+    pub(super) fn all(&self, kind: &Kind) -> Vec<NodeId> {
+        (0..self.nodes.len()).map(NodeId).filter(|&node| self[node].kind == *kind).collect()
+    }
+
     pub(super) fn push(&mut self, item: Item) {
         self.declines |= matches!(item, Item::Decline(_));
         if !self.items.contains(&item) {

@@ -14,7 +14,7 @@ pub(crate) fn lane(ty: Scalar, range: Interval) -> Scalar {
 pub(crate) fn work_type(kernel: &Kernel, node: &Node) -> Scalar {
     let (op, operands) = match &node.kind {
         Kind::Op(op, operands) => (op, operands),
-        Kind::Previous { .. } => return lane(node.ty, node.range),
+        Kind::Previous { .. } | Kind::Running { .. } => return lane(node.ty, node.range),
         _ => return node.ty,
     };
     let (first, last) = (&kernel[operands[usize::from(*op == Op::Select)]], &kernel[operands[operands.len() - 1]]);
@@ -42,6 +42,17 @@ pub(crate) fn work_type(kernel: &Kernel, node: &Node) -> Scalar {
     }
 }
 
+/// The constant divisor of a division too wide for vectors, if its operands are small enough to be done exactly in floats.
+pub(crate) fn divisor_for_floats(kernel: &Kernel, node: &Node) -> Option<i128> {
+    const MOST: i128 = 1 << 50;
+    let Kind::Op(Op::Divide | Op::Remainder, operands) = &node.kind else { return None };
+    let Kind::Constant(divisor) = kernel[operands[1]].kind else { return None };
+    let is_wide = node.ty.is_integer() && work_type(kernel, node).bits() == 64;
+    let divisor = is_wide.then(|| divisor.as_integer())?;
+    ((3..MOST / 2).contains(&divisor) && divisor.count_ones() > 1 && kernel[operands[0]].range.magnitude() <= MOST)
+        .then_some(divisor)
+}
+
 /// What a round takes, in instructions of one cycle or so.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cost {
@@ -63,6 +74,16 @@ impl Kernel {
         let mut declines = false;
         each_item(&self.body, &mut |item| declines |= matches!(item, Item::Decline(_)));
         declines
+    }
+
+    pub(crate) fn has_running_total(&self) -> bool {
+        self.varying().any(|node| matches!(node.kind, Kind::Running { .. }))
+    }
+
+    /// What a [`Kind::Running`] would be within in a block, if it never wrapped round.
+    pub(super) fn travel(&self, start: NodeId, step: NodeId) -> Interval {
+        let moved = self[step].range.corners(Interval::new(0, self.block), i128::saturating_mul);
+        self[start].range.corners(moved, i128::saturating_add)
     }
 
     pub(crate) fn has_inner_loop(&self) -> bool {
@@ -152,6 +173,7 @@ impl Kernel {
             }
             Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => match self[operands[1]].kind {
                 Kind::Constant(divisor) if divisor.bits().is_power_of_two() => (2.0, 2.0, 0.0),
+                _ if divisor_for_floats(self, node).is_some() => (5.0, 7.0, 0.0),
                 Kind::Constant(_) if bits > 32.0 => (5.0, 0.0, 7.0),
                 Kind::Constant(_) => (5.0, 6.0, 0.0),
                 _ => (20.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
@@ -160,6 +182,7 @@ impl Kernel {
             Kind::Op(Op::Convert(to) | Op::Wrap(to), _) if to.is_integer() => (0.5, 0.5 + 2.0 * check, 0.0),
             Kind::Op(Op::Select, _) => (2.0, 1.0, 0.0),
             Kind::Previous { .. } => (0.5, 1.0, 0.0),
+            Kind::Running { .. } => (0.5, 6.0, 0.0),
             Kind::Op(..) => (1.0 + check, 1.0 + 2.0 * check, 0.0),
             _ => (0.0, 0.0, 0.0),
         };

@@ -9,16 +9,17 @@ mod bounds;
 mod build;
 mod carried;
 mod graph;
+mod handed;
 mod inner;
 mod lanes;
 mod memory;
 mod overlap;
-mod previous;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use self::carried::identity;
-pub(crate) use self::lanes::{lane, work_type};
+use self::handed::Handed;
+pub(crate) use self::lanes::{divisor_for_floats, lane, work_type};
 use super::interval::Interval;
 use crate::ir::{self, For, LocalId, Statement};
 use crate::model::{Comparison, Number, Op, Scalar, Type, Value};
@@ -84,6 +85,11 @@ pub(crate) enum Kind {
     Previous {
         start: NodeId,
         value: NodeId,
+    },
+    /// `start` plus the `step` of each earlier round of the block, wrapping round.
+    Running {
+        start: NodeId,
+        step: NodeId,
     },
 }
 
@@ -209,13 +215,13 @@ struct Hints {
     inductions: Vec<(LocalId, i128)>,
     /// The locals that are assigned seldom, as a running maximum is. The plain loop does those rounds.
     seldom: BTreeSet<LocalId>,
-    /// The locals that every round replaces with something that does not come from them.
-    previous: BTreeSet<LocalId>,
+    /// The locals that differ from lane to lane when a round starts.
+    handed: BTreeMap<LocalId, Handed>,
 }
 
 impl Hints {
     fn locals(&self) -> usize {
-        self.inductions.len() + self.seldom.len() + self.previous.len()
+        self.inductions.len() + self.seldom.len() + self.handed.len()
     }
 }
 
@@ -250,7 +256,7 @@ impl<'a> Planner<'a> {
             {
                 Ok(mut kernel) => {
                     bounds::choose(&mut kernel, counted.counter);
-                    return Ok(kernel);
+                    return handed::confirm(kernel, &hints);
                 }
                 Err(SCATTERED) if !hints.away_from_edges => hints.away_from_edges = true,
                 Err(TOO_LARGE) if !hints.keeps_loops => hints.keeps_loops = true,
@@ -291,7 +297,7 @@ impl Kind {
         match self {
             Self::Op(_, operands) => operands.clone(),
             Self::Length(location) | Self::Load(location) => location.indices().collect(),
-            Self::Previous { start, value } => vec![*start, *value],
+            Self::Previous { start, value } | Self::Running { start, step: value } => vec![*start, *value],
             Self::Constant(_) | Self::Outer(_) | Self::Round | Self::Looped => Vec::new(),
         }
     }

@@ -115,8 +115,8 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
                             Some(self.operate(frame.arithmetic(), &kernel[id], *op, operands, &mut alarms));
                         self.checks[id.0] = alarms;
                     }
-                    (Shape::Varying, Kind::Previous { .. }) => {
-                        self.vectors[id.0] = Some(Latest::shifted(self.latest, self, id));
+                    (Shape::Varying, Kind::Previous { .. } | Kind::Running { .. }) => {
+                        self.vectors[id.0] = Some(Latest::handed(self.latest, self, id));
                     }
                     (Shape::Varying, _) => {
                         let loaded = self.load(frame, id, items);

@@ -100,7 +100,11 @@ impl<'p> Unit<'_, 'p> {
     ) -> Result<u32, Refusal> {
         let has_inner_loop = kernel.has_inner_loop();
         let one_lane = |refusal| {
-            if processor.word_bits < 64 && !kernel.is_cyclic && !has_inner_loop { Ok(1) } else { Err(refusal) }
+            if processor.word_bits < 64 && !kernel.is_cyclic && !has_inner_loop && !kernel.has_running_total() {
+                Ok(1)
+            } else {
+                Err(refusal)
+            }
         };
         let loads = kernel
             .varying()
@@ -127,7 +131,9 @@ impl<'p> Unit<'_, 'p> {
             || spans.iter().any(|&span| span > i128::from(vector_bits))
         {
             return one_lane("its elements are too far apart");
-        } else if processor.word_bits == 64 && cost.bits / f64::from(vector_bits) + cost.single > 0.6 * cost.plain {
+        } else if (processor.word_bits == 64 || kernel.has_running_total())
+            && cost.bits / f64::from(vector_bits) + cost.single > 0.6 * cost.plain
+        {
             return Err("vectors would not be faster");
         } else if kernel.is_cyclic {
             return Ok(SUM_LANES as u32);

@@ -1,13 +1,13 @@
 //! Operations on lanes. A check raises an alarm instead of branching, and nothing may trap on any value.
 
-use inkwell::IntPredicate::{EQ, UGE, ULT};
+use inkwell::IntPredicate::{EQ, SLT, UGE, ULT};
 
 use super::super::arithmetic::Arithmetic;
 use super::super::emit::{Opcode, Val};
 use super::chunk::{Alarm, Chunk, Lanes};
 use crate::model::{Op, Scalar};
 use crate::passes::interval::Interval;
-use crate::passes::kernel::{Kind, Node, NodeId, lane, work_type};
+use crate::passes::kernel::{Kind, Node, NodeId, divisor_for_floats, lane, work_type};
 
 impl<'c> Chunk<'_, '_, 'c, '_> {
     pub(super) fn operate(
@@ -38,7 +38,7 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
                 if ty.is_float() {
                     arithmetic.plain(op, ty, &[a, b])
                 } else {
-                    self.divide(arithmetic, op, ty, operands)
+                    self.divide(arithmetic, node, op, ty, operands)
                 }
             }
             Op::Convert(to) if to.is_integer() => {
@@ -137,9 +137,41 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
         e.mul(a, b)
     }
 
-    fn divide(&mut self, arithmetic: Arithmetic<'_, 'c, '_>, op: Op, ty: Scalar, operands: &[NodeId]) -> Val<'c> {
+    /// `|a| / divisor` is `(|a| - (divisor - 1) / 2) / divisor` rounded to the nearest, which a product with the reciprocal
+    /// is near enough to give. Adding `SHIFT` rounds a float, and leaves the integer in its low bits.
+    fn divide_by_floats(&self, a: Val<'c>, divisor: i128, may_be_negative: bool) -> Val<'c> {
+        const SHIFT: f64 = (3u64 << 51) as f64;
+        let (e, divisor) = (self.unit, divisor as f64);
+        let (floats, shift) = (e.shaped(e.scalar(Scalar::F64), a), e.like(a, SHIFT.to_bits().into()));
+        let is_negative = may_be_negative.then(|| e.test(SLT, a, 0));
+        let signed = |value| is_negative.map_or(value, |it| e.select(it, e.sub(e.like(a, 0), value), value));
+        let steps = [
+            (Opcode::FSub, SHIFT),
+            (Opcode::FSub, (divisor - 1.0) / 2.0),
+            (Opcode::FMul, divisor.recip()),
+            (Opcode::FAdd, SHIFT),
+        ];
+        let start = e.reinterpret(e.add(signed(a), shift), floats);
+        let shifted = steps.into_iter().fold(start, |value, (opcode, by)| e.binary(opcode, value, e.float(floats, by)));
+        signed(e.sub(e.reinterpret(shifted, a.get_type()), shift))
+    }
+
+    fn divide(
+        &mut self,
+        arithmetic: Arithmetic<'_, 'c, '_>,
+        node: &Node,
+        op: Op,
+        ty: Scalar,
+        operands: &[NodeId],
+    ) -> Val<'c> {
         let (e, plan) = (self.unit, self.scalars.plan);
         let [a, b] = [0, 1].map(|side| self.vector(operands[side], ty));
+        if let Some(divisor) =
+            divisor_for_floats(plan.kernel, node).filter(|_| plan.lanes > 1 && plan.processor.float_vectors)
+        {
+            let quotient = self.divide_by_floats(a, divisor, plan.kernel[operands[0]].range.least < 0);
+            return if op == Op::Divide { quotient } else { e.sub(a, e.mul(quotient, b)) };
+        }
         if matches!(plan.kernel[operands[1]].kind, Kind::Constant(divisor) if ![0, -1].contains(&divisor.as_integer()))
         {
             // LLVM does better by a dividend that it knows to be positive.

@@ -51,7 +51,7 @@ impl<'a, 'c> Scalars<'a, 'c> {
             }
             Kind::Load(location) => e.load_scalar(node.ty, self.locate(frame, location).0),
             Kind::Looped => unreachable!("its loop gives it a value"),
-            Kind::Previous { .. } => unreachable!("it is varying"),
+            Kind::Previous { .. } | Kind::Running { .. } => unreachable!("it is varying"),
         });
     }
 
