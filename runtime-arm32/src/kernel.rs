@@ -4,6 +4,7 @@ use core::ffi::{CStr, c_char};
 
 use chuchu_runtime::platform::{Fault, Kernel, Mode};
 
+use crate::signal;
 use crate::syscall::{Call, address};
 
 const O_WRONLY: usize = 0o1;
@@ -23,6 +24,10 @@ pub(crate) struct Linux {
 }
 
 impl Kernel for Linux {
+    fn raise_sigpipe(&self) {
+        signal::die(signal::SIGPIPE);
+    }
+
     fn read(&self, fd: i32, buffer: &mut [u8]) -> Result<usize, Fault> {
         // SAFETY: the address and length are a slice's.
         unsafe { Call::Read.with([fd as usize, address(buffer.as_mut_ptr()), buffer.len()]) }

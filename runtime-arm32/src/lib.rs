@@ -11,5 +11,6 @@ compile_error!("the `arm32` runtime is for 32-bit ARM Linux: use `runtime: host`
 mod bytes;
 mod heap;
 mod kernel;
+mod signal;
 mod start;
 mod syscall;

@@ -2,7 +2,6 @@
 
 use core::arch::{global_asm, naked_asm};
 use core::ffi::{CStr, c_char};
-use core::ops::Range;
 use core::slice;
 
 use chuchu_runtime::abi::Program;
@@ -11,15 +10,8 @@ use chuchu_runtime::standalone::{self, Start};
 use chuchu_runtime::{stack, variant};
 
 use crate::kernel::Linux;
+use crate::signal;
 use crate::syscall::{Call, address, exit};
-
-/// The key of the executable's path, which is the last thing on the stack.
-const AT_EXECFN: usize = 31;
-const LONGEST_PATH: usize = 4096;
-/// What QEMU gives a program whose stack has no limit.
-const USUAL_STACK: usize = 8 << 20;
-const SIGPIPE: usize = 13;
-const SIGXFSZ: usize = 25;
 
 unsafe extern "C" {
     safe static chuchu_program: Program;
@@ -38,7 +30,7 @@ unsafe extern "C" fn _start() -> ! {
 /// and a value up to the key 0.
 unsafe extern "C" fn start(words: *const usize) -> ! {
     let mut start = Start { stack_limit: 0, hardware: 0, variant: None, test: None };
-    let mut top = words.addr();
+    let mut executable = words.addr();
     // SAFETY: each read stays within that layout, whose strings live as long as the process.
     let arguments = unsafe {
         let arguments = slice::from_raw_parts(words.add(1).cast::<*const c_char>(), *words);
@@ -53,38 +45,29 @@ unsafe extern "C" fn start(words: *const usize) -> ! {
         while let [key @ (1..), value] = *pair {
             match key {
                 variant::AT_HWCAP => start.hardware = value,
-                AT_EXECFN => top = value.saturating_add(LONGEST_PATH),
+                stack::AT_EXECFN => executable = value,
                 _ => {}
             }
             pair = pair.add(1);
         }
         arguments.get(1..).unwrap_or_default()
     };
-    start.stack_limit = stack::limit_within(stack_below(top));
-    // A closed pipe, or a file that reaches its size limit, is then an error like any other.
-    ignore(SIGPIPE);
-    ignore(SIGXFSZ);
+    start.stack_limit = stack::limit_within(stack::main_bounds(executable, stack_size()));
+    // A closed pipe, or a file that reaches its size limit, is then an error, and the program can clean up.
+    signal::ignore(signal::SIGPIPE);
+    signal::ignore(signal::SIGXFSZ);
 
     let process = Process::new(Linux { arguments });
     // SAFETY: the compiler defined the program, and the limit is this stack's.
     exit(unsafe { standalone::run(&chuchu_program, &process, &start) })
 }
 
-fn stack_below(top: usize) -> Range<usize> {
+fn stack_size() -> usize {
     const RLIMIT_STACK: usize = 3;
     let mut limits = [usize::MAX; 2];
     // SAFETY: the address is of an `rlimit`.
     let _ = unsafe { Call::Getrlimit.with([RLIMIT_STACK, address(&raw mut limits)]) };
-    let size = if limits[0] == usize::MAX { USUAL_STACK } else { limits[0] };
-    top.saturating_sub(size)..top
-}
-
-fn ignore(signal: usize) {
-    const SIG_IGN: usize = 1;
-    const MASK_SIZE: usize = 8;
-    let action = [SIG_IGN, 0, 0, 0, 0];
-    // SAFETY: the address is of a handler, flags, a restorer and a mask.
-    let _ = unsafe { Call::Sigaction.with([signal, address(&action), 0, MASK_SIZE]) };
+    limits[0]
 }
 
 #[panic_handler]

@@ -12,6 +12,8 @@ pub(crate) enum Call {
     Write = 4,
     Open = 5,
     Close = 6,
+    Getpid = 20,
+    Kill = 37,
     Ioctl = 54,
     Munmap = 91,
     Nanosleep = 162,

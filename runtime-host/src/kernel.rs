@@ -72,6 +72,14 @@ impl Kernel for Libc<'_> {
         i64::from(time.tv_sec) * 1_000_000_000 + i64::from(time.tv_nsec)
     }
 
+    fn raise_sigpipe(&self) {
+        // SAFETY: no handler is installed, and neither call touches memory.
+        unsafe {
+            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+            libc::raise(libc::SIGPIPE);
+        }
+    }
+
     fn sleep(&self, seconds: u32, nanoseconds: u32) {
         let mut time = no_time();
         (time.tv_sec, time.tv_nsec) = (seconds as _, nanoseconds as _);

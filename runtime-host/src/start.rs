@@ -36,7 +36,7 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     // SAFETY: the C library passes `count` strings that live as long as the process.
     arguments.extend((1..count as usize).map(|index| unsafe { CStr::from_ptr(*words.add(index)) }.to_bytes()));
 
-    // A closed pipe, or a file that reaches its size limit, is then an error like any other.
+    // A closed pipe, or a file that reaches its size limit, is then an error, and the program can clean up.
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         // SAFETY: no handler is installed.
         unsafe { libc::signal(signal, libc::SIG_IGN) };

@@ -15,13 +15,25 @@
 //! | `string`, `T[]`, `inout T[]` | the address of the first element, then a `usize` length |
 //! | any other, and any other `inout` | its address |
 //!
-//! Arguments are only lent. `out` is absent when nothing is returned; it is written only on success, and the caller then
-//! owns the value. The status is 0 or a [`FailureKind`]. The address of an empty array may be null or dangling.
+//! Arguments are only lent. `out` is absent when nothing is returned. On success the caller owns the value in it, and
+//! on failure it is untouched or all zeros. The status is 0 or a [`FailureKind`]. The address of an empty array may be
+//! null or dangling.
 
 pub use crate::failure::FailureKind;
 
 /// Changes whenever anything in this file, or the signature of an entry point, does.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
+
+/// The most elements in an array that Rust hands over. Memory bounds every other array, but elements of no size need
+/// none. Generated code relies on a length fitting an `isize`, and on a sum of many lengths fitting an `int`.
+pub const LONGEST_ARRAY: usize = isize::MAX as usize >> usize::BITS.saturating_sub(49);
+
+/// The owner of elements that are lent for less than the whole call. Whoever keeps them must copy them.
+pub const TRANSIENT: usize = 1;
+
+/// The bytes of generated frames that every stack limit leaves room for. A call that may take more between two tests
+/// of the limit needs a higher one.
+pub const SPARE_FRAMES: usize = 24 << 10;
 
 /// The bytes in the longest text of an integer.
 pub const INTEGER_TEXT: usize = 20;
@@ -34,8 +46,17 @@ pub struct Array {
     /// In elements.
     pub length: usize,
     /// Null where the elements are read-only and outlive the outermost call: constants, and what the host lends.
-    /// All the arrays that share an owner have the same `data` and `length`, and the last releases those elements.
+    /// [`TRANSIENT`] where they are lent for less. All the arrays that share any other owner have the same `data` and
+    /// `length`, and the last releases those elements.
     pub owner: *mut Owner,
+}
+
+impl Array {
+    /// Whether `owner` is the address of an [`Owner`].
+    #[inline]
+    pub fn is_on_heap(&self) -> bool {
+        self.owner.addr() > TRANSIENT
+    }
 }
 
 /// The bookkeeping of a heap buffer, which may be unaligned.
@@ -93,4 +114,6 @@ pub struct Program {
     /// The program's main alone, or each of its tests.
     pub starts: *const unsafe extern "C" fn(*mut ContextHead) -> u32,
     pub start_count: usize,
+    /// The bytes of stack that a start may take between two tests of the limit, as a little-endian number.
+    pub frames: [u8; 8],
 }

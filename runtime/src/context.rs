@@ -57,10 +57,12 @@ impl<'a> Context<'a> {
         context
     }
 
-    /// Sets the stack limit to this thread's. An export that reads the limit must not be called without it.
+    /// Sets the stack limit for a call that takes up to `frames` bytes between two tests of it, and says whether there
+    /// is room to start that call. An export that reads the limit must not be called without it.
     #[inline(always)]
-    pub fn limit_stack(&mut self) {
-        self.head.stack_limit = stack::limit();
+    #[must_use]
+    pub fn limit_stack(&mut self, frames: usize) -> bool {
+        stack::limit(frames).map(|limit| self.head.stack_limit = limit).is_some()
     }
 
     /// Sets the variant to the best that this processor has.

@@ -3,7 +3,10 @@
 use crate::abi::{Program, VERSION};
 use crate::number::decimal;
 use crate::platform::{Descriptor, Fault, Platform};
-use crate::{Context, FailureKind, variant};
+use crate::{Context, FailureKind, stack, variant};
+
+/// The exit status that a shell gives a program which SIGPIPE ended.
+const CLOSED_PIPE: i32 = 128 + 13;
 
 /// What a standalone runtime says if it panics. Formatting the reason would double the size of a small program.
 pub const PANIC_MESSAGE: &[u8] = b"cheeku runtime: internal error; please report it\n";
@@ -36,21 +39,17 @@ pub unsafe fn run(program: &Program, platform: &dyn Platform, start: &Start<'_>)
         starts = core::slice::from_ref(chosen);
     }
 
+    let frames = usize::try_from(u64::from_le_bytes(program.frames)).unwrap_or(usize::MAX);
+    let Some(limit) = stack::make_room(start.stack_limit, frames) else {
+        return complain(platform, &[FailureKind::StackOverflow.message().as_bytes()]);
+    };
     let mut context = Context::on(platform, program.table);
-    context.head.stack_limit = start.stack_limit;
+    context.head.stack_limit = limit;
     context.head.variant = variant::choose(start.hardware, start.variant);
     // SAFETY: the context starts with its head, and has the program's own table.
     let failure = starts.iter().map(|start| unsafe { start((&raw mut context).cast()) }).find(|&status| status != 0);
     // SAFETY: generated code wrote the position if it failed.
-    let code = unsafe { finish(&mut context, failure.unwrap_or(0)) };
-
-    // On a board with no desktop, this gives the screen and the keyboard back.
-    #[cfg(feature = "sdl")]
-    if let Err(kind) = crate::sdl::release(&mut context) {
-        let error = context.take_error(kind as u32);
-        return complain(platform, &error.kind.describe(&error.detail).map(str::as_bytes));
-    }
-    code
+    unsafe { finish(&mut context, failure.unwrap_or(0)) }
 }
 
 fn index(digits: &[u8]) -> Option<usize> {
@@ -58,17 +57,39 @@ fn index(digits: &[u8]) -> Option<usize> {
     digits.iter().try_fold(0usize, |index, byte| index.checked_mul(10)?.checked_add(digit(byte)?))
 }
 
-/// Flushes the output, reports a failure, and gives the exit status.
+/// Flushes the output, reports a failure, and gives the exit status. If nobody reads the output any more and nothing
+/// else has failed, the process ends here by SIGPIPE, where the platform has signals.
 ///
 /// # Safety
 /// Unless `status` is 0, the context's position must be written, and its path must be live.
 pub unsafe fn finish(context: &mut Context<'_>, status: u32) -> i32 {
     let platform = context.platform();
+    // SAFETY: the caller's promise.
+    let code = unsafe { report(context, status) };
+
+    // On a board with no desktop, this gives the screen and the keyboard back.
+    #[cfg(feature = "sdl")]
+    if let Err(kind) = crate::sdl::release(context) {
+        let error = context.take_error(kind as u32);
+        return complain(platform, &error.kind.describe(&error.detail).map(str::as_bytes));
+    }
+    code.unwrap_or_else(|ClosedPipe| {
+        platform.raise_sigpipe();
+        CLOSED_PIPE
+    })
+}
+
+struct ClosedPipe;
+
+/// # Safety
+/// As for [`finish`].
+unsafe fn report(context: &mut Context<'_>, status: u32) -> Result<i32, ClosedPipe> {
+    let platform = context.platform();
     let flushed = platform.flush();
     let error = (status != 0).then(|| context.take_error(status));
     let code = match &error {
         None => 0,
-        Some(error) if error.kind == FailureKind::OutputClosed => 0,
+        Some(error) if error.kind == FailureKind::OutputClosed => return Err(ClosedPipe),
         Some(error) if error.kind == FailureKind::Exit => error.code.unwrap_or(0),
         Some(error) => {
             // SAFETY: the caller's promise.
@@ -81,15 +102,16 @@ pub unsafe fn finish(context: &mut Context<'_>, status: u32) -> i32 {
             let (line, column) = (decimal(position.line.into(), a), decimal(position.column.into(), b));
             let (start, end) = (decimal(position.start.into(), c), decimal(position.end.into(), d));
             let file = file.as_bytes();
-            return complain(
+            return Ok(complain(
                 platform,
                 &[message, colon, detail, b" at ", file, b":", line, b":", column, b" (", start, b"..", end, b")"],
-            );
+            ));
         }
     };
     match flushed {
-        Ok(()) | Err(Fault::BrokenPipe) => code,
-        Err(fault) => complain(platform, &FailureKind::OutputFailed.describe(fault.message()).map(str::as_bytes)),
+        Ok(()) => Ok(code),
+        Err(Fault::BrokenPipe) => Err(ClosedPipe),
+        Err(fault) => Ok(complain(platform, &FailureKind::OutputFailed.describe(fault.message()).map(str::as_bytes))),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
+use std::io::Read;
 use std::num::NonZeroU64;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use chuchu::link::{Error, tools};
 use chuchu::llvm::OptLevel;
 use chuchu::target::{Manifest, Runtime};
 use chuchu::{BuildOptions, Built, Emit, Executor, Report};
-use chuchu_runtime::platform::Process;
+use chuchu_runtime::platform::{Kernel, Process};
 use chuchu_runtime_host::Libc;
 use clap::{Args, ValueEnum};
 
@@ -196,6 +197,9 @@ pub fn build(arguments: &Build) -> Result {
     };
     options.emit = emit;
     options.remarks = arguments.remarks;
+    if arguments.output.is_none() && default != Path::new("-") {
+        spare_other_files(&default)?;
+    }
     let output = arguments.output.clone().unwrap_or(default);
     let scratch = (output == Path::new("-")).then(Scratch::temporary).transpose()?;
     let path = scratch.as_ref().map_or(output, |scratch| scratch.path().join("output"));
@@ -218,6 +222,20 @@ pub fn build(arguments: &Build) -> Result {
     Ok(ExitCode::SUCCESS)
 }
 
+/// An output that nobody named may replace only an earlier build.
+fn spare_other_files(output: &Path) -> Result<()> {
+    let mut magic = Vec::new();
+    if !output.is_file() {
+        return Ok(());
+    }
+    fs::File::open(output).and_then(|file| file.take(4).read_to_end(&mut magic)).map_err(Error::io("read", output))?;
+    if matches!(&magic[..], b"" | b"\x7fELF" | b"\0asm") {
+        return Ok(());
+    }
+    let error = Error::new(format!("{} is in the way, and is not a compiled program", output.display()));
+    Err(error.help("move it, or name the output with -o").into())
+}
+
 pub fn run(arguments: &Run) -> Result {
     if arguments.interpret {
         return run_in_process(arguments, Executor::Interpreter);
@@ -234,7 +252,10 @@ pub fn run(arguments: &Run) -> Result {
     command.envs(arguments.frames.map(|frames| ("CHUCHU_FRAMES", frames.to_string())));
     command.envs(arguments.screenshot.as_ref().map(|path| ("CHUCHU_SCREENSHOT", path)));
     let status = process::supervise(command.args(&arguments.arguments), Reach::Child, |mut child| child.wait())?;
-    if status.code().is_none() && !process::interrupted() {
+    if status.signal() == Some(libc::SIGPIPE) {
+        drop(program);
+        Libc::new(&[]).raise_sigpipe();
+    } else if status.code().is_none() && !process::interrupted() {
         terminal::report(&Error::new(format!("the program {}", process::describe(status))).into());
     }
     Ok(passed_on(status))

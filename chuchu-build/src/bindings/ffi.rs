@@ -109,7 +109,7 @@ impl<'a> Ffi<'a> {
     fn callback(&self, function: &Function, name: &str) -> String {
         let types = &self.context.types;
         let Signature { raw, names, lengths, context, out, mut scope } = Signature::of(self, function);
-        let [this, host] = ["call", "host"].map(|name| scope.claim(name));
+        let [this, host, reply] = ["call", "host", "reply"].map(|name| scope.claim(name));
         let mut steps = String::new();
         let mut arguments = Vec::new();
         for ((parameter, name), length) in function.parameters.iter().zip(&names).zip(&lengths) {
@@ -127,19 +127,19 @@ impl<'a> Ffi<'a> {
             });
         }
         let safe = function.parameters.iter().zip(&names);
-        let safe: Vec<_> = safe.map(|(it, name)| format!("{name}: {}", types.parameter(it, Site::Private))).collect();
+        let safe: String = safe.map(|(it, name)| format!("{name}: {}, ", types.parameter(it, Site::Private))).collect();
         let target = Scope::default().claim(&function.name);
         let returned = types.owned(&function.returns, Site::Private);
         let adapter = format!(
-            "fn {host}({}) -> {} {{\n    rt::Answer::<{returned}>::into_result(super::super::{target}({}))\n}}\n",
-            safe.join(", "),
-            types.fallible(&function.returns, Site::Private),
+            "fn {host}({safe}{reply}: rt::Reply<'_, {returned}>) -> Result<(), Error> {{\n    \
+             {reply}.give(&mut super::super::{target}({}))\n}}\n",
             names.join(", "),
         );
+        arguments.push(reply.clone());
         steps += &format!("{this}.ready()?;\n{host}({})\n", arguments.join(", "));
         let method = if matches!(function.returns, Type::Result(_)) { "answer_with_result" } else { "answer" };
         let out = out.unwrap_or_else(|| "rt::NOWHERE".to_owned());
-        let answer = format!("rt::{method}({context}, {out}, |{this}| {{\n{}}})", indent(&steps));
+        let answer = format!("rt::{method}({context}, {out}, |{this}, {reply}| {{\n{}}})", indent(&steps));
         let body = format!("{adapter}// SAFETY: generated code passes these types.\nunsafe {{\n{}}}", indent(&answer));
         format!("unsafe extern \"C\" fn {name}({}) -> u32 {{\n{}}}\n", raw.join(", "), indent(&body))
     }
@@ -172,7 +172,9 @@ impl Signature {
                 _ if matches!(parameter.ty, Type::Scalar(_)) && !parameter.inout => {
                     format!("{name}: {}", types.owned(&parameter.ty, Site::Private))
                 }
-                ty if types.is_shared(ty) => format!("{name}: {pointer} {}", types.owned(ty, Site::Private)),
+                ty if types.is_lent_in_place(parameter) => {
+                    format!("{name}: {pointer} {}", types.owned(ty, Site::Private))
+                }
                 _ => format!("{name}: {pointer} rt::Raw"),
             });
             let has_length = is_text || matches!(parameter.ty, Type::Array(_, None));

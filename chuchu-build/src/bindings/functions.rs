@@ -3,13 +3,16 @@
 use chuchu::model::Type;
 use chuchu::source::FileId;
 
-use super::ffi::{Call, pointee};
+use super::ffi::Call;
 use super::names::{RUNTIME, Scope, snake_case};
 use super::types::{Site, stem};
 use super::{Context, docs, indent};
 
 /// A parameter of one of these names would be a pattern.
 pub(super) const PRELUDE_VARIANTS: [&str; 4] = ["None", "Some", "Ok", "Err"];
+
+/// The bytes in the largest returned value that waits for its conversion on the stack, and not on the heap.
+const LARGEST_ON_STACK: u64 = 16 << 10;
 
 pub(super) fn export(context: &Context, call: &Call, constants: &[String]) -> String {
     let Call { function, name, .. } = call;
@@ -41,30 +44,32 @@ pub(super) fn test_names(context: &Context, entry: FileId) -> Vec<String> {
 }
 
 pub(super) fn test(context: &Context, call: &Call) -> String {
-    let body =
-        indent(&format!("{}\n.map_err({RUNTIME}::TestFailure)", body(context, call, &[], &mut Scope::default())));
+    let body = indent(&body(context, call, &[], &mut Scope::default()));
+    let body = indent(&format!("let run = || {{\n{body}}};\nrun().map_err({RUNTIME}::TestFailure)"));
     format!("#[test]\nfn {}() -> Result<(), {RUNTIME}::TestFailure> {{\n{body}}}\n", call.name)
 }
 
 fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) -> String {
     let Call { function, module, declared, table, export, .. } = call;
-    let [this, cx, out, status, value] = ["call", "context", "out", "status", "value"].map(|name| locals.claim(name));
-    let (mut conversions, mut returns) = (String::new(), String::new());
+    let [this, cx, out, status] = ["call", "context", "out", "status"].map(|name| locals.claim(name));
+    let (mut conversions, mut given) = (String::new(), String::new());
     let mut arguments = vec![cx.clone()];
     for (parameter, name) in function.parameters.iter().zip(names) {
         let is_slice = matches!(parameter.ty, Type::Array(_, None));
         let is_text = parameter.ty == Type::String && !parameter.inout;
-        if is_text || context.types.is_shared(pointee(parameter)) {
+        if is_text || context.types.is_lent_in_place(parameter) {
             let start = if parameter.inout { "as_mut_ptr" } else { "as_ptr" };
             arguments.push(if is_slice || is_text { format!("{name}.{start}(), {name}.len()") } else { name.clone() });
         } else {
             let method = if parameter.inout { "give" } else { "lend" };
             conversions += &format!("let {name} = {this}.{method}{}({name});\n", if is_slice { "_all" } else { "" });
-            returns.extend(parameter.inout.then(|| format!("{name}.give_back();\n")));
+            given.extend(parameter.inout.then(|| format!("{name},")));
             arguments.push(if is_slice { format!("{name}.start, {name}.length") } else { format!("{name}.start") });
         }
     }
-    arguments.extend((function.returns != Type::Nothing).then(|| format!("&raw mut {out} as *mut _")));
+    arguments.extend((function.returns != Type::Nothing).then(|| format!("{out} as *mut _")));
+    let is_large = context.types.size(&function.returns) > LARGEST_ON_STACK;
+    conversions.extend(is_large.then(|| format!("let {out} = {this}.room();\n")));
 
     let (line, column) = context.sources.line_column(function.span.file, function.span.start);
     let begin = format!("{RUNTIME}::Call::at({:?}, {line}, {column})", context.sources.path(function.span.file));
@@ -72,20 +77,19 @@ fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) ->
     if !conversions.is_empty() {
         steps += &format!("let {this} = {begin};\n{conversions}{this}.ready()?;\n");
     }
-    steps += &format!("{RUNTIME}::prepare!({cx}, {out}, {module}::{table});\n");
-    steps.extend(export.filter(|it| it.reads_stack_limit).map(|_| format!("(*{cx}).limit_stack();\n")));
+    let declared_here = if is_large { cx.clone() } else { format!("{cx}, {out}") };
+    steps += &format!("{RUNTIME}::prepare!({declared_here}, {module}::{table});\n");
+    steps.extend(export.filter(|it| it.needs_stack_limit).map(|it| {
+        format!("if !(*{cx}).limit_stack({}) {{\n    return Err({begin}.stack_overflow());\n}}\n", it.frames)
+    }));
     steps.extend(export.filter(|it| it.reads_variant).map(|_| format!("(*{cx}).choose_variant();\n")));
     steps += &format!("let {status} = {module}::{declared}({});\n", arguments.join(", "));
     let method = if matches!(function.returns, Type::Result(_)) { "finish_result" } else { "finish" };
-    let finish = match &function.returns {
-        _ if !conversions.is_empty() => format!("{this}.{method}"),
-        ty if *ty == Type::Nothing || context.types.is_shared(ty) => format!("{RUNTIME}::finish_shared"),
-        _ => format!("{begin}.{method}"),
-    };
-    let finish = format!("{finish}({cx}, {status}, &mut {out})");
-    steps += &match returns.as_str() {
-        "" => finish,
-        _ => format!("let {value} = {finish}?;\n{returns}{this}.ready().map(|()| {value})"),
+    let needs_no_conversion = function.returns == Type::Nothing || context.types.is_shared(&function.returns);
+    steps += &match conversions.as_str() {
+        "" if needs_no_conversion => format!("{RUNTIME}::finish_shared({cx}, {status}, {out})"),
+        "" => format!("{begin}.{method}({cx}, {status}, {out}, ())"),
+        _ => format!("{this}.{method}({cx}, {status}, {out}, ({given}))"),
     };
     format!(
         "// SAFETY: the function, its table and these types come from one compilation.\nunsafe {{\n{}}}",

@@ -41,6 +41,8 @@ pub(super) struct Struct<'a> {
 struct Layout {
     /// Whether Rust and chuchu can use the same bytes.
     is_shared: bool,
+    /// Its bytes, without padding and with 64-bit words.
+    size: u64,
     /// The same exactly for types with the same parts.
     shape: String,
 }
@@ -97,6 +99,20 @@ impl<'a> Types<'a> {
             Type::Record(id) => self.structs[id].layout.is_shared,
             _ => false,
         }
+    }
+
+    /// Whether generated code can be given the argument's own address, with nothing to convert or test. A slice of
+    /// elements that have no size can be of any length, so its length is tested.
+    pub(super) fn is_lent_in_place(&self, parameter: &Parameter) -> bool {
+        match &parameter.ty {
+            Type::Array(element, None) => self.is_shared(element) && self.size(element) > 0,
+            ty => self.is_shared(ty),
+        }
+    }
+
+    /// About how many bytes a value takes.
+    pub(super) fn size(&self, ty: &Type) -> u64 {
+        size(ty, &|id| self.structs[&id].layout.size)
     }
 
     /// The type of a field or a returned value. For a `result`, that of its payload.
@@ -175,20 +191,35 @@ pub(super) fn primitive(scalar: Scalar) -> &'static str {
     }
 }
 
+fn size(ty: &Type, of_record: &dyn Fn(RecordId) -> u64) -> u64 {
+    match ty {
+        Type::Nothing => 0,
+        Type::Scalar(scalar) => scalar.bits().div_ceil(8).into(),
+        Type::Array(element, Some(length)) => size(element, of_record).saturating_mul(*length),
+        Type::Record(id) => of_record(*id),
+        Type::Result(payload) => size(payload, of_record),
+        _ => size_of::<[u64; 3]>() as u64,
+    }
+}
+
 fn layout(ty: &Type, interface: &Interface, known: &mut HashMap<RecordId, Layout>) -> Layout {
+    let size = |known: &HashMap<RecordId, Layout>| size(ty, &|id| known[&id].size);
     match ty {
         Type::Array(element, length) => {
-            let Layout { is_shared, shape } = layout(element, interface, known);
-            Layout { is_shared: is_shared && length.is_some(), shape: fingerprint((shape, length)) }
+            let Layout { is_shared, shape, .. } = layout(element, interface, known);
+            Layout { is_shared: is_shared && length.is_some(), size: size(known), shape: fingerprint((shape, length)) }
         }
         Type::Record(id) if known.contains_key(id) => known[id].clone(),
         Type::Record(id) => {
             let fields = interface.records[id].fields.iter();
             let fields: Vec<_> = fields.map(|field| (&field.name, layout(&field.ty, interface, known))).collect();
-            let shape = fingerprint(fields.iter().map(|(name, layout)| (name, &layout.shape)).collect::<Vec<_>>());
-            let whole = Layout { is_shared: fields.iter().all(|(_, layout)| layout.is_shared), shape };
+            let whole = Layout {
+                is_shared: fields.iter().all(|(_, layout)| layout.is_shared),
+                size: fields.iter().map(|(_, layout)| layout.size).sum(),
+                shape: fingerprint(fields.iter().map(|(name, layout)| (name, &layout.shape)).collect::<Vec<_>>()),
+            };
             known.entry(*id).or_insert(whole).clone()
         }
-        other => Layout { is_shared: matches!(other, Type::Scalar(_)), shape: fingerprint(other) },
+        other => Layout { is_shared: matches!(other, Type::Scalar(_)), size: size(known), shape: fingerprint(other) },
     }
 }

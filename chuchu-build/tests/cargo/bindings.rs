@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::project::{ARMV7, Project, assert_once, files, host, repository};
+use crate::project::{ARMV7, MUSL, Project, assert_once, files, host, repository};
 
 crate::trials! {
     every_type_crosses_unoptimised,
@@ -16,6 +16,8 @@ crate::trials! {
     show_keeps_its_order_with_println,
     failures_are_errors_when_panics_abort,
     a_host_needs_only_alloc,
+    large_frames_stop_short_of_the_stack_s_end,
+    recursion_finds_the_end_of_musl_s_main_stack[Musl],
     the_runtime_may_be_renamed_and_the_module_private,
     the_guide_is_right,
 }
@@ -95,13 +97,41 @@ fn show_keeps_its_order_with_println() {
 
 const RISKY: &str = "extern function limit() be int
 export function endless(n: int) be int { return endless(n + 1) % 7 + n }
+extern function again(n: int) be int
+export function bounce(n: int) be int { return again(n) }
 export function repeated(n: int) be string { return to_string([limit() * n; 2]) }";
 
 fn failures_are_errors_when_panics_abort() {
     let calls = "[m::endless(0).unwrap_err(), m::repeated(2).unwrap_err()].map(|error| error.kind())";
     let project = Project::printing("aborting", RISKY, calls);
-    project.replace("src/main.rs", "fn main", "fn limit() -> i64 { i64::MAX }\nfn main");
+    project.replace("src/main.rs", "fn main", "fn limit() -> i64 { i64::MAX }\nfn again(n: i64) -> i64 { n }\nfn main");
     assert_eq!(project.cargo("run").profile("PANIC", "abort").stdout(), "[StackOverflow, IntegerOverflow]");
+}
+
+fn large_frames_stop_short_of_the_stack_s_end() {
+    let steps = |count| {
+        let step = |i| format!("reassign t as (t + a[{}] * {} - a[{}]) % 1000003\n", i % 7, i + 2, i % 5);
+        (0..count).map(step).collect::<String>()
+    };
+    let module = format!(
+        "export function endless(n: int, a: int[]) be int {{\nassign t as n\n{}return t + endless(n + 1, a)\n}}
+        export function once(n: int, a: int[]) be int {{\nassign t as n\n{}return t * 0\n}}",
+        steps(1500),
+        steps(3000),
+    );
+    let calls = "[128, 256, 512, 1024, 8192].map(|size| std::thread::Builder::new().stack_size(size << 10)
+        .spawn(|| [m::endless(0, &[1; 8]), m::once(0, &[1; 8])].map(|it| it.map_err(|error| error.kind())))
+        .unwrap().join().unwrap())";
+    let output = Project::printing("framed", &module, calls).cargo("run").stdout();
+    assert!(output.starts_with("[[Err(StackOverflow), Err(StackOverflow)], "), "{output}");
+    assert!(output.ends_with("[Err(StackOverflow), Ok(0)], [Err(StackOverflow), Ok(0)]]"), "{output}");
+}
+
+fn recursion_finds_the_end_of_musl_s_main_stack() {
+    let module = "export function down(n: int) be string { return if n == 0 { \"\" } else { down(n - 1) + \".\" } }";
+    let calls = "[5_000, i64::MAX].map(|n| m::down(n).map(|dots| dots.len()).map_err(|error| error.kind()))";
+    let project = Project::printing("on-musl", module, calls).for_target(MUSL);
+    assert_eq!(project.cargo("run").stdout(), "[Ok(5000), Err(StackOverflow)]");
 }
 
 fn a_host_needs_only_alloc() {
@@ -109,7 +139,7 @@ fn a_host_needs_only_alloc() {
     project.replace("Cargo.toml", "runtime\" }", "runtime\", default-features = false }");
     project.write("src/main.rs", include_str!("../fixtures/no_std.rs"));
     let output = project.cargo("run").profile("PANIC", "abort").stdout();
-    assert_eq!(output, "Ok(\"[6, 6]\") IntegerOverflow StackOverflow");
+    assert_eq!(output, "Ok(\"[6, 6]\") IntegerOverflow StackOverflow StackOverflow");
 }
 
 fn the_runtime_may_be_renamed_and_the_module_private() {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const ARMV7: &str = "armv7-unknown-linux-gnueabihf";
+pub const MUSL: &str = "x86_64-unknown-linux-musl";
 pub const WASM: &str = "wasm32-unknown-unknown";
 pub const ARM_LINKER: &str = "arm-linux-gnueabihf-gcc";
 pub const ARM_RUNNER: [&str; 5] = ["qemu-arm-static", "-cpu", "cortex-a9,neon=off", "-L", "/usr/arm-linux-gnueabihf"];
@@ -15,6 +16,7 @@ pub const ARM_RUNNER: [&str; 5] = ["qemu-arm-static", "-cpu", "cortex-a9,neon=of
 pub enum Need {
     Arm,
     Gdb,
+    Musl,
     Valgrind,
     Wasm,
     X86,
@@ -26,6 +28,7 @@ impl Need {
         match self {
             Self::Arm => runs(ARM_LINKER) && runs(ARM_RUNNER[0]) && sysroot().join("lib/rustlib").join(ARMV7).exists(),
             Self::Gdb => runs("gdb"),
+            Self::Musl => cfg!(target_arch = "x86_64") && sysroot().join("lib/rustlib").join(MUSL).exists(),
             Self::Valgrind => runs("valgrind"),
             Self::Wasm => runs("node") && sysroot().join("lib/rustlib").join(WASM).exists(),
             Self::X86 => cfg!(target_arch = "x86_64"),

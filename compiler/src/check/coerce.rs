@@ -82,6 +82,16 @@ impl Checker<'_> {
                 let elements = all(elements.into_iter().map(|operand| self.coerce(operand, element)))?;
                 (ExprKind::Array(elements), self.permitted(ty, span)?)
             }
+            (Form::Numbers(numbers), Type::Array(element, _)) => {
+                let ty = Type::Array(element.clone(), Some(numbers.len() as u64));
+                let values = all(numbers.iter().map(|number| {
+                    let ExprKind::Constant(value) = self.coerce(Operand::numeral(number), element)?.kind else {
+                        unreachable!("a literal stays a constant in any type")
+                    };
+                    Ok(value)
+                }))?;
+                (ExprKind::Constant(Value::Array(Arc::new(values))), self.permitted(ty, span)?)
+            }
             (Form::Repeat(value, count), Type::Array(element, _)) => (
                 ExprKind::Repeat(Box::new(self.coerce(*value, element)?), count),
                 self.permitted(wanted.clone(), span)?,

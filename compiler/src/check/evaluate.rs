@@ -31,6 +31,9 @@ impl From<FailureKind> for Stop {
 impl Evaluator<'_, '_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Value, (Stop, Span)> {
         let parts: Vec<&Expr> = match &expr.kind {
+            ExprKind::Constant(Value::Array(numbers)) if numbers.len() as u64 > limits::CONSTANT_SIZE => {
+                return Err((Stop::TooLarge, expr.span));
+            }
             ExprKind::Constant(value) => return Ok(value.clone()),
             ExprKind::And(a, b) | ExprKind::Or(a, b) => {
                 let first = self.value(a)?;

@@ -71,6 +71,7 @@ impl Checker<'_> {
                 return Ok(Operand::new(ExprKind::Builtin(Builtin::Err, vec![Argument::Value(code?)]), ty, span));
             }
             Syntax::Array(elements) => Form::Array(all(elements.iter().map(|element| self.value(element)))?),
+            Syntax::Numbers(numbers) => Form::Numbers(numbers.clone()),
             Syntax::Repeat(value, count) => {
                 let (value, count) = (self.value(value), self.any_integer(count, "a length"));
                 Form::Repeat(Box::new(value?), Box::new(count?))

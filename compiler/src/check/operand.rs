@@ -1,5 +1,6 @@
 //! Expressions that may still take their type from their context, and the rules for a common type.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use super::checker::{Checker, Outcome, Reported};
@@ -7,6 +8,7 @@ use super::tree::{Expr, ExprKind, FunctionId};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Number, Op, Scalar, Type};
 use crate::source::Span;
+use crate::syntax::ast::Numeral;
 
 /// A checked expression, as far as it can be checked without its context.
 pub(super) enum Operand {
@@ -21,6 +23,7 @@ pub(super) enum Form {
     Float(f64, f32, Scalar),
     Operation(Box<Operation>),
     Array(Vec<Operand>),
+    Numbers(Arc<Vec<(Numeral, Span)>>),
     Repeat(Box<Operand>, Box<Expr>),
     If(Vec<(Expr, Operand)>, Box<Operand>),
     Ok(Box<Operand>),
@@ -59,6 +62,16 @@ impl Operand {
         let form = match number.ty() {
             ty if ty.is_float() => Form::Float(number.as_float(), number.as_float() as f32, ty),
             ty => Form::Integer(number.as_integer(), ty),
+        };
+        Self::Open(form, span)
+    }
+
+    /// An element of [`Form::Numbers`].
+    pub(super) fn numeral(&(number, span): &(Numeral, Span)) -> Self {
+        let form = match number {
+            Numeral::Signed(value) => Form::Integer(value.into(), Scalar::I64),
+            Numeral::Unsigned(value) => Form::Integer(value.into(), Scalar::I64),
+            Numeral::Float(double, single) => Form::Float(double, single, Scalar::F64),
         };
         Self::Open(form, span)
     }
@@ -146,6 +159,10 @@ impl Checker<'_> {
             Form::Array(elements) => {
                 around(self.common_guess(elements, "elements")?, &|ty| Type::array(ty, Some(elements.len() as u64)))
             }
+            Form::Numbers(numbers) => {
+                let element = self.common_guess(numbers.iter().map(Operand::numeral), "elements")?;
+                around(element, &|ty| Type::array(ty, Some(numbers.len() as u64)))
+            }
             Form::Repeat(value, _) => around(self.guess(value)?, &|ty| Type::array(ty, None)),
             Form::If(arms, last) => self.common_guess(arms.iter().map(|arm| &arm.1).chain([&**last]), "branches")?,
             Form::Ok(payload) => around(self.guess(payload)?, &|ty| Type::Result(Arc::new(ty))),
@@ -153,14 +170,14 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn common_guess<'o>(
+    pub(super) fn common_guess(
         &mut self,
-        operands: impl IntoIterator<Item = &'o Operand>,
+        operands: impl IntoIterator<Item = impl Borrow<Operand>>,
         plural: &str,
     ) -> Outcome<Guess> {
         let (mut common, mut source) = (Guess::UNKNOWN, None);
         for operand in operands {
-            let (guess, span) = (self.guess(operand)?, operand.span());
+            let (guess, span) = (self.guess(operand.borrow())?, operand.borrow().span());
             let Some(joined) = common.join(&guess) else {
                 return Err(self.no_common_type(plural, (source.unwrap_or(span), &common.ty), (span, &guess.ty)));
             };

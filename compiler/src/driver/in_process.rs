@@ -78,8 +78,8 @@ fn jit(
         entry::find(name).expect("a program that calls anything else has been refused").address
     };
     let table: Vec<_> = code.imports.iter().map(address).collect();
-    let described =
-        abi::Program { version: abi::VERSION, table: table.as_ptr(), starts: (&raw const main).cast(), start_count: 1 };
+    let (starts, frames) = ((&raw const main).cast(), code.exports[0].frames.to_le_bytes());
+    let described = abi::Program { version: abi::VERSION, table: table.as_ptr(), starts, start_count: 1, frames };
     let bounds = stack::thread_bounds().ok_or_else(|| Diagnostic::general("cannot find the thread's stack"))?;
     let start = standalone::Start { stack_limit: stack::limit_within(bounds), hardware: 0, variant, test: None };
     // SAFETY: `main` is generated code that `loaded` keeps in memory, the table is the one that it asked for, and the

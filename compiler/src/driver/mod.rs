@@ -167,6 +167,7 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
         .collect();
     let paths = outputs.iter().map(|output| &output.path).chain(loaders.iter().map(|(path, _)| path));
     output::check_destinations(paths, sources, manifest.path())?;
+    loaders.iter().try_for_each(|(path, _)| link::loader::check_replaceable(path))?;
     let wants = |emit| outputs.iter().any(|output| output.emit == emit);
 
     let entry = if options.tests { Entry::Tests } else { Entry::Main };

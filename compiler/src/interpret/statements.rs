@@ -95,10 +95,10 @@ impl Machine<'_> {
     }
 
     fn source(&mut self, source: &Source) -> Fallible<Value> {
-        if source.last_use
-            && let Slot::Value(value) = self.take(source.part.place.local)?
-        {
-            return Ok(value);
+        if source.last_use {
+            let place = &source.part.place;
+            let zero = self.zero(self.function.place_type(place, &self.program.records))?;
+            return Ok(mem::replace(self.memory.write(place), zero));
         }
         Ok(self.memory.read_part(&source.part).to_value())
     }

@@ -1,10 +1,12 @@
 //! The typed, structured intermediate representation, in which checks, copies and releases are explicit.
 
+mod exposed;
 mod lower;
 mod print;
 mod statement;
 mod visit;
 
+pub(crate) use exposed::exposed_reads;
 pub use lower::lower;
 pub(crate) use statement::*;
 pub(crate) use visit::{Read, assigned, ends_early, is_closed, reads, remove, size, walk, walk_mut};

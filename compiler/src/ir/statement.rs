@@ -244,7 +244,7 @@ pub(crate) struct Part {
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub part: Part,
-    /// The part is a whole local that owns its value and is not read again, so the value can be taken from it.
+    /// The part is a whole place that owns its value, which is not read again. So that is taken, and zeros are left.
     pub last_use: bool,
 }
 
@@ -381,6 +381,20 @@ impl Place {
     pub(crate) fn may_overlap(&self, other: &Self) -> bool {
         let apart = |pair| matches!(pair, (&Projection::Field(a), &Projection::Field(b)) if a != b);
         self.local == other.local && !self.path.iter().zip(&other.path).any(apart)
+    }
+}
+
+impl Place {
+    /// The fields that its path starts with. The place that they lead to holds all of this one.
+    pub(crate) fn leading_fields(&self) -> Vec<usize> {
+        let field =
+            |projection: &Projection| if let Projection::Field(field) = projection { Some(*field) } else { None };
+        self.path.iter().map_while(field).collect()
+    }
+
+    /// Whether it is a local, or is reached from one through fields alone.
+    pub(crate) fn has_only_fields(&self) -> bool {
+        self.path.iter().all(|projection| matches!(projection, Projection::Field(_)))
     }
 }
 

@@ -7,10 +7,20 @@ use super::*;
 /// Something that a statement reads.
 pub(crate) enum Read<'a> {
     Operand(&'a mut Operand),
-    /// A local whose value, or a part of it, stays where it is.
-    Local(LocalId),
-    /// The local of a [`Source`], with its `last_use` if the source is all of it.
-    Taken(LocalId, Option<&'a mut bool>),
+    /// A place whose value, or a part of it, stays where it is.
+    Place(&'a Place),
+    /// The place of a [`Source`], with its `last_use` if the source is all of it.
+    Taken(&'a Place, Option<&'a mut bool>),
+}
+
+impl Read<'_> {
+    pub(crate) fn local(&self) -> Option<LocalId> {
+        match self {
+            Self::Operand(Operand::Local(local)) => Some(*local),
+            Self::Operand(Operand::Constant(_)) => None,
+            Self::Place(place) | Self::Taken(place, _) => Some(place.local),
+        }
+    }
 }
 
 impl Statement {
@@ -147,7 +157,7 @@ impl Statement {
             }
             Self::Detach { view, target, spare, .. } => {
                 reader.part(target);
-                [*view, *spare].into_iter().for_each(|local| reader.0(Read::Local(local)));
+                [*view, *spare].into_iter().for_each(|local| reader.0(Read::Place(&local.into())));
             }
             Self::Show { value, .. } | Self::ToString { value, .. } => reader.lent(value),
             Self::Fail { reason: Reason::Unequal(a, b), .. } => [a, b].into_iter().for_each(|value| reader.lent(value)),
@@ -161,6 +171,24 @@ impl Statement {
                 }
             }
         }
+    }
+}
+
+impl Statement {
+    /// The locals that it reads itself, outside its blocks, each as often as it is read.
+    pub(crate) fn locals_read(&self) -> Vec<LocalId> {
+        let mut head = if let Self::If { condition, .. } = self {
+            Self::If { condition: *condition, then: Vec::new(), otherwise: Vec::new() }
+        } else if let Self::For(counted) = self {
+            Self::For(For { body: Vec::new(), ..*counted })
+        } else if self.blocks().is_empty() {
+            self.clone()
+        } else {
+            return Vec::new();
+        };
+        let mut locals = Vec::new();
+        head.visit_reads(&mut |read| locals.extend(read.local()));
+        locals
     }
 }
 
@@ -180,7 +208,7 @@ impl Reader<'_> {
     }
 
     fn place(&mut self, place: &mut Place) {
-        self.0(Read::Local(place.local));
+        self.0(Read::Place(place));
         self.indices(place);
     }
 
@@ -202,8 +230,7 @@ impl Reader<'_> {
     fn source(&mut self, source: &mut Source) {
         self.indices(&mut source.part.place);
         self.range(&mut source.part);
-        let last_use = source.part.whole_local().is_some().then_some(&mut source.last_use);
-        self.0(Read::Taken(source.part.place.local, last_use));
+        self.0(Read::Taken(&source.part.place, source.part.range.is_none().then_some(&mut source.last_use)));
     }
 
     fn input(&mut self, input: &mut Input) {
@@ -245,12 +272,8 @@ pub(crate) fn remove(block: &mut Block, unwanted: &dyn Fn(&Statement) -> bool) {
 /// How often a block reads each local that it reads at all.
 pub(crate) fn reads(block: &[Statement]) -> BTreeMap<LocalId, u32> {
     let mut counts = BTreeMap::new();
-    walk_mut(&mut block.to_vec(), &mut |statement| {
-        statement.visit_reads(&mut |read| {
-            if let Read::Operand(&mut Operand::Local(local)) | Read::Local(local) | Read::Taken(local, _) = read {
-                *counts.entry(local).or_default() += 1;
-            }
-        });
+    walk(block, &mut |statement| {
+        statement.locals_read().into_iter().for_each(|local| *counts.entry(local).or_default() += 1);
     });
     counts
 }

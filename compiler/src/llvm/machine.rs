@@ -11,7 +11,7 @@ use inkwell::targets::{FileType, TargetData, TargetMachine};
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, FunctionValue};
 
-use super::{Artifact, Error, Machine, OptLevel, Options, library, processor};
+use super::{Artifact, Error, Machine, OptLevel, Options, inspect, library, processor};
 
 /// LLVM, set up for one [`Options`].
 pub(super) struct Backend {
@@ -20,8 +20,6 @@ pub(super) struct Backend {
     level: OptLevel,
     vectorize: bool,
     debug: bool,
-    /// Whether emitting may use the module up: the code generator changes the IR that it is given.
-    emits_once: bool,
     known_features: RefCell<HashMap<String, bool>>,
 }
 
@@ -37,13 +35,16 @@ impl Backend {
             level: options.level,
             vectorize: options.vectorize,
             debug: options.debug_root.is_some(),
-            emits_once: options.artifacts.len() == 1,
             known_features: RefCell::default(),
         };
         if backend.architecture() == "x86" && !backend.has_feature("sse2") {
             return Err(Error::X87(backend.machine.triple));
         }
         Ok(backend)
+    }
+
+    fn is_arm32(&self) -> bool {
+        matches!(&*self.architecture(), "arm" | "thumb")
     }
 
     /// LLVM's name for the instruction set: `x86-64`, `aarch64`, `arm`, `thumb`, `wasm32` and so on.
@@ -130,8 +131,7 @@ impl Backend {
         let options = PassBuilderOptions::create();
         options.set_loop_vectorization(vectorize);
         options.set_loop_interleaving(vectorize);
-        // This vectoriser would put floats in ARM32's NEON, which flushes subnormals.
-        options.set_loop_slp_vectorization(vectorize && !matches!(&*self.architecture(), "arm" | "thumb"));
+        options.set_loop_slp_vectorization(vectorize && !self.is_arm32());
         options.set_loop_unrolling(self.level != OptLevel::Size);
         let pipeline = match self.level {
             OptLevel::O0 => "default<O0>",
@@ -157,6 +157,11 @@ impl Backend {
         if self.level == OptLevel::Size {
             add(named("optsize", 0));
         }
+        // LLVM's vectorisers would put floats in ARM32's NEON, which flushes subnormals. Unlike an option of the
+        // passes, this attribute follows the code into a caller that inlines it, and into the linker under LTO.
+        if self.is_arm32() && inspect::holds_floats(function) {
+            add(named("noimplicitfloat", 0));
+        }
         // Profilers and backtraces walk the stack by the tables. ARM32's would need an unwinder to be linked.
         if matches!(&*self.architecture(), "x86-64" | "aarch64") {
             const ASYNCHRONOUS: u64 = 2;
@@ -165,10 +170,8 @@ impl Backend {
         }
     }
 
-    /// One form of an optimised module.
+    /// One form of an optimised module. Any but its text uses the module up: LLVM changes the IR that it is given.
     pub(super) fn emit(&self, module: &Module, artifact: Artifact) -> Result<Vec<u8>, Error> {
-        let copy = (!self.emits_once && artifact != Artifact::LlvmIr).then(|| module.clone());
-        let module = copy.as_ref().unwrap_or(module);
         let machine_code = |file_type| {
             let buffer = self.target.write_to_memory_buffer(module, file_type).map_err(internal)?;
             Ok(buffer.as_slice().to_vec())
@@ -244,9 +247,7 @@ mod tests {
     fn backend(triple: &str, cpu: &str, features: &[&str]) -> Result<Backend, Error> {
         let mut machine = Machine::new(triple, cpu);
         machine.features = features.iter().map(|&feature| feature.to_owned()).collect();
-        let mut options = Options::new(machine, crate::llvm::Linkage::Standalone);
-        options.artifacts.clear();
-        Backend::new(&options)
+        Backend::new(&Options::new(machine, crate::llvm::Linkage::Standalone))
     }
 
     #[test]
@@ -290,7 +291,7 @@ mod tests {
         builder.build_return(Some(&sum)).unwrap();
         backend.configure(&module);
         backend.optimize(&module).unwrap();
-        let emit = |artifact| backend.emit(&module, artifact).unwrap();
+        let emit = |artifact| backend.emit(&module.clone(), artifact).unwrap();
         let assembly = String::from_utf8(emit(Artifact::Assembly)).unwrap();
         assert!(assembly.contains(".eabi_attribute\t28, 1"), "not hard-float: {assembly}");
         assert!(assembly.ends_with('\n') && !assembly.contains("vfma"), "{assembly}");

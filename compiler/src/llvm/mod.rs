@@ -2,6 +2,7 @@
 
 mod error;
 mod generate;
+mod inspect;
 #[cfg(feature = "jit")]
 pub(crate) mod jit;
 pub mod library;

@@ -196,8 +196,10 @@ pub enum Import {
 #[non_exhaustive]
 pub struct Export {
     pub symbol: String,
-    /// Whether a call can read the context's stack limit.
-    pub reads_stack_limit: bool,
+    /// Whether a call can run out of stack: by recursion, through an `extern` function, or by large frames.
+    pub needs_stack_limit: bool,
+    /// The most bytes of stack that a call takes between two tests of the limit.
+    pub frames: u64,
     /// Whether a call can read the context's variant.
     pub reads_variant: bool,
 }

@@ -39,7 +39,8 @@ impl Scalar {
         }
     }
 
-    pub(crate) fn bits(self) -> u32 {
+    /// Its width, which for a `bool` is 1.
+    pub fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
             Self::I8 | Self::U8 => 8,

@@ -12,7 +12,7 @@ pub(super) fn run(function: &Function, body: &mut Block) -> bool {
 }
 
 fn count(reads: &mut [u32], read: &Read, change: i32) {
-    if let Read::Operand(&mut Operand::Local(local)) | Read::Local(local) | Read::Taken(local, _) = *read {
+    if let Some(local) = read.local() {
         reads[local.0 as usize] = reads[local.0 as usize].wrapping_add_signed(change);
     }
 }

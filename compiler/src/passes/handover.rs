@@ -26,7 +26,7 @@ pub(super) fn run(program: &mut Program) {
                 let parameter = program.function(*callee).locals[position].clone();
                 if let Argument::Value(Input::Source(source)) = argument
                     && takes_over(&parameter)
-                    && !source.last_use
+                    && !(source.last_use && source.part.place.path.is_empty())
                 {
                     let copy = program.functions[index].add_local(parameter.ty, Role::Value);
                     let from = std::mem::replace(source, Source { part: copy.into(), last_use: true });

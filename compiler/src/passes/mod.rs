@@ -9,6 +9,7 @@ mod handover;
 pub(crate) mod hoist;
 pub(crate) mod interval;
 pub(crate) mod kernel;
+mod last_use;
 mod ownership;
 mod ranges;
 mod tail;

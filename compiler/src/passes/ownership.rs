@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::ir::*;
+use crate::model::Type;
 
 pub(super) fn run(program: &mut Program) {
     // Callees mostly come later, so this order settles in a round or two.
@@ -11,8 +12,7 @@ pub(super) fn run(program: &mut Program) {
     }
     for function in &mut program.functions {
         if let Some(mut body) = function.body.take() {
-            let roots = Roots::of(function, &body);
-            Liveness { function, roots, targets: HashMap::new() }.block(&mut body, &mut Live::new(), Walk::Marking);
+            super::last_use::mark(function, &mut body, &program.records);
             function.body = Some(body);
         }
     }
@@ -39,19 +39,39 @@ impl Roots {
     }
 }
 
-/// Makes a parameter hold its own value if the function returns it, stores it or hands it on. Says whether any changed.
+/// Makes a parameter hold its own value if the function returns it, stores it or hands it on, or if it changes one of
+/// its fields for a new record of that type. Says whether any changed.
 fn own_kept_parameters(program: &mut Program, index: usize) -> bool {
     let function = &program.functions[index];
     let (mut kept, mut repoints_a_parameter) = (Vec::new(), false);
-    walk(function.body.as_deref().unwrap_or_default(), &mut |statement| match statement {
+    let (body, mut written) = (function.body.as_deref().unwrap_or_default(), BTreeSet::new());
+    walk(body, &mut |statement| {
+        if let Statement::Grow { array, .. } | Statement::Trim { array, .. } | Statement::Unshare { array, .. } =
+            statement
+        {
+            written.insert(array.local);
+        }
+    });
+    let holder = |Source { part, .. }: &Source| {
+        let Part { place, range } = part;
+        let returned = if let Type::Result(payload) = &function.returns { payload } else { &function.returns };
+        let is_rebuilt = function.local(place.local).ty == *returned
+            && place.has_only_fields()
+            && function.place_type(place, &program.records).owns_memory(&program.records);
+        (range.is_none() && (place.path.is_empty() || is_rebuilt)).then_some(place.local)
+    };
+    walk(body, &mut |statement| match statement {
         Statement::Borrow { to, .. } => repoints_a_parameter |= function.is_parameter(*to),
+        Statement::Copy { to, from, .. } if written.contains(&to.local) && to.local != from.part.place.local => {
+            kept.extend(holder(from));
+        }
         Statement::Copy { from: source, .. }
         | Statement::Ok { payload: Input::Source(source), .. }
         | Statement::Return { value: Some(Input::Source(source)), .. } => kept.extend(source.part.whole_local()),
         Statement::Call { function: callee, arguments, .. } => {
             for (argument, parameter) in arguments.iter().zip(&program.function(*callee).locals) {
                 if let (Argument::Value(Input::Source(source)), Role::Value) = (argument, parameter.role) {
-                    kept.extend(source.part.whole_local());
+                    kept.extend(holder(source));
                 }
             }
         }
@@ -64,79 +84,4 @@ fn own_kept_parameters(program: &mut Program, index: usize) -> bool {
     });
     kept.iter().for_each(|local| program.functions[index].locals[local.0 as usize].role = Role::Value);
     !kept.is_empty()
-}
-
-/// The locals that own a value which is read later.
-type Live = BTreeSet<LocalId>;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Walk {
-    /// Only finds what is read, which needs one pass over a loop however deep it is.
-    Gathering,
-    Marking,
-}
-
-struct Liveness<'a> {
-    function: &'a Function,
-    roots: Roots,
-    /// For each loop, what is live after a `break` and after a `continue`.
-    targets: HashMap<Label, (Live, Live)>,
-}
-
-impl Liveness<'_> {
-    /// Takes `live` from the end of the block to its start.
-    fn block(&mut self, block: &mut [Statement], live: &mut Live, walk: Walk) {
-        for statement in block.iter_mut().rev() {
-            match statement {
-                Statement::Return { .. } | Statement::Fail { .. } => live.clear(),
-                Statement::Break(label) => live.clone_from(&self.targets[label].0),
-                Statement::Continue(label) => live.clone_from(&self.targets[label].1),
-                Statement::Scope(body) => self.block(body, live, walk),
-                Statement::If { then: first, otherwise: second, .. } => {
-                    let mut other = live.clone();
-                    self.block(first, live, walk);
-                    self.block(second, &mut other, walk);
-                    live.extend(other);
-                }
-                Statement::Attempt { body, replay } => {
-                    self.block(replay, live, walk);
-                    self.block(body, live, walk);
-                }
-                Statement::Loop { label, body } | Statement::For(For { label, body, .. }) => {
-                    let (after, mut read) = (live.clone(), Live::new());
-                    self.targets.insert(*label, (after.clone(), Live::new()));
-                    self.block(body, &mut read, Walk::Gathering);
-                    live.extend(read);
-                    if walk == Walk::Marking {
-                        self.targets.insert(*label, (after, live.clone()));
-                        self.block(body, &mut live.clone(), walk);
-                    }
-                }
-                _ => {}
-            }
-            self.statement(statement, live, walk);
-        }
-    }
-
-    fn statement(&self, statement: &mut Statement, live: &mut Live, walk: Walk) {
-        statement.defined().inspect(|local| _ = live.remove(local));
-        let owner = |local| {
-            let root = self.roots.root(local);
-            let Local { ty, role, .. } = self.function.local(root);
-            (*role == Role::Value && ty.scalar().is_none()).then_some(root)
-        };
-        let mut read = Vec::new();
-        statement.visit_reads(&mut |item| match item {
-            Read::Local(local) | Read::Taken(local, _) => read.extend(owner(local)),
-            Read::Operand(_) => {}
-        });
-        if walk == Walk::Marking && !read.is_empty() {
-            statement.visit_reads(&mut |item| {
-                if let Read::Taken(local, Some(last_use)) = item {
-                    *last_use = !live.contains(&local) && read.iter().filter(|&&other| other == local).count() == 1;
-                }
-            });
-        }
-        live.extend(read);
-    }
 }

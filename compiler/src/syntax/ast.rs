@@ -1,5 +1,7 @@
 //! The syntax tree. A name is the span of its text, and is empty where the parser found none.
 
+use std::sync::Arc;
+
 use super::token::{Operator, Token};
 use crate::source::Span;
 
@@ -188,11 +190,41 @@ pub(crate) enum ExprKind {
     Call(Path, Vec<Argument>),
     Err(Box<Type>, Box<Expr>),
     Array(Vec<Expr>),
+    /// An array of number literals alone. A table can fill a whole file, so its elements are kept small.
+    Numbers(Arc<Vec<(Numeral, Span)>>),
     Repeat(Box<Expr>, Box<Expr>),
     Record(Path, Vec<(Span, Expr)>),
     If(Vec<(Expr, Expr)>, Box<Expr>),
     /// With as much as could be parsed.
     Error(Option<Box<Expr>>),
+}
+
+/// An [`ExprKind::Integer`] or an [`ExprKind::Float`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Numeral {
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64, f32),
+}
+
+impl Numeral {
+    pub(super) fn of(kind: &ExprKind) -> Option<Self> {
+        if let ExprKind::Integer(value) = *kind {
+            value.try_into().map(Self::Signed).or(value.try_into().map(Self::Unsigned)).ok()
+        } else if let ExprKind::Float(double, single) = *kind {
+            Some(Self::Float(double, single))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn kind(self) -> ExprKind {
+        match self {
+            Self::Signed(value) => ExprKind::Integer(value.into()),
+            Self::Unsigned(value) => ExprKind::Integer(value.into()),
+            Self::Float(double, single) => ExprKind::Float(double, single),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -227,6 +259,7 @@ impl Expr {
             }
             ExprKind::Call(_, arguments) => tallest(arguments.iter().map(|argument| &argument.value)),
             ExprKind::Array(elements) => tallest(elements),
+            ExprKind::Numbers(_) => 1,
             ExprKind::Record(_, fields) => tallest(fields.iter().map(|field| &field.1)),
             // Later stages may nest each arm in the one before.
             ExprKind::If(arms, last) => {

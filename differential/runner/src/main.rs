@@ -32,7 +32,7 @@ fn main() -> io::Result<()> {
         let leaked = heap::watch(arguments, || {
             let text = transcript(arguments, |platform| {
                 let mut context = Context::on(platform, table.as_ptr());
-                context.limit_stack();
+                assert!(context.limit_stack(u64::from_le_bytes(program.frames) as usize));
                 context.choose_variant();
                 // SAFETY: the context starts with its head and has the module's table, and a failure writes its position.
                 unsafe {

@@ -1,16 +1,14 @@
 //! A call from generated code back into Rust, for an `extern function`.
 
 use alloc::vec::Vec;
-use core::mem::ManuallyDrop;
 use core::ops::{Deref, DerefMut};
-use core::ptr;
+use core::{mem, ptr};
 
 use super::transfer::{self, Memory, Way, transfer};
-use super::value::Coded;
 use super::{Raw, Value};
-use crate::abi::Array;
+use crate::abi::{Array, Outcome};
 use crate::memory::{lent, lent_mut, lent_str};
-use crate::{Context, Error, FailureKind};
+use crate::{Context, Error, FailureKind, stack};
 
 /// Where a function that returns nothing returns it.
 pub const NOWHERE: *mut Raw = ptr::dangling_mut();
@@ -21,69 +19,115 @@ pub const NOWHERE: *mut Raw = ptr::dangling_mut();
     label = "it must return `{T}` or `Result<{T}, chuchu_runtime::Error>`"
 )]
 pub trait Answer<T> {
-    fn into_result(self) -> Result<T, Error>;
+    fn value(&mut self) -> Result<&mut T, Error>;
 }
 
 impl<T> Answer<T> for T {
     #[inline]
-    fn into_result(self) -> Result<T, Error> {
+    fn value(&mut self) -> Result<&mut T, Error> {
         Ok(self)
     }
 }
 
 impl<T> Answer<T> for Result<T, Error> {
     #[inline]
-    fn into_result(self) -> Self {
-        self
+    fn value(&mut self) -> Result<&mut T, Error> {
+        self.as_mut().map_err(|error| mem::replace(error, FailureKind::Extern.into()))
     }
 }
 
-/// Runs `body`, writes its value to `out`, and gives the status for generated code. No panic unwinds into that code.
+/// Where the value of one call of an `extern function` goes.
+pub struct Reply<'a, T: Value> {
+    raw: *mut T::Raw,
+    memory: &'a Memory,
+}
+
+impl<T: Value> Reply<'_, T> {
+    /// Hands over what the Rust function returned.
+    #[inline]
+    pub fn give(self, answer: &mut impl Answer<T>) -> Result<(), Error> {
+        let value = answer.value()?;
+        // SAFETY: a reply is made only for an address that has room for the value.
+        unsafe { transfer::<T>(value, self.raw, 1, Way::Give, self.memory) };
+        Ok(())
+    }
+}
+
+/// Runs `body`, and gives the status for generated code. No panic unwinds into that code.
 ///
 /// # Safety
-/// `context` must be that of a call from the bindings, and `out` must have room for a `T::Raw`.
+/// `context` must be that of a call from the bindings, and `out` must have room for a `T::Raw`. `body` must give its
+/// reply exactly if it succeeds.
 #[inline]
 pub unsafe fn answer<T: Value>(
     context: *mut Context,
     out: *mut Raw,
-    body: impl FnOnce(&Callback) -> Result<T, Error>,
+    body: impl FnOnce(&Callback, Reply<T>) -> Result<(), Error>,
 ) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { respond(context, out.cast(), body).map_or_else(|error| (*context).raise(error), |()| 0) }
+}
+
+/// As [`answer`], for a function that returns a `result<T>`. An error that has a result's code is a failed result, and
+/// any other is a failure of the call.
+///
+/// # Safety
+/// As for [`answer`], with room for an [`Outcome`].
+#[inline]
+pub unsafe fn answer_with_result<T: Value>(
+    context: *mut Context,
+    out: *mut Raw,
+    body: impl FnOnce(&Callback, Reply<T>) -> Result<(), Error>,
+) -> u32 {
+    let out = out.cast::<Outcome<T::Raw>>();
+    // SAFETY: the caller's promise.
+    unsafe {
+        (*out).code = match respond(context, &raw mut (*out).payload, body) {
+            Ok(()) => 0,
+            Err(error) => match (error.kind(), error.code()) {
+                (FailureKind::ErrorResult, Some(code @ 1..)) => {
+                    out.write_bytes(0, 1);
+                    code.cast_unsigned()
+                }
+                (FailureKind::ErrorResult, _) => return (*context).raise(FailureKind::InvalidErrorCode.into()),
+                _ => return (*context).raise(error),
+            },
+        };
+    }
+    0
+}
+
+/// # Safety
+/// As for [`answer`].
+#[inline]
+unsafe fn respond<T: Value>(
+    context: *mut Context,
+    raw: *mut T::Raw,
+    body: impl FnOnce(&Callback, Reply<T>) -> Result<(), Error>,
+) -> Result<(), Error> {
     let callback = Callback(Memory::default());
+    // SAFETY: the caller's promise.
+    let _in_extern = stack::InExtern::enter(unsafe { (*context).head.stack_limit });
+    let body = || body(&callback, Reply { raw, memory: &callback.0 });
     // Whatever a panic leaves half-changed, it is resumed before the caller can look.
     #[cfg(feature = "std")]
-    let outcome = std::panic::catch_unwind(core::panic::AssertUnwindSafe(|| body(&callback))).unwrap_or_else(|panic| {
+    let outcome = std::panic::catch_unwind(core::panic::AssertUnwindSafe(body)).unwrap_or_else(|panic| {
         // SAFETY: the caller's promise.
         *unsafe { (*context).panic() } = Some(panic);
         Err(FailureKind::Extern.into())
     });
     // Here a panic cannot be caught, and ends the program as its handler sees fit.
     #[cfg(not(feature = "std"))]
-    let outcome = body(&callback);
-    // SAFETY: the caller's promise. The value is given away once, and released if the module is not to have it.
-    unsafe {
-        match outcome {
-            Ok(value) => transfer::<T>(&mut *ManuallyDrop::new(value), out.cast(), 1, Way::Give, &callback.0),
-            Err(error) => return (*context).raise(error),
+    let outcome = body();
+    let converted = callback.ready();
+    if outcome.is_ok() && converted.is_err() {
+        // SAFETY: the reply was given. Generated code will release this place too, so it must then own nothing.
+        unsafe {
+            transfer::<T>(ptr::null_mut(), raw, 1, Way::Release, &callback.0);
+            raw.write_bytes(0, 1);
         }
-        callback.ready().err().map_or(0, |error| {
-            transfer::<T>(ptr::null_mut(), out.cast(), 1, Way::Release, &callback.0);
-            (*context).raise(error)
-        })
     }
-}
-
-/// As [`answer`], for a function that returns a `result<T>`.
-///
-/// # Safety
-/// As for [`answer`].
-#[inline]
-pub unsafe fn answer_with_result<T: Value>(
-    context: *mut Context,
-    out: *mut Raw,
-    body: impl FnOnce(&Callback) -> Result<T, Error>,
-) -> u32 {
-    // SAFETY: the caller's promise.
-    unsafe { answer(context, out, |callback| Coded::new(body(callback))) }
+    converted.and(outcome)
 }
 
 /// # Safety
@@ -98,10 +142,10 @@ pub unsafe fn text<'a>(start: *const u8, length: usize) -> &'a str {
 pub struct Callback(Memory);
 
 impl Callback {
-    /// Whether there was memory for every conversion so far. If not, the views are incomplete.
+    /// Whether every conversion so far is complete. If not, neither are the views.
     #[inline]
     pub fn ready(&self) -> Result<(), Error> {
-        if self.0.is_exhausted() { Err(FailureKind::OutOfMemory.into()) } else { Ok(()) }
+        Ok(self.0.outcome()?)
     }
 
     /// # Safety
@@ -160,12 +204,8 @@ impl<T: Value> Drop for View<'_, T> {
     #[inline]
     fn drop(&mut self) {
         if !T::SHARED && self.way == Way::Take {
-            let taken = self.converted.len();
-            // SAFETY: just the values that were taken go back, also in a panic, and the vector forgets them.
-            unsafe {
-                self.converted.set_len(0);
-                transfer(self.converted.as_mut_ptr(), self.raw, taken, Way::Give, self.memory);
-            }
+            // SAFETY: just the values that were taken go back, also in a panic.
+            unsafe { transfer(self.converted.as_mut_ptr(), self.raw, self.converted.len(), Way::Give, self.memory) }
         }
     }
 }

@@ -1,15 +1,14 @@
 //! A call from Rust into generated code. With nothing to convert, it inlines to a few stores and the call itself.
 
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
 use super::transfer::{self, Memory, Way, transfer};
-use super::value::Coded;
 use super::{Raw, Value};
+use crate::abi::Outcome;
 use crate::{Context, Error, FailureKind};
 
-/// Declares `$context`, the address of a new [`Context`] for `$table`, and `$out`, room for a returned value.
+/// Declares `$context`, the address of a new [`Context`] for `$table`, and `$out`, that of room for a returned value.
 ///
 /// It calls nothing, so in an unoptimised build a debugger steps from a binding straight into the module.
 #[doc(hidden)]
@@ -18,6 +17,10 @@ use crate::{Context, Error, FailureKind};
 macro_rules! __prepare {
     ($context:ident, $out:ident, $table:path) => {
         let mut $out = const { ::core::mem::MaybeUninit::uninit() };
+        let $out = &raw mut $out;
+        $crate::__prepare!($context, $table);
+    };
+    ($context:ident, $table:path) => {
         let mut $context = const { ::core::mem::MaybeUninit::<$crate::bindings::Context>::uninit() };
         let $context = &raw mut $context as *mut $crate::bindings::BlankContext;
         (*$context).head.table = &raw const $table.0 as *const *const ();
@@ -29,10 +32,19 @@ macro_rules! __prepare {
     };
 }
 
+/// Room for a returned value: as generated code writes it, which comes first, and as Rust has it.
+#[repr(C)]
+pub struct Returned<R, T> {
+    raw: R,
+    value: T,
+}
+
+type Out<T> = *mut core::mem::MaybeUninit<T>;
+
 /// The conversions of one call.
 pub struct Call {
     memory: Memory,
-    /// Of the function's name, for the errors that have no better: a failed `result`, and no memory for a conversion.
+    /// Of the function's name, for the errors that have no better: a failed `result` or conversion, or too little stack.
     position: (&'static str, u32, u32),
 }
 
@@ -65,39 +77,47 @@ impl Call {
     pub unsafe fn give_all<'a, T: Value>(&'a self, values: &'a mut [T]) -> Argument<'a, T> {
         let (giver, length, memory) = (values.as_mut_ptr(), values.len(), &self.memory);
         // SAFETY: both have room for `length` values.
-        let raw = memory.loan(length).inspect(|&raw| unsafe { transfer(giver, raw, length, Way::Give, memory) });
+        let give = |&raw: &_| unsafe { transfer(giver, raw, length, Way::Give, memory) };
+        let raw = memory.admits::<T>(length).then(|| memory.loan(length)).flatten().inspect(give);
         let start = raw.unwrap_or(ptr::null_mut()).cast();
         Argument { start, length, giver: raw.map(|_| giver), memory, borrow: PhantomData }
     }
 
-    /// Whether there was memory for every conversion so far.
+    /// Room on the heap for a returned value that is too large for a second copy on the stack. Ask [`Self::ready`].
+    pub fn room<T>(&self) -> Out<T> {
+        self.memory.loan(1).unwrap_or(ptr::null_mut())
+    }
+
+    /// Whether every conversion so far is complete.
     #[inline(always)]
     pub fn ready(&self) -> Result<(), Error> {
-        if self.memory.is_exhausted() { Err(self.locate(FailureKind::OutOfMemory.into())) } else { Ok(()) }
+        self.memory.outcome().map_err(|kind| self.locate(kind.into()))
+    }
+
+    /// The error of a call that has no room to start.
+    #[cold]
+    pub fn stack_overflow(&self) -> Error {
+        self.locate(FailureKind::StackOverflow.into())
     }
 
     /// What generated code returned. If an `extern` function panicked, the panic goes on from here.
     ///
     /// # Safety
     /// A function that returns a `T` must have just returned `status`, having been given `context` and `out`, which are
-    /// used up. Its arguments must still be lent, as the value may borrow from them.
+    /// used up. Its arguments must still be lent, as the value may borrow from them. `given` holds the `inout` ones.
     #[inline(always)]
     pub unsafe fn finish<T: Value>(
         &self,
         context: *mut Context,
         status: u32,
-        out: &mut MaybeUninit<T::Raw>,
+        out: Out<Returned<T::Raw, T>>,
+        given: impl Sized,
     ) -> Result<T, Error> {
+        let out = out.cast::<Returned<T::Raw, T>>();
         // SAFETY: the caller's promise.
         unsafe {
-            if T::SHARED {
-                return finish_shared(context, status, out);
-            }
             close(context, status)?;
-            let mut value = MaybeUninit::<T>::uninit();
-            T::convert(value.as_mut_ptr(), out.as_mut_ptr(), Way::Take, &self.memory);
-            let value = value.assume_init();
-            self.ready().map(|()| value)
+            self.receive(&raw mut (*out).value, &raw mut (*out).raw, given)
         }
     }
 
@@ -110,10 +130,35 @@ impl Call {
         &self,
         context: *mut Context,
         status: u32,
-        out: &mut MaybeUninit<<Coded<T> as Value>::Raw>,
+        out: Out<Returned<Outcome<T::Raw>, T>>,
+        given: impl Sized,
     ) -> Result<T, Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.finish::<Coded<T>>(context, status, out) }?.into_result().map_err(|error| self.locate(error))
+        let out = out.cast::<Returned<Outcome<T::Raw>, T>>();
+        // SAFETY: the caller's promise. There is a payload exactly if the code is 0.
+        unsafe {
+            close(context, status)?;
+            if let code @ 1.. = (*out).raw.code {
+                drop(given);
+                self.ready()?;
+                return Err(self.locate(Error::from_code(code.cast_signed())));
+            }
+            self.receive(&raw mut (*out).value, &raw mut (*out).raw.payload, given)
+        }
+    }
+
+    /// Takes `raw` over by way of `value`, and gives the `inout` arguments back.
+    #[inline(always)]
+    unsafe fn receive<T: Value>(&self, value: *mut T, raw: *mut T::Raw, given: impl Sized) -> Result<T, Error> {
+        // SAFETY: the callers' promises. A shared type is its own raw twin, and the value is either dropped or read.
+        unsafe {
+            let value = if T::SHARED { raw.cast() } else { value };
+            if !T::SHARED {
+                T::convert(value, raw, Way::Take, &self.memory);
+            }
+            drop(given);
+            self.ready().inspect_err(|_| value.drop_in_place())?;
+            Ok(value.read())
+        }
     }
 
     #[inline(always)]
@@ -128,13 +173,12 @@ impl Call {
 /// # Safety
 /// As for [`Call::finish`], and `T` must be shared.
 #[inline(always)]
-pub unsafe fn finish_shared<T: Value>(
-    context: *mut Context,
-    status: u32,
-    out: &mut MaybeUninit<T::Raw>,
-) -> Result<T, Error> {
+pub unsafe fn finish_shared<T: Value>(context: *mut Context, status: u32, out: Out<T::Raw>) -> Result<T, Error> {
     // SAFETY: the caller's promise. A shared type is its own raw twin.
-    unsafe { close(context, status).map(|()| out.as_ptr().cast::<T>().read()) }
+    unsafe {
+        close(context, status)?;
+        Ok(out.cast::<T>().read())
+    }
 }
 
 /// # Safety
@@ -174,11 +218,6 @@ pub struct Argument<'a, T: Value> {
     giver: Option<*mut T>,
     memory: &'a Memory,
     borrow: PhantomData<&'a mut T>,
-}
-
-impl<T: Value> Argument<'_, T> {
-    /// Drops it, by a name that no module can have hidden.
-    pub fn give_back(self) {}
 }
 
 impl<T: Value> Drop for Argument<'_, T> {

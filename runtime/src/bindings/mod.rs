@@ -10,7 +10,7 @@ pub use alloc::vec::Vec;
 use core::fmt;
 pub use core::result::Result;
 
-pub use callback::{Answer, NOWHERE, answer, answer_with_result, text};
+pub use callback::{NOWHERE, Reply, answer, answer_with_result, text};
 pub use export::{Call, finish_shared};
 pub use transfer::{Memory, Way, transfer};
 pub use value::{Record, Value, expect_shape};

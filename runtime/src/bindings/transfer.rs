@@ -1,6 +1,7 @@
 //! The ways in which a value crosses between Rust and generated code, and the memory that it takes.
 //!
-//! A crossing never stops halfway. Where memory runs out it leaves an empty string or array, and says so in [`Memory`].
+//! A crossing never stops halfway. Where memory runs out, or an array is too long, it leaves an empty string or array
+//! and says so in [`Memory`]. Values cross by address: in a debug build, each move of one would be a copy on the stack.
 
 use alloc::alloc::{Layout, alloc, dealloc};
 use alloc::vec::Vec;
@@ -9,7 +10,8 @@ use core::mem::ManuallyDrop;
 use core::ptr;
 
 use super::Value;
-use crate::abi::{Array, Owner};
+use crate::FailureKind;
+use crate::abi::{Array, LONGEST_ARRAY, Owner};
 use crate::memory::deallocate;
 
 /// What becomes of a Rust value and its raw twin. The one that is written need not be initialised, and is not dropped.
@@ -17,7 +19,7 @@ use crate::memory::deallocate;
 pub enum Way {
     /// The raw value borrows from the Rust one, and from the [`Memory`].
     Lend,
-    /// The raw value takes the Rust one's buffers.
+    /// The raw value takes the Rust one's buffers, and leaves empty ones there.
     Give,
     /// The Rust value is a copy of the raw one.
     Copy,
@@ -30,7 +32,7 @@ pub enum Way {
 /// The temporary memory of one call.
 #[derive(Default)]
 pub struct Memory {
-    exhausted: Cell<bool>,
+    failure: Cell<Option<FailureKind>>,
     last_loan: Cell<*mut Loan>,
 }
 
@@ -41,9 +43,20 @@ struct Loan {
 }
 
 impl Memory {
+    /// Whether every crossing so far is complete.
     #[inline]
-    pub(super) fn is_exhausted(&self) -> bool {
-        self.exhausted.get()
+    pub(super) fn outcome(&self) -> Result<(), FailureKind> {
+        self.failure.get().map_or(Ok(()), Err)
+    }
+
+    /// Whether generated code can index this many elements.
+    #[inline]
+    pub(super) fn admits<T>(&self, length: usize) -> bool {
+        let is_too_long = size_of::<T>() == 0 && length > LONGEST_ARRAY;
+        if is_too_long {
+            self.failure.set(Some(FailureKind::IndexOutOfBounds));
+        }
+        !is_too_long
     }
 
     /// Room for `count` values, which nothing will drop.
@@ -67,7 +80,9 @@ impl Memory {
     }
 
     fn note<T>(&self, allocated: Option<T>) -> Option<T> {
-        self.exhausted.set(self.is_exhausted() || allocated.is_none());
+        if allocated.is_none() {
+            self.failure.set(Some(FailureKind::OutOfMemory));
+        }
         allocated
     }
 }
@@ -91,12 +106,12 @@ impl Drop for Memory {
 ///
 /// # Safety
 /// Both addresses must have room for that many, unless there are none. Those that `way` reads must be valid, and must
-/// not be used again if it gives, takes or releases them.
+/// not be used again if it takes or releases them.
 pub unsafe fn transfer<T: Value>(rust: *mut T, raw: *mut T::Raw, count: usize, way: Way, memory: &Memory) {
     // SAFETY: the caller's promise. A shared type is plain bytes, the same on both sides.
     unsafe {
         match way {
-            _ if count == 0 => {}
+            _ if count == 0 || size_of::<T>() == 0 => {}
             _ if !T::SHARED => (0..count).for_each(|i| T::convert(rust.wrapping_add(i), raw.add(i), way, memory)),
             Way::Lend | Way::Give => raw.cast::<T>().copy_from_nonoverlapping(rust, count),
             Way::Copy | Way::Take => rust.copy_from_nonoverlapping(raw.cast(), count),
@@ -110,7 +125,9 @@ const EMPTY: Array = Array { data: ptr::null_mut(), length: 0, owner: ptr::null_
 /// An array that may be read for as long as `values` and `memory` live.
 pub(super) fn lend<T: Value>(values: &[T], memory: &Memory) -> Array {
     let (start, length) = (values.as_ptr().cast_mut(), values.len());
-    if T::SHARED || length == 0 {
+    if !memory.admits::<T>(length) {
+        return EMPTY;
+    } else if T::SHARED || length == 0 {
         return Array { data: start.cast(), length, ..EMPTY };
     }
     let Some(raw) = memory.loan(length) else { return EMPTY };
@@ -122,7 +139,9 @@ pub(super) fn lend<T: Value>(values: &[T], memory: &Memory) -> Array {
 /// An array that owns what the vector did. Shared elements stay where they are, if there is room after them.
 pub(super) fn give<T: Value>(mut values: Vec<T>, memory: &Memory) -> Array {
     let length = values.len();
-    if length == 0 || size_of::<T::Raw>() == 0 {
+    if !memory.admits::<T>(length) {
+        return EMPTY;
+    } else if length == 0 || size_of::<T::Raw>() == 0 {
         return Array { data: ptr::dangling_mut::<T::Raw>().cast(), length, ..EMPTY };
     }
     let spare = size_of::<Owner>().div_ceil(size_of::<T::Raw>());
@@ -132,9 +151,8 @@ pub(super) fn give<T: Value>(mut values: Vec<T>, memory: &Memory) -> Array {
         return reserved.map_or(EMPTY, |()| unsafe { adopt(values, spare) });
     }
     let Some(mut raw) = memory.vector::<T::Raw>(length + spare) else { return EMPTY };
-    // SAFETY: `raw` has room for the elements and the owner, and `values` forgets the elements that it gives.
+    // SAFETY: `raw` has room for the elements and the owner.
     unsafe {
-        values.set_len(0);
         transfer(values.as_mut_ptr(), raw.as_mut_ptr(), length, Way::Give, memory);
         raw.set_len(length);
         adopt(raw, spare)
@@ -173,7 +191,8 @@ pub(super) unsafe fn take<T: Value>(array: Array, memory: &Memory) -> Vec<T> {
     // SAFETY: the caller's promise. An owner describes its allocation, which is the global allocator's: with the
     // element's alignment and a whole number of elements, it is the very layout that a vector would free.
     unsafe {
-        if let Some(&Owner { references: 1, capacity, allocation_size, alignment }) = owner.as_ref()
+        if array.is_on_heap()
+            && let Owner { references: 1, capacity, allocation_size, alignment } = *owner
             && T::SHARED
             && alignment == align_of::<T>()
             && allocation_size.checked_rem(size_of::<T>()) == Some(0)
@@ -196,7 +215,7 @@ unsafe fn take_elements<T: Value>(data: *mut u8, length: usize, owner: *mut Owne
     let array = Array { data, length, owner };
     // SAFETY: the caller's promise.
     unsafe {
-        if owner.is_null() || (*owner).references > 1 {
+        if !array.is_on_heap() || (*owner).references > 1 {
             let values = copy(array, memory);
             release::<T>(array, memory);
             return values;
@@ -227,8 +246,9 @@ pub(super) unsafe fn gather<T: Value>(array: Array, way: Way, memory: &Memory) -
 
 /// # Safety
 /// The array must hold valid `T::Raw`s, and is used up.
-pub(super) unsafe fn release<T: Value>(Array { data, length, owner }: Array, memory: &Memory) {
-    if owner.is_null() {
+pub(super) unsafe fn release<T: Value>(array: Array, memory: &Memory) {
+    let Array { data, length, owner } = array;
+    if !array.is_on_heap() {
         return;
     }
     // SAFETY: the caller's promise. The last array to share a buffer releases its elements.

@@ -2,11 +2,10 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::mem::MaybeUninit;
+use core::mem;
 
 use super::transfer::{self, Memory, Way, transfer};
-use crate::abi::{Array, Outcome};
-use crate::{Error, FailureKind};
+use crate::abi::Array;
 
 /// A type that can cross to generated code.
 ///
@@ -57,7 +56,7 @@ unsafe impl<T: Value> Value for Vec<T> {
         unsafe {
             match way {
                 Way::Lend => raw.write(transfer::lend(&*rust, memory)),
-                Way::Give => raw.write(transfer::give(rust.read(), memory)),
+                Way::Give => raw.write(transfer::give(mem::take(&mut *rust), memory)),
                 Way::Copy => rust.write(transfer::copy(*raw, memory)),
                 Way::Take => rust.write(transfer::take(*raw, memory)),
                 Way::Release => transfer::release::<T>(*raw, memory),
@@ -77,77 +76,10 @@ unsafe impl Value for String {
         unsafe {
             match way {
                 Way::Lend => raw.write(transfer::lend((*rust).as_bytes(), memory)),
-                Way::Give => raw.write(transfer::give(rust.read().into_bytes(), memory)),
+                Way::Give => raw.write(transfer::give(mem::take(&mut *rust).into_bytes(), memory)),
                 Way::Copy => rust.write(Self::from_utf8_unchecked(transfer::copy(*raw, memory))),
                 Way::Take => rust.write(Self::from_utf8_unchecked(transfer::take(*raw, memory))),
                 Way::Release => transfer::release::<u8>(*raw, memory),
-            }
-        }
-    }
-}
-
-/// A `result<T>`, whose payload is there exactly if the code is 0.
-pub struct Coded<T> {
-    code: u32,
-    payload: MaybeUninit<T>,
-}
-
-impl<T> Coded<T> {
-    /// An error that has a result's code is a failed result. Any other is a failure of the call.
-    pub(super) fn new(result: Result<T, Error>) -> Result<Self, Error> {
-        match result {
-            Ok(payload) => Ok(Self { code: 0, payload: MaybeUninit::new(payload) }),
-            Err(error) => match (error.kind(), error.code()) {
-                (FailureKind::ErrorResult, Some(code @ 1..)) => {
-                    Ok(Self { code: code.cast_unsigned(), payload: MaybeUninit::uninit() })
-                }
-                (FailureKind::ErrorResult, _) => Err(FailureKind::InvalidErrorCode.into()),
-                _ => Err(error),
-            },
-        }
-    }
-
-    #[inline]
-    pub(super) fn into_result(self) -> Result<T, Error> {
-        let this = core::mem::ManuallyDrop::new(self);
-        match this.code {
-            // SAFETY: the code says that there is a payload, and it is not dropped here.
-            0 => Ok(unsafe { this.payload.assume_init_read() }),
-            code => Err(Error::from_code(code.cast_signed())),
-        }
-    }
-}
-
-impl<T> Drop for Coded<T> {
-    fn drop(&mut self) {
-        if self.code == 0 {
-            // SAFETY: the code says that there is a payload.
-            unsafe { self.payload.assume_init_drop() }
-        }
-    }
-}
-
-// SAFETY: a `result<T>` is an `Outcome`, whose payload is all zeros after an error.
-unsafe impl<T: Value> Value for Coded<T> {
-    type Raw = Outcome<T::Raw>;
-    const SHARED: bool = false;
-
-    #[inline]
-    unsafe fn convert(rust: *mut Self, raw: *mut Self::Raw, way: Way, memory: &Memory) {
-        let payload = rust.wrapping_byte_add(core::mem::offset_of!(Self, payload)).cast::<T>();
-        // SAFETY: the caller's promise.
-        unsafe {
-            match way {
-                Way::Lend | Way::Give if (*rust).code == 0 => (*raw).code = 0,
-                Way::Lend | Way::Give => {
-                    raw.write_bytes(0, 1);
-                    (*raw).code = (*rust).code;
-                }
-                Way::Copy | Way::Take => (*rust).code = (*raw).code,
-                Way::Release => {}
-            }
-            if (*raw).code == 0 {
-                transfer(payload, &raw mut (*raw).payload, 1, way, memory);
             }
         }
     }

@@ -47,6 +47,9 @@ pub trait Platform {
     fn now(&self) -> i64;
 
     fn sleep(&self, milliseconds: u64);
+
+    /// Ends a standalone program as [`Kernel::raise_sigpipe`] does. A Rust program is never ended.
+    fn raise_sigpipe(&self) {}
 }
 
 /// What a module can read or write. Its numbers are its own, so it cannot reach the other files of its host.

@@ -31,6 +31,9 @@ pub trait Kernel {
 
     /// Waits for the whole time, even if it is interrupted.
     fn sleep(&self, seconds: u32, nanoseconds: u32);
+
+    /// Ends the process by SIGPIPE. It returns where there are no signals, or that one is blocked.
+    fn raise_sigpipe(&self) {}
 }
 
 // Every standalone program holds all of this, so its parts are kept from being inlined into each other.
@@ -218,6 +221,10 @@ impl<K: Kernel> Platform for Process<K> {
 
     fn now(&self) -> i64 {
         self.kernel.now()
+    }
+
+    fn raise_sigpipe(&self) {
+        self.kernel.raise_sigpipe();
     }
 
     fn sleep(&self, milliseconds: u64) {

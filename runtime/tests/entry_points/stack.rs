@@ -25,7 +25,7 @@ fn the_limit_is_near_the_end_of_each_thread_s_stack() {
     for size in [128 << 10, 2 << 20] {
         let work = || {
             let mut cx = Context::new(ptr::null());
-            cx.limit_stack();
+            assert!(cx.limit_stack(0));
             stack::pointer() - descend(&mut cx)
         };
         let used = thread::Builder::new().stack_size(size).spawn(work).unwrap().join().unwrap();

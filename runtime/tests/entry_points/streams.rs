@@ -112,7 +112,7 @@ fn a_closed_pipe_ends_the_program_quietly() {
         assert_eq!(ended, Err(FailureKind::OutputClosed));
         ended
     });
-    assert_eq!((status, mock.written(2).as_str()), (0, ""));
+    assert_eq!((status, mock.written(2).as_str()), (141, ""));
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! `new`: a project from a template, ready to build, test and cross-test.
 
+mod folder;
 mod name;
 pub mod origin;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -11,6 +11,7 @@ use chuchu::link::{Error, process};
 use chuchu::target::Manifest;
 use clap::{Args, ValueEnum};
 
+use self::folder::NewFolder;
 use self::origin::Origin;
 use crate::{Result, ci, terminal};
 
@@ -96,12 +97,11 @@ impl Template {
 
 pub fn run(arguments: &Arguments) -> Result {
     let Arguments { name: folder, template, .. } = arguments;
-    // A folder such as `.` has a name only once it is resolved.
-    let resolved =
-        if folder.file_name().is_some() { folder.clone() } else { folder.canonicalize().unwrap_or_default() };
-    let name = resolved.file_name().unwrap_or_default().to_string_lossy();
+    let resolved = folder::resolve(folder).map_err(Error::io("use", folder))?;
+    // The name that was written counts, even if it is that of a link. A folder such as `.` has none.
+    let name = folder.file_name().or(resolved.file_name()).unwrap_or_default().to_string_lossy();
     name::check(&name, *template)?;
-    match folder.read_dir().map(|mut entries| entries.next().is_some()) {
+    match resolved.read_dir().map(|mut entries| entries.next().is_some()) {
         Ok(true) => {
             let error = Error::new(format!("{} is not empty", folder.display()));
             return Err(error.help("choose a new name: nothing is ever overwritten").into());
@@ -112,12 +112,7 @@ pub fn run(arguments: &Arguments) -> Result {
         Ok(false) | Err(_) => {}
     }
 
-    let files = fill_in(arguments, &name)?;
-    let existed = folder.exists();
-    write(folder, &files).inspect_err(|_| {
-        // All that is in it is ours, and would stop the next attempt.
-        let _ = fs::remove_dir_all(folder).and_then(|()| if existed { fs::create_dir(folder) } else { Ok(()) });
-    })?;
+    write(&resolved, &fill_in(arguments, &name)?)?;
     terminal::status("Created", format_args!("`{name}` in {}. There, try:", folder.display()));
     template.commands().lines().for_each(|command| terminal::eprint(&format!("{:13}{command}\n", "")));
     Ok(ExitCode::SUCCESS)
@@ -154,17 +149,13 @@ fn substitute(text: &str, values: &[(&str, String)]) -> String {
 }
 
 fn write(folder: &Path, files: &[(&str, String)]) -> Result<()> {
-    let write = |name: &str, text: &str| {
-        let path = folder.join(name);
-        let written = fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, text));
-        written.map_err(Error::io("write", &path))
-    };
-    files.iter().try_for_each(|(name, text)| write(name, text))?;
-    let Some((name, manifest)) = files.iter().find(|(name, _)| *name == "Cargo.toml") else { return Ok(()) };
+    let mut created = NewFolder::new(folder);
+    files.iter().try_for_each(|(name, text)| created.add(name, text))?;
     // Inside a workspace that does not list it, Cargo refuses a package that is not a workspace of its own.
-    let locate = process::capture(Command::new("cargo").args(["locate-project", "--workspace"]).current_dir(folder));
-    if locate.is_err() {
-        write(name, &format!("{manifest}\n[workspace]\n"))?;
+    let locate = || process::capture(Command::new("cargo").args(["locate-project", "--workspace"]).current_dir(folder));
+    if files.iter().any(|(name, _)| *name == "Cargo.toml") && locate().is_err() {
+        created.append("Cargo.toml", "\n[workspace]\n")?;
     }
+    created.keep();
     Ok(())
 }

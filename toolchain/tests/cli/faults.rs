@@ -16,7 +16,8 @@ pub fn trials() -> Vec<Trial> {
             .is_ok_and(|it| it.status.success())
     };
     crate::trials![
-        true => a_killed_linker, an_interrupted_link, an_interrupted_run, an_interrupted_compilation, a_limit_on_file_size, two_builds_of_one_output;
+        true => a_killed_linker, an_interrupted_link, an_interrupted_run, an_interrupted_compilation, a_limit_on_file_size, two_builds_of_one_output,
+            an_output_that_was_not_named_replaces_only_a_build;
         can_mount() => a_full_disk, a_read_only_folder;
     ]
 }
@@ -92,6 +93,16 @@ fn a_limit_on_file_size() {
     let script = "ulimit -f 1; exec \"$0\" build a.chuchu --emit llvm-ir -o out/a";
     sandbox.command("sh", "-c").args([script, TOOLCHAIN]).run().fails_with("cannot write out/a: File too large");
     assert_untouched(&sandbox);
+}
+
+fn an_output_that_was_not_named_replaces_only_a_build() {
+    let sandbox = Sandbox::with("notes.chuchu", "show 1\n");
+    ["notes", "notes.mjs"].into_iter().for_each(|name| _ = sandbox.write(name, "mine"));
+    sandbox.toolchain("build notes.chuchu").run().fails_with("notes is in the way");
+    sandbox.toolchain("build notes.chuchu --target wasm32-unknown-unknown").run().fails_with("notes.mjs is in the way");
+    assert_eq!([sandbox.text("notes"), sandbox.text("notes.mjs")], ["mine", "mine"]);
+    sandbox.toolchain("build notes.chuchu -o notes").run().succeeds();
+    sandbox.toolchain("build notes.chuchu").run().succeeds();
 }
 
 fn two_builds_of_one_output() {

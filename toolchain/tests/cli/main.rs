@@ -16,6 +16,7 @@ mod lsp;
 mod machine;
 mod programs;
 mod remarks;
+mod scale;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -29,6 +30,7 @@ fn main() {
         arm32::trials(),
         programs::trials(),
         remarks::trials(),
+        scale::trials(),
         cheeku::trials(),
         debugger::trials(),
         faults::trials(),

@@ -2,7 +2,7 @@
 
 use libtest_mimic::Trial;
 
-use crate::support::{Run, Sandbox, repository};
+use crate::support::{Run, Sandbox, TOOLCHAIN, repository};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![true => refuses_what_cargo_would, overwrites_nothing, takes_any_folder_and_source]
@@ -31,7 +31,20 @@ fn overwrites_nothing() {
     sandbox.write("file", "mine");
     sandbox.toolchain("new full").run().fails_with("full is not empty");
     sandbox.toolchain("new file").run().fails_with("cannot use file");
+    sandbox.toolchain("new typo/../full").run().fails_with("typo/../full is not empty");
+    sandbox.toolchain("new a/b/../../full/c/..").run().fails_with("is not empty");
     assert_eq!((sandbox.list("full"), sandbox.text("file")), (vec![".hidden".into()], "mine".into()));
+
+    // A write that fails takes back the folders that were made for it, and no other.
+    std::fs::create_dir(sandbox.path("empty")).unwrap();
+    for folder in ["empty", "empty/a/b"] {
+        let script = format!("ulimit -f 0; exec \"$0\" new {folder}");
+        sandbox.command("sh", "-c").args([&script, TOOLCHAIN]).run().fails_with("File too large");
+        assert_eq!(
+            (sandbox.list(""), sandbox.list("empty")),
+            (["empty", "file", "full"].map(String::from).into(), vec![])
+        );
+    }
 }
 
 fn takes_any_folder_and_source() {

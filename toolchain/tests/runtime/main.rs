@@ -6,6 +6,7 @@ mod process;
 mod sdl;
 #[path = "../support/mod.rs"]
 mod support;
+mod vector_units;
 mod wasm;
 mod window;
 
@@ -19,8 +20,15 @@ use libtest_mimic::Arguments;
 use support::Sandbox;
 
 fn main() {
-    let trials =
-        [manual::trials(), memory::trials(), process::trials(), sdl::trials(), wasm::trials(), window::trials()];
+    let trials = [
+        manual::trials(),
+        memory::trials(),
+        process::trials(),
+        sdl::trials(),
+        vector_units::trials(),
+        wasm::trials(),
+        window::trials(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit();
 }
 

@@ -8,7 +8,8 @@ use crate::{Program, trials};
 
 pub fn trials() -> Vec<Trial> {
     trials![
-        true => growing_and_shrinking_take_linear_space, nothing_is_copied_unless_the_program_could_tell;
+        true => growing_and_shrinking_take_linear_space, nothing_is_copied_unless_the_program_could_tell,
+            calls_leave_growing_linear;
         has("valgrind") => valgrind_finds_nothing;
         has_target(ARMV7) => arm32_reuses_its_heap_and_reports_its_end;
     ]
@@ -41,6 +42,55 @@ fn growing_and_shrinking_take_linear_space() {
         let heap::Watched { ran, requests, requested_bytes } = watch(source, level);
         ran.prints("[10000000, 10000000, 10000000, 10000000]\n[0]\n");
         assert!(requests < 150 && requested_bytes < 4 * 50_000_000, "{requests} requests for {requested_bytes} bytes");
+    }
+}
+
+/// Each statement would copy a whole array every time, if it held on to that for longer than it must.
+fn calls_leave_growing_linear() {
+    let statements = [
+        "reassign bag as changed(bag, i)",
+        "reassign bag as rebuilt(bag, i)",
+        "reassign w.bag as rebuilt(changed(w.bag, i), i)",
+        "reassign w.rows[1] as pushed(w.rows[1], i)",
+        "reassign w.items as append(w.items, advance(inout w))",
+        "reassign w.items as append(w.items, seldom(inout w))",
+        "reassign w.items[i] as w.items[seldom(inout w)] + w.items[grow(inout w)]",
+        "reassign w.items[0] += w.grid[advance(inout w)]",
+        "reassign w.rows[w.at * 0] as append(w.rows[w.at * 0], advance(inout w))",
+        "reassign w.bag.name += to_string(advance(inout w))",
+    ];
+    let source = r#"
+        record Bag { items: int[], count: int, name: string }
+        record World { bag: Bag, items: int[], rows: int[][], grid: int[5000], at: int }
+        function changed(bag: Bag, v: int) be Bag {
+            reassign bag.items as append(bag.items, v)
+            return bag
+        }
+        function rebuilt(bag: Bag, v: int) be Bag {
+            return Bag { items: append(bag.items, v), count: length(bag.items), name: bag.name + "x" }
+        }
+        function pushed(items: int[], v: int) be int[] { return append(items, v) }
+        function advance(inout w: World) be int {
+            reassign w.at += 1
+            return w.at % 10
+        }
+        function seldom(inout w: World) be int {
+            if w.at < 0 { reassign w.items[0] as 1 }
+            return 0
+        }
+        function grow(inout w: World) be int {
+            reassign w.items as append(w.items, 1)
+            return 0
+        }
+        assign bag as Bag { items: [], count: 0, name: "" }
+        assign w as World { bag: bag, items: [0], rows: [[], []], grid: [0; 5000], at: 0 }
+    "#;
+    let loops = statements.map(|statement| format!("for i in 0..5000 {{ {statement} }}\n")).concat();
+    let source = format!("{source}{loops}show [length(bag.items), length(w.bag.items), length(w.items)]");
+    for level in [OptLevel::O0, OptLevel::O3] {
+        let heap::Watched { ran, requested_bytes, .. } = watch(&source, level);
+        ran.prints("[10000, 10000, 15001]\n");
+        assert!(requested_bytes < 4_000_000, "{requested_bytes} bytes");
     }
 }
 

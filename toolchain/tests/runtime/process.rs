@@ -4,17 +4,20 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
+use libc::SIGPIPE;
 use libtest_mimic::Trial;
 
 use crate::Program;
-use crate::support::{ARMV7, Run, has_target, trial};
+use crate::support::{ARMV7, Run, Sandbox, has_target, trial};
 
 type Test = fn(&str);
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, Test); 6] = [
+    let tests: [(&str, Test); 7] = [
+        ("a_large_frame_stops_within_any_stack", a_large_frame_stops_within_any_stack),
         ("arguments_and_exit_status", arguments_and_exit_status),
         ("a_closed_pipe_is_quiet", a_closed_pipe_is_quiet),
         ("lost_output_is_a_failure", lost_output_is_a_failure),
@@ -27,7 +30,7 @@ pub fn trials() -> Vec<Trial> {
     };
     let mut trials = Vec::from(on("host", "host", true));
     trials.extend(on("armv7", ARMV7, has_target(ARMV7)));
-    trials.extend(crate::trials![has_target(ARMV7) => arm32_asks_for_64_bit_offsets_and_time]);
+    trials.extend(crate::trials![true => every_way_to_run_ends_by_sigpipe; has_target(ARMV7) => arm32_asks_for_64_bit_offsets_and_time]);
     trials
 }
 
@@ -40,7 +43,37 @@ fn arguments_and_exit_status(target: &str) {
 fn a_closed_pipe_is_quiet(target: &str) {
     let program = Program::new("while true { show 1 }", target);
     let ran = program.in_shell(r#"{ "$@"; echo "status $?" >&2; } | head -n 1"#).run().prints("1\n");
-    assert_eq!(ran.stderr, "status 0\n");
+    assert_eq!(ran.stderr, "status 141\n");
+
+    // Here only the last flush finds that the pipe is closed, and a failure before that is still reported.
+    let program = Program::new("use module std.sys\nshow 1\nassert(length(sys.args()) == 0)", target);
+    let ran = program.command().stdout(closed_pipe()).run();
+    assert_eq!((ran.status.signal(), ran.stderr.as_str()), (Some(SIGPIPE), ""));
+    program.command().arg("fail").stdout(closed_pipe()).run().exits(1).says("assertion failed");
+}
+
+fn closed_pipe() -> std::io::PipeWriter {
+    std::io::pipe().unwrap().1
+}
+
+fn every_way_to_run_ends_by_sigpipe() {
+    let sandbox = Sandbox::with("a.chuchu", "while true { show 1 }");
+    for way in ["", "--jit", "--interpret"] {
+        let ran = sandbox.toolchain(&format!("run {way} a.chuchu")).stdout(closed_pipe()).run();
+        assert_eq!((ran.status.signal(), ran.stderr.as_str()), (Some(SIGPIPE), ""), "{way}");
+    }
+}
+
+fn a_large_frame_stops_within_any_stack(target: &str) {
+    let step = |i| format!("reassign t as (t + a[{}] * {i}) % 1000003\n", i % 7);
+    let steps: String = (0..2000).map(step).collect();
+    let source = format!(
+        "function walk(n: int, a: int[]) be int {{\nassign t as n\n{steps}return t + walk(n + 1, a)\n}}\nshow walk(0, [1; 8])"
+    );
+    let program = Program::at_level(&source, target, chuchu::llvm::OptLevel::O0);
+    for kilobytes in [128, 400, 512, 1000] {
+        program.in_shell(&format!(r#"ulimit -s {kilobytes}; exec "$@""#)).run().exits(1).says("stack overflow");
+    }
 }
 
 fn lost_output_is_a_failure(target: &str) {

@@ -26,7 +26,7 @@ impl<'e> Joined<'e> {
     }
 }
 
-enum Piece {
+pub(super) enum Piece {
     Element(Lowered),
     Elements(Part),
 }
@@ -63,13 +63,28 @@ impl Lowering<'_> {
     }
 
     pub(super) fn join(&mut self, expr: &Expr, home: Option<LocalId>) -> LocalId {
-        let (joined, site) = (Joined::of(expr), expr.span);
+        let operands = self.operands_of_join(expr);
+        self.finish_join(expr, operands, home)
+    }
+
+    pub(super) fn operands_of_join(&mut self, expr: &Expr) -> (Part, Vec<Piece>) {
+        let joined = Joined::of(expr);
         let base = self.lower(joined.base);
-        let base = self.hold(base, joined.additions.iter().map(|(_, addition)| *addition), site).part();
-        let mut pieces = self.pieces(&joined, None);
+        let base = self.hold(base, joined.additions.iter().map(|(_, addition)| *addition), expr.span).part();
+        (base, self.pieces(&joined, None))
+    }
+
+    /// This can only run out of memory.
+    pub(super) fn finish_join(
+        &mut self,
+        expr: &Expr,
+        (base, mut pieces): (Part, Vec<Piece>),
+        home: Option<LocalId>,
+    ) -> LocalId {
+        let (joined, site) = (Joined::of(expr), expr.span);
         let to = self.fresh(&expr.ty, home);
         // A whole value may turn out to be at its last use, and then its buffer grows in place.
-        if expr.ty == Type::String || (base.whole_local().is_some() && joined.base.ty == expr.ty) {
+        if expr.ty == Type::String || (base.range.is_none() && joined.base.ty == expr.ty) {
             self.write(to.into(), Lowered::Part(base), site);
             self.extend(&to.into(), pieces, site);
         } else {
@@ -82,10 +97,19 @@ impl Lowering<'_> {
     }
 
     /// `reassign PLACE as append(PLACE, v)` and its like.
-    pub(super) fn join_in_place(&mut self, joined: &Joined, site: Span) {
-        let array = self.lower(joined.base).part().place;
+    pub(super) fn join_in_place(&mut self, joined: &Joined, target: &place::Unchecked, site: Span) {
+        let base = self.lower(joined.base);
+        let mut array = base.clone().part().place;
+        let before = self.hold(base, joined.additions.iter().map(|(_, addition)| *addition), site).part();
         let pieces = self.pieces(joined, Some(&array));
-        self.unshare_around(&array, site);
+        if before.place == array {
+            self.unshare_around(&array, site);
+        } else {
+            // An addition may have changed the place. If it did not, putting the old value back leaves it unshared.
+            array = self.check_place(target).place;
+            self.unshare_around(&array, site);
+            self.emit(Statement::Copy { to: array.clone(), from: Source { part: before, last_use: true }, site });
+        }
         self.extend(&array, pieces, site);
     }
 

@@ -68,7 +68,7 @@ impl Lowering<'_> {
             let target = this.check_place(unchecked);
             let overlaps = |view: &LocalId| this.origin(&(*view).into()).may_overlap(&target.place);
             let overlapping: Vec<_> = arrays.iter().map(|&(_, view)| view).filter(overlaps).collect();
-            let keeps_length = arrays.iter().any(|(array, _)| this.is_target(array, place));
+            let keeps_length = arrays.iter().any(|(array, _)| this.is_steady_target(array, place));
             if target.range.is_some() || !this.is_resizable(&target.place) || keeps_length {
                 let wanted = this.length(&target);
                 this.require_length(length, wanted, site);

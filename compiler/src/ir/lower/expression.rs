@@ -1,5 +1,7 @@
 //! Expressions and calls.
 
+use super::array::Joined;
+use super::changes::Change;
 use super::place::Unchecked;
 use super::*;
 use crate::check::tree::{Access, Builtin, Expr, ExprKind};
@@ -7,6 +9,10 @@ use crate::model::{Number, Value};
 
 impl Lowering<'_> {
     pub(super) fn lower(&mut self, expr: &Expr) -> Lowered {
+        // A temporary that shares an array would make the rest of the statement copy that array to write to it.
+        if expr.ty.scalar().is_some() && !self.passed_inout.is_empty() {
+            return self.scope(|this| this.lower_toward(expr, None));
+        }
         self.lower_toward(expr, None)
     }
 
@@ -96,6 +102,13 @@ impl Lowering<'_> {
 
     fn access(&mut self, base: &Expr, access: &Access, site: Span) -> Lowered {
         let value = self.lower(base);
+        let part = value.clone().part();
+        if let (Access::Index(index), Some(Change::Growth)) = (access, self.change(&part, access.operands())) {
+            // The elements that the array has now will still be there.
+            let (length, index) = (self.length(&part), self.index(index));
+            let element = self.element_below(part.place, index, length, site);
+            return self.read(element);
+        }
         let base = self.hold(value, access.operands(), base.span).part();
         let selector = self.selector(access);
         let part = self.select(base, selector, site);
@@ -134,11 +147,21 @@ impl Lowering<'_> {
         parts: impl Iterator<Item = (Projection, &'e Expr)>,
     ) -> LocalId {
         let to = self.fresh(ty, home);
+        let mut joins = Vec::new();
         for (projection, expr) in parts {
+            // Joining comes last, so that it can take over an array which a later field only looks at.
+            if matches!(ty, Type::Record(_)) && self.passed_inout.is_empty() && Joined::of(expr).adds_anything() {
+                joins.push((projection, expr, self.operands_of_join(expr)));
+                continue;
+            }
             self.scope(|this| {
                 let value = this.lower(expr);
                 this.write(Place::from(to).join(projection), value, expr.span);
             });
+        }
+        for (projection, expr, operands) in joins {
+            let joined = self.finish_join(expr, operands, None);
+            self.write(Place::from(to).join(projection), Lowered::Part(joined.into()), expr.span);
         }
         to
     }
@@ -174,15 +197,33 @@ impl Lowering<'_> {
                 *argument = Evaluated::Checked(part);
             }
         }
+        let is_overwritten = |argument: &tree::Argument| matches!(argument, tree::Argument::Value(expr) if self.overwritten == Some(std::ptr::from_ref(expr)));
+        let taken = given.iter().position(is_overwritten).and_then(|position| match &evaluated[position] {
+            Evaluated::Value(Lowered::Part(part)) => Some((position, part.clone())),
+            Evaluated::Value(Lowered::Scalar(_)) | Evaluated::Inout(_) | Evaluated::Checked(_) => None,
+        });
+        let mut apart = changed.clone();
+        let taken = taken.map(|(position, part)| {
+            let held = self.temporary(&self.part_type(&part));
+            evaluated[position] = Evaluated::Value(Lowered::Part(held.into()));
+            // Unsharing the arrays around it may move any other element of theirs.
+            let holder = part.place.leading_fields().into_iter().map(Projection::Field).collect();
+            apart.push(Place { local: part.place.local, path: holder });
+            (held, part)
+        });
         let finish = |argument| match argument {
             Evaluated::Value(value) => {
-                Argument::Value(changed.iter().fold(value, |value, place| self.hold_apart(value, place, site)).input())
+                Argument::Value(apart.iter().fold(value, |value, place| self.hold_apart(value, place, site)).input())
             }
             Evaluated::Checked(part) => Argument::Inout(part),
             Evaluated::Inout(_) => unreachable!("every place has been checked"),
         };
         let arguments = evaluated.into_iter().map(finish).collect();
-        // Holding a value may share its buffer, so this comes last.
+        // Holding a value may share its buffer, so these come last.
+        if let Some((held, part)) = taken {
+            self.unshare_around(&part.place, site);
+            self.emit(Statement::Copy { to: held.into(), from: Source { part, last_use: true }, site });
+        }
         changed.iter().for_each(|place| self.unshare_within(place, site));
         arguments
     }

@@ -2,6 +2,7 @@
 
 mod array;
 mod builtin;
+mod changes;
 mod elementwise;
 mod expression;
 mod place;
@@ -12,6 +13,7 @@ use std::collections::HashMap;
 
 use chuchu_runtime::abi::FailureKind;
 
+use self::changes::Changes;
 use self::survey::{Effects, Survey};
 use super::*;
 use crate::check::tree;
@@ -26,10 +28,10 @@ pub fn lower(program: &tree::Program, entry: Entry) -> Program {
     };
     let mut reached = Reached::default();
     let starts = starts.iter().map(|&start| reached.id(start)).collect();
-    let effects = Effects::of(program);
+    let (effects, changes) = (Effects::of(program), Changes::of(program));
     let mut functions = Vec::new();
     while let Some(&id) = reached.order.get(functions.len()) {
-        functions.push(lower_function(program, id, &effects, &mut reached));
+        functions.push(lower_function(program, id, (&effects, &changes), &mut reached));
     }
     Program { records: program.records.clone(), functions, entry, starts }
 }
@@ -50,7 +52,12 @@ impl Reached {
     }
 }
 
-fn lower_function(program: &tree::Program, id: tree::FunctionId, effects: &Effects, reached: &mut Reached) -> Function {
+fn lower_function(
+    program: &tree::Program,
+    id: tree::FunctionId,
+    (effects, changes): (&Effects, &Changes),
+    reached: &mut Reached,
+) -> Function {
     let source = &program.functions[id.0 as usize];
     let survey = Survey::of(source);
     let local = |(index, variable): (usize, &tree::Variable)| {
@@ -77,6 +84,7 @@ fn lower_function(program: &tree::Program, id: tree::FunctionId, effects: &Effec
     let mut lowering = Lowering {
         records: &program.records,
         effects,
+        changes,
         reached,
         survey,
         id,
@@ -87,6 +95,7 @@ fn lower_function(program: &tree::Program, id: tree::FunctionId, effects: &Effec
         origins: HashMap::new(),
         passed_inout: Vec::new(),
         current: None,
+        overwritten: None,
     };
     let body = source.body.as_ref().map(|body| lowering.lower_block(body, statement::Position::Last));
     Function { body, ..lowering.function }
@@ -96,6 +105,7 @@ fn lower_function(program: &tree::Program, id: tree::FunctionId, effects: &Effec
 struct Lowering<'a> {
     records: &'a [Record],
     effects: &'a Effects,
+    changes: &'a Changes<'a>,
     reached: &'a mut Reached,
     survey: Survey,
     id: tree::FunctionId,
@@ -110,6 +120,8 @@ struct Lowering<'a> {
     passed_inout: Vec<tree::VariableId>,
     /// The place of the current `reassign PLACE += v`.
     current: Option<Part>,
+    /// The argument, if any, that is the last reading of the place which the current statement replaces.
+    overwritten: Option<*const tree::Expr>,
 }
 
 /// The result of an expression. A part has not been read yet: see [`Lowering::hold`].

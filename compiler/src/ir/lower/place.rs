@@ -1,5 +1,6 @@
 //! Places: their bounds checks, reading and writing them, and keeping a value while its place changes.
 
+use super::changes::Change;
 use super::*;
 use crate::check::tree::{Access, Expr, ExprKind};
 
@@ -55,8 +56,7 @@ impl Lowering<'_> {
             Selector::Field(field) => base.join(Projection::Field(field)).into(),
             Selector::Index(index) => {
                 let length = self.length(&base.clone().into());
-                self.emit(Statement::Require { test: Test::Index { index, length, is_natural: false }, failure, site });
-                base.at(index).into()
+                self.element_below(base, index, length, site)
             }
             Selector::Slice(from, to) => {
                 let length = self.length(&base.clone().into());
@@ -69,6 +69,12 @@ impl Lowering<'_> {
                 Part { place: base, range: Some(range) }
             }
         }
+    }
+
+    pub(super) fn element_below(&mut self, array: Place, index: Operand, length: Operand, site: Span) -> Part {
+        let (test, failure) = (Test::Index { index, length, is_natural: false }, FailureKind::IndexOutOfBounds);
+        self.emit(Statement::Require { test, failure, site });
+        array.at(index).into()
     }
 
     pub(super) fn as_place(&mut self, part: Part) -> Place {
@@ -161,13 +167,21 @@ impl Lowering<'_> {
         site: Span,
     ) -> Lowered {
         let Lowered::Part(part) = &value else { return value };
-        let root = tree::VariableId(self.origin(&part.place).local.0);
-        if !self.passed_inout.contains(&root) {
-            return value;
-        }
-        let mut changed = Vec::new();
-        later.into_iter().for_each(|expr| expr.find_changed(&mut changed));
-        if changed.contains(&root) { self.copy(value, site) } else { value }
+        if self.change(part, later).is_some() { self.copy(value, site) } else { value }
+    }
+
+    /// The most that evaluating the `later` expressions can do to a part.
+    pub(super) fn change<'e>(&self, part: &Part, later: impl IntoIterator<Item = &'e Expr>) -> Option<Change> {
+        let origin = self.origin(&part.place);
+        let root = Some(tree::VariableId(origin.local.0)).filter(|root| self.passed_inout.contains(root))?;
+        let change =
+            later.into_iter().filter_map(|expr| self.changes.to(expr, root, &origin.leading_fields())).max()?;
+        // Growing may move the elements, which only the array's own place follows.
+        Some(if origin == part.place && origin.has_only_fields() && part.range.is_none() {
+            change
+        } else {
+            Change::Any
+        })
     }
 
     /// Keeps a value as it is now, if writing to `target` could change it.
@@ -185,25 +199,48 @@ impl Lowering<'_> {
         Lowered::Part(copy.into())
     }
 
-    /// Whether `expr` reads the very place that the current statement assigns.
-    pub(super) fn is_target(&self, expr: &Expr, target: &tree::Place) -> bool {
-        fn matches(expr: &Expr, variable: tree::VariableId, steps: &[tree::Step]) -> bool {
-            match (&expr.kind, steps.split_last()) {
-                (ExprKind::Variable(read), None) => *read == variable,
-                (ExprKind::Access(base, access), Some((last, rest))) => {
-                    same_access(access, &last.access) && matches(base, variable, rest)
-                }
-                _ => false,
-            }
-        }
-        let mut changed = Vec::new();
-        expr.walk(&mut |inner| {
-            changed.extend(if let ExprKind::Variable(read) = inner.kind { Some(read) } else { None })
-        });
-        changed.push(target.variable);
-        changed.retain(|variable| self.passed_inout.contains(variable));
-        changed.is_empty() && (matches!(expr.kind, ExprKind::Current) || matches(expr, target.variable, &target.steps))
+    /// Whether `expr` reads the very place that the current statement assigns, as it is when that is replaced.
+    pub(super) fn is_steady_target(&self, expr: &Expr, target: &tree::Place) -> bool {
+        let mut read = vec![target.variable];
+        target.indices().for_each(|index| index.find_variables(&mut read));
+        !read.iter().any(|variable| self.passed_inout.contains(variable)) && names(expr, target)
     }
+
+    /// The argument of a call within `value` that is `target`, if nothing outside that call mentions its variable.
+    /// The callee can take that over, since the statement is about to replace it.
+    pub(super) fn overwritten_argument<'e>(&self, value: &'e Expr, target: &tree::Place) -> Option<&'e Expr> {
+        let mentions = |expr: &Expr| {
+            let mut read = Vec::new();
+            expr.find_variables(&mut read);
+            read.into_iter().filter(|&variable| variable == target.variable).count()
+        };
+        let mut found = None;
+        value.walk(&mut |call| {
+            let ExprKind::Call(_, arguments) = &call.kind else { return };
+            let mut values = arguments.iter().filter_map(|argument| match argument {
+                tree::Argument::Value(value) => Some(value),
+                tree::Argument::Inout(_) => None,
+            });
+            found =
+                found.or(values.find(|value| self.is_steady_target(value, target)).map(|argument| (call, argument)));
+        });
+        let (call, argument) = found?;
+        (mentions(call) == mentions(value)).then_some(argument)
+    }
+}
+
+/// Whether `expr` is written as `target` is. They are one place, if no variable changes between the two.
+pub(super) fn names(expr: &Expr, target: &tree::Place) -> bool {
+    fn matches(expr: &Expr, variable: tree::VariableId, steps: &[tree::Step]) -> bool {
+        match (&expr.kind, steps.split_last()) {
+            (ExprKind::Variable(read), None) => *read == variable,
+            (ExprKind::Access(base, access), Some((last, rest))) => {
+                same_access(access, &last.access) && matches(base, variable, rest)
+            }
+            _ => false,
+        }
+    }
+    matches!(expr.kind, ExprKind::Current) || matches(expr, target.variable, &target.steps)
 }
 
 fn same_access(a: &Access, b: &Access) -> bool {

@@ -225,11 +225,19 @@ impl Lowering<'_> {
             _ => place.ty == Type::String,
         };
         let joined = Joined::of(value);
-        if is_resizable && joined.adds_anything() && self.is_target(joined.base, place) {
-            return self.join_in_place(&joined, site);
+        if is_resizable && joined.adds_anything() && place::names(joined.base, place) {
+            return self.join_in_place(&joined, unchecked, site);
         }
-        let trims = matches!(&value.kind, ExprKind::Access(base, Access::Slice(..)) if self.is_target(base, place));
+        // The last use of a whole local is found later, by a pass.
+        let is_whole_local = place.steps.is_empty() && self.function.local(unchecked.local).role == Role::Value;
+        let is_replaced = is_resizable || !matches!(place.ty, Type::Array(_, None));
+        if is_replaced && !is_whole_local && place.ty.owns_memory(self.records) {
+            self.overwritten = self.overwritten_argument(value, place).map(std::ptr::from_ref);
+        }
         let lowered = self.lower(value);
+        self.overwritten = None;
+        let trims = matches!(&value.kind, ExprKind::Access(base, Access::Slice(..)) if place::names(base, place))
+            && matches!(&lowered, Lowered::Part(part) if part.place.local == unchecked.local);
         let target = self.check_place(unchecked);
         if fills {
             let element = self.hold_apart(lowered, &target.place, site);

@@ -14,7 +14,7 @@ impl Access {
 }
 
 impl Place {
-    fn indices(&self) -> impl Iterator<Item = &Expr> {
+    pub(super) fn indices(&self) -> impl Iterator<Item = &Expr> {
         self.steps.iter().flat_map(|step| step.access.operands())
     }
 }
@@ -51,6 +51,13 @@ impl Expr {
         }
     }
 
+    /// Adds each variable that it reads, as often as it does.
+    pub(super) fn find_variables(&self, read: &mut Vec<VariableId>) {
+        self.walk(&mut |expr| {
+            read.extend(if let ExprKind::Variable(variable) = expr.kind { Some(variable) } else { None })
+        });
+    }
+
     /// Adds the variables that evaluating it can change.
     pub(super) fn find_changed(&self, changed: &mut Vec<VariableId>) {
         self.walk(&mut |expr| {
@@ -79,7 +86,7 @@ impl Statement {
         }
     }
 
-    fn blocks(&self) -> Vec<&[Statement]> {
+    pub(super) fn blocks(&self) -> Vec<&[Statement]> {
         use StatementKind::*;
         match &self.kind {
             If(arms, otherwise) => arms.iter().map(|(_, block)| &block[..]).chain([&otherwise[..]]).collect(),

@@ -210,7 +210,7 @@ impl<'c> Frame<'_, 'c, '_> {
                     e.count_buffer(Counting::Retain, self.cx, &parameter.ty, buffer);
                 }
             }
-            given_up.extend((parameter.role == Role::Value && is_taken).then_some(part.place.local));
+            given_up.extend((parameter.role == Role::Value && is_taken).then_some(&part.place));
         }
         // A small result comes back through a slot of its own, so that the variable can stay in registers.
         let returns = &callee.returns;
@@ -230,7 +230,7 @@ impl<'c> Frame<'_, 'c, '_> {
                 .for_each(|(index, name)| call.add_attribute(AttributeLoc::Param(index as u32), e.attribute(name, 0)));
             call
         });
-        given_up.into_iter().for_each(|local| self.forget(local));
+        given_up.into_iter().for_each(|place| self.forget(place));
         let status = if in_registers { e.extract(result, 0) } else { result };
         let has_position = callee.body.is_some() && callee.origin == self.function.origin;
         self.pass_on(status, (!has_position).then_some(site));

@@ -13,6 +13,7 @@ use super::call::{Passing, extension};
 use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
 use super::{ContextField, Form, Unit, Version};
+use crate::check::tree::Origin;
 use crate::ir::{Entry, FunctionId};
 use crate::llvm::{Export, Import, Linkage};
 use crate::model::Type;
@@ -22,7 +23,11 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn write_entries(&self) -> Vec<Export> {
         let report = self.declare("report", &[self.pointer(), self.integer(32)], Some(self.integer(32)));
         self.mark(report, AttributeLoc::Function, &["cold", "noinline"]);
-        let recurses = self.graph.reaches(|function| self.graph.is_recursive(function));
+        // An `extern` function can call an export in turn.
+        let recurses = self.graph.reaches(|id| {
+            let function = self.program.function(id);
+            self.graph.is_recursive(id) || function.body.is_none() && function.origin == Origin::User
+        });
         let has_nests: BTreeSet<_> = self.nests.keys().map(|&(function, _)| function).collect();
         let dispatches =
             self.graph.reaches(|function| self.has_variants[function.0 as usize] || has_nests.contains(&function));
@@ -36,7 +41,12 @@ impl<'c> Unit<'c, '_> {
             };
             starts.push(self.write_start(&symbol, start, report).as_global_value().as_pointer_value().into());
             let index = start.0 as usize;
-            exports.push(Export { symbol, reads_stack_limit: recurses[index], reads_variant: dispatches[index] });
+            exports.push(Export {
+                symbol,
+                needs_stack_limit: recurses[index],
+                frames: 0,
+                reads_variant: dispatches[index],
+            });
         }
         self.write_functions();
         self.write_report(report);
@@ -166,9 +176,10 @@ impl<'c> Unit<'c, '_> {
         let table: Vec<_> = self.imports.borrow().iter().map(address).collect();
         let [table, list] =
             [&table[..], starts].map(|addresses| self.global(self.constant_array(self.pointer(), addresses)));
-        let program =
-            self.context.const_struct(&[self.i32(abi::VERSION), table, list, self.size(starts.len() as u64)], false);
-        let global = self.module.add_global(program.get_type(), None, "chuchu_program");
+        let frames = self.context.const_string(&self.frames_placeholder(), false).into();
+        let fields = [self.i32(abi::VERSION), table, list, self.size(starts.len() as u64), frames];
+        let program = self.context.const_struct(&fields, false);
+        let global = self.module.add_global(program.get_type(), None, super::stack::PROGRAM);
         global.set_initializer(&program);
         global.set_constant(true);
     }

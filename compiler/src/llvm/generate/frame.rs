@@ -1,6 +1,6 @@
 //! One function's locals, and the paths by which it releases them and returns.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chuchu_runtime::abi::FailureKind;
 use inkwell::IntPredicate;
@@ -13,14 +13,15 @@ use super::debug::Lines;
 use super::emit::{Memory, Val, Variable};
 use super::layout::Buffer;
 use super::memory::Counting;
-use super::{Form, Unit, Version, narrow};
+use super::parts::Shared;
+use super::{Form, Unit, Version};
 use crate::check::tree::Origin;
 use crate::ir::*;
-use crate::model::{Scalar, Type};
+use crate::model::Type;
 use crate::source::Span;
 
-/// The bytes of large locals along any chain of calls. The runtime leaves twice this below its stack limit.
-const CHAIN_BUDGET: u64 = 24 << 10;
+/// The bytes of large locals along any chain of calls, so that they fit a small thread.
+const CHAIN_BUDGET: u64 = chuchu_runtime::abi::SPARE_FRAMES as u64;
 const FRAME_BUDGET: u64 = 12 << 10;
 const RECURSIVE_FRAME_BUDGET: u64 = 2 << 10;
 /// A local of up to this many bytes is never worth an allocation.
@@ -80,9 +81,12 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub function: &'p Function,
     pub version: Version,
     pub cx: Val<'c>,
-    homes: Vec<Option<Home<'c>>>,
+    homes: HashMap<LocalId, Home<'c>>,
+    /// What it has in common with the other parts of its function, if that is cut into parts.
+    pub shared: Option<Shared<'u, 'c, 'p>>,
     pub cleanups: Vec<Cleanup<'c>>,
-    pub loops: HashMap<Label, LoopTargets<'c>>,
+    /// The loops around what is being written.
+    pub loops: BTreeMap<Label, LoopTargets<'c>>,
     pub status: Variable<'c>,
     /// The address for the return value.
     pub out: Option<Val<'c>>,
@@ -100,8 +104,6 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub settled: &'u [&'p Statement],
     /// The loop whose frame it is, if it is not the whole function's.
     pub nest: Option<Label>,
-    /// The `int` counters that are kept in a narrower type.
-    pub narrow_counters: HashMap<LocalId, Scalar>,
 }
 
 pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c>, version: Version) {
@@ -109,6 +111,7 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
     let mut given = unit.begin(declared).into_iter();
     let mut next = || given.next().expect("the signature has this parameter");
     let mut frame = Frame::new(unit, version, next());
+    frame.start_sharing();
     for parameter in function.parameters() {
         frame.receive(parameter, &mut next);
     }
@@ -139,9 +142,10 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             function,
             version,
             cx,
-            homes: vec![None; function.locals.len()],
+            homes: HashMap::new(),
+            shared: None,
             cleanups: Vec::new(),
-            loops: HashMap::new(),
+            loops: BTreeMap::new(),
             status: unit.variable(unit.i32(0)),
             out: None,
             exit: unit.block(),
@@ -152,7 +156,6 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             is_cold: false,
             settled: if version.form == Form::Brief { &unit.briefs[&version.function].settled } else { &[] },
             nest: None,
-            narrow_counters: if unit.pointer_bits == 32 { narrow::counters(function) } else { HashMap::new() },
         }
     }
 
@@ -183,7 +186,10 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
     pub(super) fn home(&mut self, id: LocalId) -> Home<'c> {
         let (e, local) = (self.unit, self.function.local(id));
         let is_elsewhere = self.is_boxed(id) || local.role != Role::Value || self.function.is_parameter(id);
-        *self.homes[id.0 as usize].get_or_insert_with(|| match Passing::of(local) {
+        if let Some(home) = self.shared_home(id) {
+            return home;
+        }
+        *self.homes.entry(id).or_insert_with(|| match Passing::of(local) {
             Passing::Address if is_elsewhere => Home::Indirect(e.slot(e.pointer())),
             _ => Home::Direct(e.slot(e.layout(&local.ty))),
         })
@@ -191,7 +197,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
 
     /// Gives a nest the address of a value in its function's frame.
     pub(super) fn settle(&mut self, local: LocalId, address: Val<'c>) {
-        self.homes[local.0 as usize] = Some(Home::Direct(address));
+        self.homes.insert(local, Home::Direct(address));
     }
 
     /// Says where a local that lives elsewhere is.
@@ -210,21 +216,23 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             let start = e.buffer_of(owner, e.size(0)).data;
             e.store(start, owner, Memory::Slot);
             self.point(local, e.offset(e.integer(64), start, e.size(1)));
+        } else if let Some(Home::Indirect(_)) = self.shared_home(local) {
+            self.point(local, e.slot(e.layout(ty)));
         }
-        self.forget(local);
+        self.forget(&local.into());
         if self.is_boxed(local) || e.owns_memory(ty) {
             self.cleanups.push(Cleanup::Release(local, None));
         }
     }
 
-    /// Empties a local whose value has been taken over or released.
-    pub(super) fn forget(&mut self, local: LocalId) {
-        let (e, ty) = (self.unit, &self.function.local(local).ty);
+    /// Empties a place whose value has been taken over or released.
+    pub(super) fn forget(&mut self, place: &Place) {
+        let (e, ty) = (self.unit, self.type_of(place));
         if ty.is_buffer() {
             let null = e.pointer().const_zero();
-            e.store_buffer(self.address(&local.into()), Buffer { data: null, length: e.size(0), owner: null });
+            e.store_buffer(self.address(place), Buffer { data: null, length: e.size(0), owner: null });
         } else if e.owns_memory(ty) {
-            e.zero_values(ty, self.address(&local.into()), e.size(1));
+            e.zero_values(ty, self.address(place), e.size(1));
         }
     }
 

@@ -21,8 +21,13 @@ impl CallGraph {
             });
             callees
         });
-        let count = program.functions.len();
-        let mut graph = Self { callees: callees.collect(), group: vec![usize::MAX; count], groups: Vec::new() };
+        Self::new(callees.collect())
+    }
+
+    /// From the callees of each function.
+    pub(super) fn new(callees: Vec<Vec<usize>>) -> Self {
+        let count = callees.len();
+        let mut graph = Self { callees, group: vec![usize::MAX; count], groups: Vec::new() };
         let (mut depths, mut open) = (vec![None; count], Vec::new());
         (0..count).for_each(|function| _ = graph.visit(function, &mut depths, &mut open));
         graph

@@ -107,6 +107,11 @@ impl<'c> Unit<'c, '_> {
         self.zero_bytes(to, self.mul(count, self.size(self.size_of(ty))), self.alignment_of(ty));
     }
 
+    /// Room in the frame for the text of an integer.
+    pub(super) fn text_slot(&self) -> Val<'c> {
+        self.slot(self.integer(8).array_type(chuchu_runtime::abi::INTEGER_TEXT as u32).into())
+    }
+
     /// The address of constant data.
     pub(super) fn global(&self, value: Val<'c>) -> Val<'c> {
         *self.globals.borrow_mut().entry(value).or_insert_with(|| {

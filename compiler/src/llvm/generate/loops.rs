@@ -18,6 +18,7 @@ impl<'c> Frame<'_, 'c, '_> {
     fn round(&mut self, label: Label, body: &[Statement], next: BasicBlock<'c>, done: BasicBlock<'c>) {
         self.loops.insert(label, LoopTargets { next, done, depth: self.cleanups.len() });
         self.block(body);
+        self.loops.remove(&label);
         self.unit.jump(next);
         self.resume_statement();
     }
@@ -93,7 +94,7 @@ impl<'c> Frame<'_, 'c, '_> {
     ) -> InstructionValue<'c> {
         let (e, arithmetic) = (self.unit, self.arithmetic());
         let (declared, step_type) = (self.function.scalar(counted.counter), self.function.scalar(counted.step));
-        let ty = self.narrow_counters.get(&counted.counter).copied().unwrap_or(declared);
+        let ty = e.narrow_counters[self.version.function.0 as usize].get(&counted.counter).copied().unwrap_or(declared);
         let [from, to] = [from, to].map(|bound| e.resize(bound, declared, ty.bits()));
         let step = e.resize(self.operand(counted.step), step_type, 64);
         let descends = if step_type.is_signed() { e.test(SLT, step, 0) } else { e.int(e.integer(1), 0) };

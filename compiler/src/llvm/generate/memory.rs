@@ -13,7 +13,7 @@ use super::helper::Helper;
 use super::layout::{Buffer, element_of};
 use crate::model::Type;
 
-const TRANSIENT: i128 = 1;
+const TRANSIENT: i128 = chuchu_runtime::abi::TRANSIENT as i128;
 
 /// Which way a value's reference counts go.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

@@ -18,7 +18,9 @@ mod layout;
 mod loops;
 mod memory;
 mod narrow;
+mod parts;
 mod processor;
+mod stack;
 mod statement;
 mod value;
 mod variants;
@@ -40,9 +42,9 @@ use self::graph::CallGraph;
 use self::helper::Helper;
 use self::processor::Processor;
 use super::machine::Backend;
-use super::{Error, Generated, Import, OptLevel, Options};
+use super::{Artifact, Error, Generated, Import, OptLevel, Options};
 use crate::ir::{FunctionId, Label, LocalId, Program};
-use crate::model::Type;
+use crate::model::{Scalar, Type};
 use crate::passes::hoist::Hoisted;
 use crate::source::{Sources, Span};
 
@@ -58,13 +60,18 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
     let mut unit = Unit::new(&context, &backend, program, sources, options);
     let setup_time = lap();
     let remarks = if options.remarks { unit.remarks() } else { Vec::new() };
-    let exports = unit.write_entries();
+    let mut exports = unit.write_entries();
     drop(unit.debug.take());
     let ir_time = lap();
     backend.optimize(&unit.module)?;
     let optimization_time = lap();
-    let artifacts =
-        options.artifacts.iter().map(|&artifact| backend.emit(&unit.module, artifact)).collect::<Result<_, _>>()?;
+    let object = unit.emit_measured(&mut exports)?;
+    let emit = |&artifact: &Artifact| match artifact {
+        Artifact::Object => Ok(object.clone()),
+        Artifact::LlvmIr => backend.emit(&unit.module, artifact),
+        Artifact::Assembly | Artifact::ThinBitcode => backend.emit(&unit.module.clone(), artifact),
+    };
+    let artifacts = options.artifacts.iter().map(emit).collect::<Result<_, _>>()?;
     Ok(Generated {
         artifacts,
         imports: unit.imports.take(),
@@ -99,6 +106,10 @@ struct Unit<'c, 'p> {
     unoptimised: Option<FunctionId>,
     /// The loops that are compiled apart from their functions.
     nests: HashMap<(FunctionId, Label), variants::Nest<'p>>,
+    /// For each function, how it is cut into parts if it is huge.
+    parts: Vec<Option<parts::Parts<'p>>>,
+    /// For each function, the `int` counters that are kept in a narrower type.
+    narrow_counters: Vec<HashMap<LocalId, Scalar>>,
     /// For each function, the locals that are too large for its frame.
     boxed: Vec<BTreeSet<LocalId>>,
     functions: RefCell<HashMap<Job, FunctionValue<'c>>>,
@@ -116,6 +127,7 @@ enum Job {
     /// Calls the best version that the context allows.
     Dispatcher(FunctionId),
     Nest(Version, Label),
+    Part(parts::Part),
     Helper(Helper, Type),
 }
 
@@ -181,6 +193,12 @@ impl<'c, 'p> Unit<'c, 'p> {
             briefs: HashMap::new(),
             unoptimised: None,
             nests: HashMap::new(),
+            parts: Vec::new(),
+            narrow_counters: program
+                .functions
+                .iter()
+                .map(|function| narrow::counters(function, pointer_bits))
+                .collect(),
             boxed: Vec::new(),
             functions: RefCell::default(),
             unwritten: RefCell::default(),
@@ -192,6 +210,7 @@ impl<'c, 'p> Unit<'c, 'p> {
         unit.boxed = frame::choose_boxes(&unit);
         unit.plan_loops();
         unit.choose_variants();
+        unit.cut_huge_functions();
         let ids = (0..program.functions.len() as u32).map(FunctionId);
         unit.briefs = ids.filter_map(|id| Some((id, unit.find_brief(id)?))).collect();
         unit
@@ -215,6 +234,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             match job {
                 Job::Function(version) => frame::write_function(self, function, version),
                 Job::Nest(version, label) => self.write_nest(function, version, label),
+                Job::Part(part) => self.write_part(function, part),
                 Job::Dispatcher(id) => self.write_dispatcher(function, id),
                 Job::Helper(helper, ty) => self.write_helper(function, helper, &ty),
             }

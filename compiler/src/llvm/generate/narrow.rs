@@ -7,8 +7,8 @@ use crate::model::Scalar;
 use crate::passes::interval::{Interval, outcome};
 
 /// For each such counter, a 32-bit type that holds it and both its bounds.
-pub(super) fn counters(function: &Function) -> HashMap<LocalId, Scalar> {
-    let body = function.body.as_deref().unwrap_or_default();
+pub(super) fn counters(function: &Function, pointer_bits: u32) -> HashMap<LocalId, Scalar> {
+    let body = function.body.as_deref().filter(|_| pointer_bits == 32).unwrap_or_default();
     let mut writes = vec![0; function.locals.len()];
     function.parameters().for_each(|parameter| writes[parameter.0 as usize] = 1);
     walk(body, &mut |statement| {

@@ -9,6 +9,7 @@ use super::frame::{Cleanup, Frame};
 use super::inspect::Held;
 use super::layout::{Buffer, element_of};
 use super::memory::Counting;
+use super::parts::Exit;
 use super::value::Previous;
 use crate::ir::*;
 use crate::model::{Comparison, Op, Scalar, Type};
@@ -20,9 +21,10 @@ impl<'c> Frame<'_, 'c, '_> {
     pub(super) fn block(&mut self, block: &[Statement]) {
         let (depth, outer) = (self.cleanups.len(), self.resume_statement());
         for statement in block {
-            if self.unit.is_open() {
-                self.statement(statement);
+            if !self.unit.is_open() || self.call_part(statement) {
+                break;
             }
+            self.statement(statement);
         }
         if self.unit.is_open() {
             self.release_to(depth);
@@ -77,7 +79,7 @@ impl<'c> Frame<'_, 'c, '_> {
             Statement::Own(local) => self.own(*local),
             Statement::Release(local) => {
                 e.count(Counting::Release, cx, &self.function.local(*local).ty, self.address(&(*local).into()));
-                self.forget(*local);
+                self.forget(&(*local).into());
             }
             Statement::Borrow { to, from } => self.borrow(*to, from),
             Statement::Constant { to, value } => self.constant(*to, value),
@@ -143,7 +145,7 @@ impl<'c> Frame<'_, 'c, '_> {
                 if let Some((value, out)) = value.as_ref().zip(self.out) {
                     self.give_input(out, value, *site);
                 }
-                self.leave(e.i32(0));
+                self.take_exit(Exit::Return);
             }
             Statement::Fail { reason, site } => self.fail(reason, *site),
             Statement::Scope(block) => self.block(block),
@@ -172,14 +174,8 @@ impl<'c> Frame<'_, 'c, '_> {
             Statement::Loop { label, .. } | Statement::For(For { label, .. }) if self.call_nest(*label) => {}
             Statement::Loop { label, body } => self.endless_loop(*label, body),
             Statement::For(counted) => self.tested_loop(counted),
-            Statement::Break(label) => {
-                self.release_to(self.loops[label].depth);
-                e.jump(self.loops[label].done);
-            }
-            Statement::Continue(label) => {
-                self.release_to(self.loops[label].depth);
-                e.jump(self.loops[label].next);
-            }
+            Statement::Break(label) => self.take_exit(Exit::Break(*label)),
+            Statement::Continue(label) => self.take_exit(Exit::Continue(*label)),
             Statement::Elementwise(_) | Statement::TailCall { .. } => unreachable!("the passes have made it a loop"),
         }
     }
@@ -210,8 +206,7 @@ impl<'c> Frame<'_, 'c, '_> {
     /// Points a view at an integer's text, in the frame.
     fn digits(&mut self, view: LocalId, value: Operand) {
         let (e, ty) = (self.unit, self.function.scalar(value));
-        let (room, size) =
-            (e.slot(e.context.i8_type().array_type(INTEGER_TEXT as u32).into()), e.size(INTEGER_TEXT as u64));
+        let (room, size) = (self.shared_text(view).unwrap_or_else(|| e.text_slot()), e.size(INTEGER_TEXT as u64));
         let entry = if ty.is_signed() { "signed_text" } else { "unsigned_text" };
         let length =
             returned(e.runtime(self.cx, entry, &[room, e.resize(self.operand(value), ty, 64)], Some(e.usize())));

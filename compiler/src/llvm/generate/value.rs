@@ -108,7 +108,7 @@ impl<'c, 'p> Frame<'_, 'c, 'p> {
     }
 
     pub(super) fn is_movable(&self, source: &Source) -> bool {
-        source.last_use && self.function.local(source.part.place.local).role == Role::Value
+        source.last_use && self.function.local(source.part.place.local).role != Role::View
     }
 
     pub(super) fn give_input(&mut self, to: Val<'c>, input: &Input, site: Span) {
@@ -144,7 +144,7 @@ impl<'c, 'p> Frame<'_, 'c, 'p> {
             e.copy_values(&ty, to, address, e.size(1));
         }
         if is_moved {
-            self.forget(local);
+            self.forget(&from.part.place);
         }
     }
 

@@ -172,6 +172,7 @@ impl<'c> Frame<'_, 'c, '_> {
                 let name = format!("{}.loop{}{}", self.function.symbol(), label.0, e.processors[processor].suffix);
                 let declared = e.declare(&name, &[e.pointer(); 2], Some(e.integer(32)));
                 e.compile_for(declared, processor);
+                e.mark_as_piece(declared);
                 declared
             })
         };

@@ -7,7 +7,7 @@ use super::*;
 pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut Hints) -> Built<Kernel> {
     let Round { mut graph, memory, path, .. } = round;
     graph.away_from_edges = false;
-    let reads_inside = ir::reads(&counted.body);
+    let live = planner.live_between_rounds(counted);
     // What is assigned, as the node for what it held before and the node for what it holds after.
     let (mut stores, mut assigned, mut finals) = (Vec::new(), Vec::new(), Vec::new());
     let mut overwritten = Vec::new();
@@ -17,9 +17,7 @@ pub(super) fn finish(planner: &Planner, counted: &For, round: Round, hints: &mut
                 let is_known = hints.inductions.iter().any(|(induction, _)| *induction == local)
                     || hints.handed.contains_key(&local);
                 let before = graph.all(&Kind::Outer(local));
-                finals.extend(
-                    (is_known || planner.reads.get(&local) > reads_inside.get(&local)).then_some((local, value)),
-                );
+                finals.extend((is_known || live.contains(&local)).then_some((local, value)));
                 assigned.extend(
                     before.into_iter().filter(|&before| !is_known && before != value).map(|before| (before, value)),
                 );
@@ -174,14 +172,14 @@ fn users(graph: &Graph, source: NodeId) -> Vec<bool> {
 /// Whether a variable is replaced by something else under a condition, as the best so far is.
 fn is_seldom_assigned(graph: &Graph, before: NodeId, after: NodeId) -> bool {
     let uses = users(graph, before);
-    match &graph[after].kind {
-        Kind::Op(Op::Select, operands) => {
-            let keeps = |node: NodeId| node == before || is_seldom_assigned(graph, before, node);
-            operands[1..].iter().all(|&side| keeps(side) || !uses[side.0])
-                && operands[1..].iter().any(|&side| keeps(side))
-        }
-        _ => false,
+    // For each node in turn, whether it is the variable, or selects between that and what does not use it.
+    let mut keeps: Vec<bool> = Vec::new();
+    for (index, node) in graph.nodes[..=after.0].iter().enumerate() {
+        let selects = matches!(&node.kind, Kind::Op(Op::Select, operands)
+            if operands[1..].iter().all(|side| keeps[side.0] || !uses[side.0]) && operands[1..].iter().any(|side| keeps[side.0]));
+        keeps.push(index == before.0 || selects);
     }
+    after != before && keeps[after.0]
 }
 
 /// What a round adds to a sum, whose own operations keep their checks.

@@ -69,6 +69,18 @@ impl Kernel {
         self.nodes.iter().filter(|node| node.is_live && node.shape == Shape::Varying)
     }
 
+    /// About how many vector operations it takes to write down.
+    pub(super) fn code_size(&self) -> usize {
+        let size = |node: &Node| match node.kind {
+            Kind::Op(Op::Divide | Op::Remainder, _) if node.ty.is_integer() => 8,
+            Kind::Previous { .. } | Kind::Running { .. } => 4,
+            Kind::Op(Op::Multiply, _) if node.is_checked && node.ty.bits() == 64 => 2,
+            Kind::Op(Op::Convert(_), _) => 0,
+            _ => 1,
+        };
+        self.varying().map(size).sum()
+    }
+
     /// Whether it declines chunks by a condition of the program's, such as that of a `break`.
     pub(crate) fn leaves_rounds(&self) -> bool {
         let mut declines = false;

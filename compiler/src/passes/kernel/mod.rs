@@ -28,6 +28,10 @@ use crate::model::{Comparison, Number, Op, Scalar, Type, Value};
 pub(crate) const SUM_BLOCK: i128 = 4096;
 /// The most rounds in any other block.
 const BLOCK: i128 = 1 << 24;
+/// The largest [`Kernel::code_size`]. LLVM compiles each operation twice for every processor, on several registers.
+const MOST_CODE: usize = 128;
+/// How often a loop is built again with what the last try has shown.
+const MOST_TRIES: usize = 12;
 
 #[derive(Debug)]
 pub(crate) struct Kernel {
@@ -246,14 +250,26 @@ impl<'a> Planner<'a> {
         self.function
     }
 
+    /// The locals whose values matter where one round ends: the next round, or what follows the loop, may read them.
+    /// That includes the branches which a kernel leaves to the plain loop.
+    fn live_between_rounds(&self, counted: &For) -> BTreeSet<LocalId> {
+        let inside = ir::reads(&counted.body);
+        let is_read_outside = |local: &LocalId| self.reads.get(local) > inside.get(local);
+        let mut live = ir::exposed_reads(&counted.body);
+        live.extend(ir::assigned(&counted.body).into_iter().filter(is_read_outside));
+        live
+    }
+
     /// The checks of the `settled` statements are taken to have been made.
     pub(crate) fn plan(&self, counted: &For, settled: &[&Statement]) -> Result<Kernel, Refusal> {
         let mut hints = Hints::default();
-        loop {
+        for _ in 0..MOST_TRIES {
             let known = hints.locals();
             match build::run(self, counted, settled, &hints)
                 .and_then(|round| carried::finish(self, counted, round, &mut hints))
             {
+                Ok(kernel) if kernel.code_size() > MOST_CODE && !hints.keeps_loops => hints.keeps_loops = true,
+                Ok(kernel) if kernel.code_size() > MOST_CODE => return Err(TOO_LARGE),
                 Ok(mut kernel) => {
                     bounds::choose(&mut kernel, counted.counter);
                     return handed::confirm(kernel, &hints);
@@ -264,6 +280,7 @@ impl<'a> Planner<'a> {
                 Err(refusal) => return Err(refusal),
             }
         }
+        Err(TOO_LARGE)
     }
 }
 

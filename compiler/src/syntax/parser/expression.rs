@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::model::Comparison;
 use crate::source::Span;
-use crate::syntax::ast::{Argument, Expr, ExprKind, Path, Prefix};
+use crate::syntax::ast::{Argument, Expr, ExprKind, Numeral, Path, Prefix};
 use crate::syntax::literal;
 use crate::syntax::token::{Kind, Operator, Role};
 
@@ -222,7 +222,20 @@ impl Parser<'_> {
         if self.eat(Kind::Semicolon) {
             return ExprKind::Repeat(Box::new(first), Box::new(self.expression()));
         }
-        ExprKind::Array(self.list(vec![first], Self::expression))
+        // Each element goes to `numbers` until one is not a number.
+        let (mut numbers, mut others) = (Vec::new(), Vec::new());
+        let mut add = |element: Expr| match Numeral::of(&element.kind).filter(|_| others.is_empty()) {
+            Some(number) => numbers.push((number, element.span)),
+            None => others.push(element),
+        };
+        self.list(vec![add(first)], |parser| add(parser.expression()));
+        if others.is_empty() {
+            numbers.shrink_to_fit();
+            return ExprKind::Numbers(numbers.into());
+        }
+        others.splice(..0, numbers.into_iter().map(|(number, span)| Expr::new(number.kind(), span)));
+        others.shrink_to_fit();
+        ExprKind::Array(others)
     }
 
     fn err(&mut self) -> ExprKind {

@@ -116,7 +116,8 @@ impl<'p> Unit<'_, 'p> {
         let divides = |node: &crate::passes::kernel::Node| matches!(&node.kind, Kind::Op(Op::Divide | Op::Remainder, sides) if !matches!(kernel[sides[1]].kind, Kind::Constant(_)));
         let needs_floats =
             kernel.varying().any(|node| node.ty.is_float() || work_type(kernel, node).is_float() || divides(node))
-                || accesses.iter().any(|(_, ty)| ty.is_float());
+                || accesses.iter().any(|(_, ty)| ty.is_float())
+                || kernel.reductions.iter().any(|reduction| kernel[reduction.total].ty.is_float());
         let (mut cost, vector_bits) = (kernel.cost(), processor.vector_bits);
         let spans: Vec<_> = strides
             .clone()
@@ -190,6 +191,7 @@ impl<'p> Unit<'_, 'p> {
             _ => lanes.max(((WORTH_A_BLOCK / kernel.cost().plain) as u32).min(24)),
         };
         let mut has_short_copy = !is_stand_by && !kernel.ends_early && !self.briefs.contains_key(&version.function);
+        has_short_copy &= crate::ir::size(&counted.body) <= 60;
         walk(&counted.body, &mut |statement| {
             has_short_copy &= !matches!(statement, Statement::For(_) | Statement::Loop { .. })
         });

@@ -119,7 +119,9 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
             let [this, other] = sides.map(|side| &kernel[operands[side]]);
             let lanes = self.vector(operands[sides[0]], ty);
             let narrow = match other.range.single() {
-                _ if !node.is_checked || this.range.single().is_some() => lane(ty, this.range),
+                _ if !node.is_checked => lane(ty, this.range),
+                // The other factor is tested against this one.
+                None if this.range.single().is_some() => lane(ty, this.range),
                 Some(factor) => {
                     let most = ty.greatest() / factor.abs().max(1);
                     check(arithmetic.is_beyond(lanes, (-most).max(ty.least()), most), None);
@@ -165,7 +167,11 @@ impl<'c> Chunk<'_, '_, 'c, '_> {
         operands: &[NodeId],
     ) -> Val<'c> {
         let (e, plan) = (self.unit, self.scalars.plan);
-        let [a, b] = [0, 1].map(|side| self.vector(operands[side], ty));
+        let [a, mut b] = [0, 1].map(|side| self.vector(operands[side], ty));
+        if op == Op::Remainder && plan.kernel[operands[1]].range.contains(-1) {
+            // The remainder is the same, and the quotient of the least value then fits.
+            b = e.select(e.test(EQ, b, -1), e.like(b, 1), b);
+        }
         if let Some(divisor) =
             divisor_for_floats(plan.kernel, node).filter(|_| plan.lanes > 1 && plan.processor.float_vectors)
         {
