@@ -146,8 +146,9 @@ impl Call {
         }
     }
 
-    /// Takes `raw` over by way of `value`, and gives the `inout` arguments back.
-    #[inline(always)]
+    /// Takes `raw` over by way of `value`, and gives the `inout` arguments back. A debug build copies the value here, in
+    /// a frame that is not on the stack while the module and its `extern` functions run.
+    #[inline]
     unsafe fn receive<T: Value>(&self, value: *mut T, raw: *mut T::Raw, given: impl Sized) -> Result<T, Error> {
         // SAFETY: the callers' promises. A shared type is its own raw twin, and the value is either dropped or read.
         unsafe {
