@@ -69,7 +69,7 @@ failure_kinds! {
     WriteFileFailed: "write_file failed",
     /// The standard output could not be written.
     OutputFailed: "cannot write the output",
-    /// The standard output is a pipe that nobody reads any more.
+    /// The standard output, or the standard error, is a pipe that nobody reads any more.
     OutputClosed: "the output is closed",
     /// `sys.exit` was called. [`Error::code`](crate::Error::code) is its status.
     Exit: "exit",

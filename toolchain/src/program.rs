@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fs;
-use std::io::Read;
 use std::num::NonZeroU64;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -198,7 +197,7 @@ pub fn build(arguments: &Build) -> Result {
     options.emit = emit;
     options.remarks = arguments.remarks;
     if arguments.output.is_none() && default != Path::new("-") {
-        spare_other_files(&default)?;
+        chuchu::spare_other_files(&default)?;
     }
     let output = arguments.output.clone().unwrap_or(default);
     let scratch = (output == Path::new("-")).then(Scratch::temporary).transpose()?;
@@ -220,20 +219,6 @@ pub fn build(arguments: &Build) -> Result {
         terminal::eprint(&terminal::table(&rows));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// An output that nobody named may replace only an earlier build.
-fn spare_other_files(output: &Path) -> Result<()> {
-    let mut magic = Vec::new();
-    if !output.is_file() {
-        return Ok(());
-    }
-    fs::File::open(output).and_then(|file| file.take(4).read_to_end(&mut magic)).map_err(Error::io("read", output))?;
-    if matches!(&magic[..], b"" | b"\x7fELF" | b"\0asm") {
-        return Ok(());
-    }
-    let error = Error::new(format!("{} is in the way, and is not a compiled program", output.display()));
-    Err(error.help("move it, or name the output with -o").into())
 }
 
 pub fn run(arguments: &Run) -> Result {

@@ -130,8 +130,11 @@ impl<'a> Ffi<'a> {
         let safe: String = safe.map(|(it, name)| format!("{name}: {}, ", types.parameter(it, Site::Private))).collect();
         let target = Scope::default().claim(&function.name);
         let returned = types.owned(&function.returns, Site::Private);
+        // The runtime measures a recursion through Rust from the frame above this one.
+        let is_large = types.size(&function.returns) > super::functions::LARGEST_ON_STACK;
+        let attribute = if is_large { "#[inline(never)]\n" } else { "" };
         let adapter = format!(
-            "fn {host}({safe}{reply}: rt::Reply<'_, {returned}>) -> Result<(), Error> {{\n    \
+            "{attribute}fn {host}({safe}{reply}: rt::Reply<'_, {returned}>) -> Result<(), Error> {{\n    \
              {reply}.give(&mut super::super::{target}({}))\n}}\n",
             names.join(", "),
         );

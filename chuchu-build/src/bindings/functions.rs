@@ -12,7 +12,7 @@ use super::{Context, docs, indent};
 pub(super) const PRELUDE_VARIANTS: [&str; 4] = ["None", "Some", "Ok", "Err"];
 
 /// The bytes in the largest returned value that waits for its conversion on the stack, and not on the heap.
-const LARGEST_ON_STACK: u64 = 16 << 10;
+pub(super) const LARGEST_ON_STACK: u64 = 16 << 10;
 
 pub(super) fn export(context: &Context, call: &Call, constants: &[String]) -> String {
     let Call { function, name, .. } = call;

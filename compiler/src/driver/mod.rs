@@ -15,7 +15,7 @@ use std::{env, fs};
 pub use in_process::{Executor, run_file};
 pub use options::{BuildOptions, Emit, Output};
 #[doc(hidden)]
-pub use output::write_file;
+pub use output::{spare_other_files, write_file};
 pub use report::Report;
 
 use crate::check::{self, Checked};

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -99,4 +100,22 @@ fn real_path(path: &Path) -> io::Result<PathBuf> {
             _ => Err(error),
         }
     })
+}
+
+/// An output that nobody named may replace only an earlier build.
+///
+/// # Errors
+/// If any other file, or a link to nothing, is there.
+pub fn spare_other_files(output: &Path) -> Result<(), Error> {
+    let mut magic = Vec::new();
+    if output.is_file() {
+        let file = fs::File::open(output);
+        file.and_then(|file| file.take(4).read_to_end(&mut magic)).map_err(Error::io("read", output))?;
+    }
+    let is_dangling = output.is_symlink() && !output.exists();
+    if matches!(&magic[..], b"" | b"\x7fELF" | b"\0asm") && !is_dangling {
+        return Ok(());
+    }
+    let error = Error::new(format!("{} is in the way, and is not a compiled program", output.display()));
+    Err(error.help("move it, or name the output with -o"))
 }

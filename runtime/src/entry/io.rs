@@ -66,9 +66,9 @@ pub unsafe extern "C" fn print(cx: Cx, s: Bytes, n: usize) -> u32 {
 pub unsafe extern "C" fn eprint(cx: Cx, s: Bytes, n: usize) -> u32 {
     // SAFETY: generated code lends the string.
     let text = unsafe { lent(s, n) };
-    // A lost diagnostic is no reason to stop the work that it is about.
-    let _ = cx.platform().write(Descriptor::Errors, text);
-    0
+    // A lost diagnostic is no reason to stop the work that it is about, unless its reader has gone.
+    let is_closed = cx.platform().write(Descriptor::Errors, text) == Err(Fault::BrokenPipe);
+    if is_closed { FailureKind::OutputClosed as u32 } else { 0 }
 }
 
 /// Turns what `read` puts into the scratch text into a string, and leaves the text empty.

@@ -70,7 +70,7 @@ pub unsafe extern "C" fn sys_write(cx: Cx, fd: i64, data: Bytes, n: usize, out: 
     // SAFETY: generated code lends the array.
     let data = unsafe { lent(data, n) };
     match descriptor(fd).and_then(|to| cx.platform().write(to, data)) {
-        Err(Fault::BrokenPipe) if fd == 1 => FailureKind::OutputClosed as u32,
+        Err(Fault::BrokenPipe) if matches!(fd, 1 | 2) => FailureKind::OutputClosed as u32,
         written => give_result(out, written.map(|()| n as i64).map_err(Status::from)),
     }
 }

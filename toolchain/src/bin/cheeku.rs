@@ -19,9 +19,9 @@ use clap::Parser;
 struct Cli {
     #[arg(value_name = "FILE.chuchu")]
     file: PathBuf,
-    /// Where to write the executable
-    #[arg(short, default_value = "main", value_name = "PATH")]
-    output: PathBuf,
+    /// Where to write the executable [default: main]
+    #[arg(short, value_name = "PATH")]
+    output: Option<PathBuf>,
     /// The optimisation level, from 0 to 3 [default: 2]
     #[arg(short = 'O', value_parser = clap::value_parser!(u8).range(0..=3))]
     level: Option<u8>,
@@ -67,7 +67,8 @@ fn main() -> ExitCode {
     options.also.extend(cli.emit_ir.map(|path| Output::new(Emit::LlvmIr, path)));
     options.also.extend(cli.emit_assembly.map(|path| Output::new(Emit::Assembly, path)));
 
-    match chuchu::compile_file_with_options(&cli.file, &cli.output, &options) {
+    let output = cli.output.map_or_else(|| chuchu::spare_other_files("main".as_ref()).map(|()| "main".into()), Ok);
+    match output.map_err(Into::into).and_then(|output| chuchu::compile_file_with_options(&cli.file, output, &options)) {
         // Success is silent, so warnings are left to `chuchu-toolchain check`.
         Ok(built) => {
             if cli.time_compilation {

@@ -101,6 +101,8 @@ fn an_output_that_was_not_named_replaces_only_a_build() {
     sandbox.toolchain("build notes.chuchu").run().fails_with("notes is in the way");
     sandbox.toolchain("build notes.chuchu --target wasm32-unknown-unknown").run().fails_with("notes.mjs is in the way");
     assert_eq!([sandbox.text("notes"), sandbox.text("notes.mjs")], ["mine", "mine"]);
+    sandbox.write("main", "mine");
+    sandbox.command(env!("CARGO_BIN_EXE_cheeku"), "notes.chuchu").run().fails_with("main is in the way");
     sandbox.toolchain("build notes.chuchu -o notes").run().succeeds();
     sandbox.toolchain("build notes.chuchu").run().succeeds();
 }

@@ -5,7 +5,7 @@ use libtest_mimic::Trial;
 use crate::support::{Run, Sandbox, TOOLCHAIN};
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![true => a_huge_function_runs_in_parts, a_long_chain_of_branches, a_table_that_fills_a_file]
+    crate::trials![true => a_huge_function_runs_in_parts, jumps_share_their_releases, a_long_chain_of_branches, a_table_that_fills_a_file]
 }
 
 /// Every way out of a part, with strings, records and views that cross its edges.
@@ -44,6 +44,21 @@ fn a_huge_function_runs_in_parts() {
     let text = sandbox.toolchain("build a.chuchu --emit llvm-ir").run().succeeds().stdout;
     let longest = text.split("\n}\n").map(|function| function.lines().count()).max().unwrap();
     assert!(longest * 8 < text.lines().count(), "one function has {longest} of {} lines", text.lines().count());
+}
+
+fn jumps_share_their_releases() {
+    let [few, many] = [20, 200].map(|strings| {
+        let step = |i: usize| {
+            format!(
+                "assign s{i} as to_string(j) + \"x\"\nif length(s{i}) == {i} {{ {} }}\n",
+                ["break", "continue"][i % 2]
+            )
+        };
+        let sandbox =
+            Sandbox::with("a.chuchu", format!("for j in 0..200 {{\n{}}}", String::from_iter((0..strings).map(step))));
+        sandbox.toolchain("build a.chuchu -O0 --emit llvm-ir").run().succeeds().stdout.lines().count()
+    });
+    assert!(many < 12 * few, "{few} lines became {many}");
 }
 
 /// An analysis that doubled with each arm would never finish these.

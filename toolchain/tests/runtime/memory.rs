@@ -58,6 +58,8 @@ fn calls_leave_growing_linear() {
         "reassign w.items[0] += w.grid[advance(inout w)]",
         "reassign w.rows[w.at * 0] as append(w.rows[w.at * 0], advance(inout w))",
         "reassign w.bag.name += to_string(advance(inout w))",
+        "reassign w.at as w.bag.items[refill(inout w)]",
+        "reassign w.bag.items as if i < 0 { w.bag.items } else { append(w.bag.items, i) }",
     ];
     let source = r#"
         record Bag { items: int[], count: int, name: string }
@@ -82,6 +84,11 @@ fn calls_leave_growing_linear() {
             reassign w.items as append(w.items, 1)
             return 0
         }
+        function refill(inout w: World) be int {
+            reassign w.bag as changed(w.bag, 1)
+            reassign w.bag as rebuilt(w.bag, 2)
+            return 0
+        }
         assign bag as Bag { items: [], count: 0, name: "" }
         assign w as World { bag: bag, items: [0], rows: [[], []], grid: [0; 5000], at: 0 }
     "#;
@@ -89,7 +96,7 @@ fn calls_leave_growing_linear() {
     let source = format!("{source}{loops}show [length(bag.items), length(w.bag.items), length(w.items)]");
     for level in [OptLevel::O0, OptLevel::O3] {
         let heap::Watched { ran, requested_bytes, .. } = watch(&source, level);
-        ran.prints("[10000, 10000, 15001]\n");
+        ran.prints("[10000, 25000, 15001]\n");
         assert!(requested_bytes < 4_000_000, "{requested_bytes} bytes");
     }
 }

@@ -50,6 +50,11 @@ fn a_closed_pipe_is_quiet(target: &str) {
     let ran = program.command().stdout(closed_pipe()).run();
     assert_eq!((ran.status.signal(), ran.stderr.as_str()), (Some(SIGPIPE), ""));
     program.command().arg("fail").stdout(closed_pipe()).run().exits(1).says("assertion failed");
+
+    for write in ["eprint(\"a\")", "assign _sent as sys.write(2, [1])"] {
+        let program = Program::new(&format!("use module std.sys\n{write}\nsys.exit(3)"), target);
+        assert_eq!(program.command().stderr(closed_pipe()).run().status.signal(), Some(SIGPIPE), "{write}");
+    }
 }
 
 fn closed_pipe() -> std::io::PipeWriter {

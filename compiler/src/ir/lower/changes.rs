@@ -23,8 +23,16 @@ type Write = (VariableId, Vec<usize>, Change);
 
 pub(super) struct Changes<'a> {
     program: &'a Program,
-    /// What each function changes of its own parameters. `None` stands for anything.
-    known: RefCell<HashMap<FunctionId, Option<BTreeSet<Write>>>>,
+    /// `None` stands for anything.
+    known: RefCell<HashMap<(FunctionId, Question), Option<BTreeSet<Write>>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Question {
+    /// What a function changes of its `inout` parameters.
+    Inout,
+    /// How the value that it returns differs from the one that it was given for this parameter.
+    Returned(VariableId),
 }
 
 impl<'a> Changes<'a> {
@@ -48,7 +56,7 @@ impl<'a> Changes<'a> {
                 let fields = leading_fields(place);
                 let within = match expr.kind {
                     ExprKind::Call(callee, _) if fields.len() == place.steps.len() => {
-                        self.in_function(callee, depth + 1)
+                        self.in_function(callee, Question::Inout, depth + 1)
                     }
                     _ => None,
                 };
@@ -59,35 +67,71 @@ impl<'a> Changes<'a> {
         });
     }
 
-    fn in_function(&self, id: FunctionId, depth: usize) -> Option<BTreeSet<Write>> {
-        if let Some(known) = self.known.borrow().get(&id) {
+    fn in_function(&self, id: FunctionId, question: Question, depth: usize) -> Option<BTreeSet<Write>> {
+        if let Some(known) = self.known.borrow().get(&(id, question)) {
             return known.clone();
         }
         let function = &self.program.functions[id.0 as usize];
         let body = function.body.as_deref().filter(|_| depth < MOST)?;
         // This is the answer for a recursive call.
-        self.known.borrow_mut().insert(id, None);
+        self.known.borrow_mut().insert((id, question), None);
         let mut found = BTreeSet::new();
-        self.in_block(body, depth, &mut found);
-        found.retain(|(variable, ..)| function.variables[variable.0 as usize].inout);
+        self.in_block(body, question, depth, &mut found);
+        found.retain(|(variable, ..)| match question {
+            Question::Inout => function.variables[variable.0 as usize].inout,
+            Question::Returned(parameter) => *variable == parameter,
+        });
         let found = Some(found).filter(|found| found.len() <= MOST);
-        self.known.borrow_mut().insert(id, found.clone());
+        self.known.borrow_mut().insert((id, question), found.clone());
         found
     }
 
-    fn in_block(&self, block: &[Statement], depth: usize, found: &mut BTreeSet<Write>) {
+    /// How a value differs from the old one that `is_old` recognises, by the fields that lead to each difference.
+    fn differences(&self, value: &Expr, is_old: &dyn Fn(&Expr) -> bool, depth: usize) -> Vec<(Vec<usize>, Change)> {
+        let mut found = None;
+        if is_old(Joined::of(value).base) {
+            found = Some(Vec::from_iter((!is_old(value)).then_some((Vec::new(), Change::Growth))));
+        } else if let ExprKind::Record(fields) = &value.kind {
+            let of_field = |(field, new): &(usize, Expr)| {
+                let is_old = |old: &Expr| matches!(&old.kind, ExprKind::Access(base, Access::Field(read)) if read == field && base.ty == value.ty && is_old(base));
+                let within = self.differences(new, &is_old, depth).into_iter();
+                within.map(|(path, change)| ([&[*field], &path[..]].concat(), change)).collect::<Vec<_>>()
+            };
+            found = Some(fields.iter().flat_map(of_field).collect());
+        } else if let ExprKind::Call(callee, arguments) = &value.kind
+            && let Some(position) = arguments.iter().position(|it| matches!(it, Argument::Value(it) if is_old(it)))
+        {
+            let writes = self.in_function(*callee, Question::Returned(VariableId(position as u32)), depth + 1);
+            found = writes.map(|writes| writes.into_iter().map(|(_, path, change)| (path, change)).collect());
+        }
+        found.unwrap_or(vec![(Vec::new(), Change::Any)])
+    }
+
+    fn in_block(&self, block: &[Statement], question: Question, depth: usize, found: &mut BTreeSet<Write>) {
         for statement in block {
             if let StatementKind::Reassign(place, value) | StatementKind::Update(place, value) = &statement.kind {
                 let (fields, mut passed) = (leading_fields(place), Vec::new());
                 value.find_changed(&mut passed);
                 // If an addition grows the array too, storing the old one back would undo that.
-                let grows = fields.len() == place.steps.len()
-                    && !passed.contains(&place.variable)
-                    && names(Joined::of(value).base, place);
-                found.insert((place.variable, fields, if grows { Change::Growth } else { Change::Any }));
+                let is_plain = fields.len() == place.steps.len() && !passed.contains(&place.variable);
+                let any = || vec![(Vec::new(), Change::Any)];
+                let differences =
+                    if is_plain { self.differences(value, &|old| names(old, place), depth) } else { any() };
+                found.extend(
+                    differences
+                        .into_iter()
+                        .map(|(path, change)| (place.variable, [&fields[..], &path].concat(), change)),
+                );
+            } else if let (StatementKind::Return(Some(value)), Question::Returned(parameter)) =
+                (&statement.kind, question)
+            {
+                let is_old = |old: &Expr| matches!(old.kind, ExprKind::Variable(read) if read == parameter);
+                found.extend(
+                    self.differences(value, &is_old, depth).into_iter().map(|(path, change)| (parameter, path, change)),
+                );
             }
             statement.expressions().into_iter().for_each(|expr| self.in_expression(expr, depth, found));
-            statement.blocks().into_iter().for_each(|inner| self.in_block(inner, depth, found));
+            statement.blocks().into_iter().for_each(|inner| self.in_block(inner, question, depth, found));
         }
     }
 }

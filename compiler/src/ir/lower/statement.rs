@@ -211,6 +211,19 @@ impl Lowering<'_> {
         let site = value.span;
         let is_slice = place.steps.last().is_some_and(|step| matches!(step.access, Access::Slice(..)));
         let fills = is_slice && value.ty != place.ty;
+        // A branch that adds to the place can then do so in place.
+        if let ExprKind::If(arms, otherwise) = &value.kind
+            && place.ty.owns_memory(self.records)
+            && !is_slice
+            && arms
+                .iter()
+                .map(|(_, arm)| arm)
+                .chain([&**otherwise])
+                .any(|arm| place::names(Joined::of(arm).base, place))
+            && self.passed_inout.is_empty()
+        {
+            return self.choose(arms, &mut |this, arm| this.reassign(place, unchecked, arm), otherwise);
+        }
         let bare = match &value.kind {
             ExprKind::Reshape(inner) if inner.ty.element() == value.ty.element() => inner,
             _ => value,

@@ -28,6 +28,7 @@ impl<'c> Unit<'c, '_> {
             let function = self.program.function(id);
             self.graph.is_recursive(id) || function.body.is_none() && function.origin == Origin::User
         });
+        let extern_frames = self.extern_frames();
         let has_nests: BTreeSet<_> = self.nests.keys().map(|&(function, _)| function).collect();
         let dispatches =
             self.graph.reaches(|function| self.has_variants[function.0 as usize] || has_nests.contains(&function));
@@ -44,7 +45,7 @@ impl<'c> Unit<'c, '_> {
             exports.push(Export {
                 symbol,
                 needs_stack_limit: recurses[index],
-                frames: 0,
+                frames: extern_frames[index],
                 reads_variant: dispatches[index],
             });
         }

@@ -63,8 +63,8 @@ pub(super) enum Home<'c> {
 
 /// One step of what happens on the way out of the enclosing blocks.
 pub(super) enum Cleanup<'c> {
-    /// With the block that does so and then takes the next step, once something has needed it.
-    Release(LocalId, Option<BasicBlock<'c>>),
+    /// With each destination that has needed it, and the block that does so and then goes on toward there.
+    Release(LocalId, Vec<[BasicBlock<'c>; 2]>),
     /// A failure stops here.
     Catch(BasicBlock<'c>),
 }
@@ -175,7 +175,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             }
         }
         if local.role == Role::Value && e.owns_memory(&local.ty) {
-            self.cleanups.push(Cleanup::Release(parameter, None));
+            self.cleanups.push(Cleanup::Release(parameter, Vec::new()));
         }
     }
 
@@ -221,7 +221,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         }
         self.forget(&local.into());
         if self.is_boxed(local) || e.owns_memory(ty) {
-            self.cleanups.push(Cleanup::Release(local, None));
+            self.cleanups.push(Cleanup::Release(local, Vec::new()));
         }
     }
 
@@ -254,29 +254,36 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         }
     }
 
-    /// The block that runs the first `depth` clean-ups, last first. Returns and failures all share these blocks.
-    fn way_out(&mut self, depth: usize) -> BasicBlock<'c> {
-        let Some(last) = depth.checked_sub(1) else { return self.exit };
-        match self.cleanups[last] {
-            Cleanup::Catch(block) | Cleanup::Release(_, Some(block)) => block,
-            Cleanup::Release(local, None) => {
-                let (e, onward) = (self.unit, self.way_out(last));
-                let block = e.aside(|| {
-                    self.on_no_line(|this| {
-                        this.end_life(local);
-                        e.jump(onward);
-                    });
-                });
-                self.cleanups[last] = Cleanup::Release(local, Some(block));
-                block
-            }
+    /// Goes to `destination` by way of the clean-ups beyond `depth`, last first. All jumps there share those blocks. Only
+    /// the way out of the function can be caught.
+    pub(super) fn unwind(&mut self, depth: usize, destination: BasicBlock<'c>) {
+        let (e, here) = (self.unit, self.unit.current());
+        let is_written = |cleanup: &Cleanup<'c>| match cleanup {
+            Cleanup::Release(_, ways) => ways.iter().find(|[to, _]| *to == destination).map(|[_, block]| *block),
+            Cleanup::Catch(block) => Some(*block).filter(|_| destination == self.exit),
+        };
+        let written =
+            (depth..self.cleanups.len()).rev().find_map(|index| Some((index + 1, is_written(&self.cleanups[index])?)));
+        let (first, mut onward) = written.unwrap_or((depth, destination));
+        for index in first..self.cleanups.len() {
+            let Cleanup::Release(local, ways) = &mut self.cleanups[index] else { continue };
+            let (local, block) = (*local, e.block());
+            ways.push([destination, block]);
+            e.enter(block);
+            self.on_no_line(|this| {
+                this.end_life(local);
+                e.jump(onward);
+            });
+            onward = block;
         }
+        e.enter(here);
+        e.jump(onward);
     }
 
     /// Returns or fails.
     pub(super) fn leave(&mut self, status: Val<'c>) {
         self.unit.set(self.status, status);
-        self.unit.jump(self.way_out(self.cleanups.len()));
+        self.unwind(0, self.exit);
     }
 
     pub(super) fn leave_if(&mut self, condition: Val<'c>, status: impl FnOnce() -> Val<'c>) {

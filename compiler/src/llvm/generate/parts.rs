@@ -257,7 +257,6 @@ impl<'c> Frame<'_, 'c, '_> {
             Exit::Continue(label) => self.loops.get(&label).map(|targets| (targets.depth, targets.next)),
         };
         let Some((depth, block)) = target else { return self.leave(e.i32(exit.status())) };
-        self.release_to(depth);
-        e.jump(block);
+        self.unwind(depth, block);
     }
 }

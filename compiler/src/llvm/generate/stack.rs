@@ -13,6 +13,7 @@ use super::Unit;
 use super::graph::CallGraph;
 use crate::ir::FunctionId;
 use crate::llvm::{Artifact, Error, Export, Linkage, inspect};
+use crate::model::Type;
 
 /// The symbol of `abi::Program`.
 pub(super) const PROGRAM: &str = "chuchu_program";
@@ -20,10 +21,22 @@ pub(super) const PROGRAM: &str = "chuchu_program";
 const PIECE: &str = "chuchu-piece";
 /// What LLVM does not count in a frame: the return address, and its alignment.
 const CALL_BYTES: u64 = 64;
+/// How many copies of its value an `extern` function and its binding hold in a debug build.
+const RETURNED_COPIES: u64 = 3;
 
 impl<'c> Unit<'c, '_> {
     pub(super) fn mark_as_piece(&self, function: FunctionValue<'c>) {
         function.add_attribute(AttributeLoc::Function, self.context.create_string_attribute(PIECE, ""));
+    }
+
+    /// For each function, the stack that the Rust functions below a recursion of it take for the values that they return.
+    pub(super) fn extern_frames(&self) -> Vec<u64> {
+        let returned = self.graph.accumulate(|id, below| {
+            let function = self.program.function(id);
+            let is_extern = function.body.is_none() && function.returns != Type::Nothing;
+            below.max(if is_extern { RETURNED_COPIES * self.size_of(&function.returns) } else { 0 })
+        });
+        self.graph.accumulate(|id, below| if self.graph.is_recursive(id) { returned[id.0 as usize] } else { below })
     }
 
     /// Stands for `Program::frames` until the code is measured. It is a hash of the sources, which cannot then hold it.
@@ -48,7 +61,7 @@ impl<'c> Unit<'c, '_> {
         let needs = needs(&inspect::callees(&functions), &frames, &pieces);
         let need_of: std::collections::HashMap<_, _> = functions.iter().map(|it| it.get_name()).zip(needs).collect();
         for export in &mut *exports {
-            export.frames = module.get_function(&export.symbol).map_or(0, |function| need_of[function.get_name()]);
+            export.frames += module.get_function(&export.symbol).map_or(0, |function| need_of[function.get_name()]);
             export.needs_stack_limit |= export.frames > SPARE_FRAMES as u64;
         }
         if self.options.linkage == Linkage::Standalone {
