@@ -13,6 +13,7 @@ permissions:
 env:
   RUSTUP_TOOLCHAIN: "1.95.0"
   CROSS_VERSION: "0.2.5"
+  ZIG_PACKAGES: "cargo-zigbuild==0.24.1 ziglang==0.17.1"
   CHUCHU_SOURCE: "--path\n../../toolchain"
   WORKSPACE: "."
 
@@ -47,9 +48,9 @@ jobs:
       run:
         working-directory: "examples/filters"
     steps:
-      - uses: actions/checkout@v4.2.2
+      - uses: actions/checkout@v7.0.1
       - name: Cache the tools, crates and runtimes
-        uses: actions/cache@v4.2.3
+        uses: actions/cache@v5.0.5
         with:
           path: |
             ~/.cache/chuchu
@@ -82,6 +83,13 @@ jobs:
       - name: Install cross
         if: matrix.engine == 'cross'
         run: cargo install --locked --root ~/.local/chuchu cross --version "$CROSS_VERSION"
+      - name: Install Zig
+        if: matrix.engine == 'zig'
+        run: |
+          read -ra packages <<< "$ZIG_PACKAGES"
+          python3 -m venv "$RUNNER_TEMP/zig"
+          "$RUNNER_TEMP/zig/bin/pip" install "${packages[@]}"
+          ln -sf "$RUNNER_TEMP/zig/bin/cargo-zigbuild" ~/.local/chuchu/bin/
       - name: Test
         if: ${{ !startsWith(matrix.triple, 'wasm') }}
         env:
@@ -91,7 +99,7 @@ jobs:
         env:
           ENGINE: ${{ matrix.engine }}
         run: chuchu-toolchain cross build --target "$BOARD" --engine "$ENGINE" --release --verify-reproducible -- --locked
-      - uses: actions/upload-artifact@v4.6.2
+      - uses: actions/upload-artifact@v7.0.0
         with:
           name: ${{ matrix.target }}
           if-no-files-found: error

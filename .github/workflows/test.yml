@@ -18,6 +18,6 @@ jobs:
       image: rust:1.95.0-bookworm
       options: --privileged
     steps:
-      - uses: actions/checkout@v4.2.2
-      - uses: mamba-org/setup-micromamba@v2.0.5
+      - uses: actions/checkout@v7.0.1
+      - uses: mamba-org/setup-micromamba@v3.0.0
       - run: .ci/run

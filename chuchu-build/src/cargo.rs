@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
-use std::{env, io};
+use std::{env, fmt, io};
 
 use crate::Error;
 use crate::module::fingerprint;
 
 /// The folders whose Rust files Cargo finds by itself.
 const SOURCE_FOLDERS: [&str; 4] = ["src", "tests", "examples", "benches"];
+
+/// The files that Cargo puts in a package that it has downloaded or vendored.
+const DOWNLOAD_MARKS: [&str; 2] = [".cargo-ok", ".cargo-checksum.json"];
 
 /// The instructions for Cargo, held back until the outcome is known.
 #[derive(Default)]
@@ -60,36 +63,35 @@ impl Cargo {
         }
     }
 
-    /// Runs the script again when a file changes, appears or goes.
+    /// Runs the script again when a file appears in a package that can change.
     ///
     /// To Cargo a missing file is always stale. But in a watched folder it passes over a dangling link, and once the
-    /// link leads somewhere, counts the link's own time, which is after the start of this run.
-    pub(crate) fn watch_optional(&mut self, path: &Path, out_dir: &Path, work_dir: &Path) -> Result<(), Error> {
-        if path.exists() {
-            self.watch(path, out_dir);
-            return Ok(());
+    /// link leads somewhere, counts the link's own time, which is after the start of this run. The link is in the cache,
+    /// since one in the target folder would trip whatever copies that.
+    pub(crate) fn watch_absent(&mut self, path: &Path) {
+        let is_download = |folder: &Path| DOWNLOAD_MARKS.iter().any(|mark| folder.join(mark).exists());
+        // A container's cache goes with it, and the missing folder would be stale.
+        if path.ancestors().any(is_download) || is_in_container() {
+            return;
         }
-        let folder = work_dir.join(format!("absent-{}", fingerprint(path)));
-        let link = || -> io::Result<()> {
-            if folder.exists() {
-                fs::remove_dir_all(&folder)?;
-            }
-            fs::create_dir(&folder)?;
-            std::os::unix::fs::symlink(path, folder.join("link"))?;
-            File::open(&folder)?.set_modified(SystemTime::UNIX_EPOCH)
+        let link = || -> io::Result<PathBuf> {
+            let cache = chuchu::cache::folder().filter(|folder| folder.is_absolute()).ok_or(io::ErrorKind::NotFound)?;
+            let folder = cache.join("absent").join(fingerprint(path));
+            fs::create_dir_all(&folder)?;
+            let _ = fs::remove_file(folder.join("link"));
+            let made = std::os::unix::fs::symlink(path, folder.join("link"));
+            File::open(&folder)?.set_modified(SystemTime::UNIX_EPOCH)?;
+            // Another build of the package may have made it meanwhile.
+            made.or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })?;
+            Ok(folder)
         };
-        match link() {
-            Ok(()) => drop(self.instructions.insert(format!("rerun-if-changed={}", folder.display()))),
-            // FAT and some shared folders have no links. There the file is noticed with the next change to a module.
-            Err(error) if matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::Unsupported) => {}
-            Err(error) => return Err(Error::io("write", &folder)(error)),
-        }
-        Ok(())
+        // With no cache to write in, the file is noticed with the next change to a module.
+        self.instructions.extend(link().map(|folder| format!("rerun-if-changed={}", folder.display())));
     }
 
-    /// Sets a variable for `env!` in the package's crates.
-    pub(crate) fn set_variable(&mut self, name: &str, path: &Path) {
-        self.instructions.insert(format!("rustc-env={name}={}", path.display()));
+    /// Sets a variable for `env!` in the package's crates. Cargo's messages have it too.
+    pub(crate) fn set_variable(&mut self, name: &str, value: impl fmt::Display) {
+        self.instructions.insert(format!("rustc-env={name}={value}"));
     }
 
     /// The bindings name the libraries themselves: Cargo would give them to only one of a package's crates.
@@ -110,6 +112,11 @@ impl Cargo {
         self.instructions.iter().for_each(|instruction| println!("cargo::{instruction}"));
         self.warnings.iter().for_each(|line| println!("cargo::warning={line}"));
     }
+}
+
+/// Whether the `cross` tool started this build. It sets this variable in every container.
+pub(crate) fn is_in_container() -> bool {
+    env::var_os("CROSS_RUNNER").is_some()
 }
 
 /// What a message says, and where. The rest may differ with the module that imports the file.

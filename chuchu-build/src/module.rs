@@ -11,9 +11,13 @@ use chuchu::ir::{self, Entry};
 use chuchu::source::{DiskLoader, Loader, Sources};
 use chuchu::{llvm, passes};
 
-use crate::Error;
 use crate::bindings::{self, Library};
 use crate::settings::Settings;
+use crate::{Error, cargo};
+
+const CONTAINER_HELP: &str = "note: this build is in a container, which sees only the workspace and its path dependencies
+help: for a file elsewhere, add `volumes = [\"MODULES=/its/folder\"]` under `[build.env]` in Cross.toml, and delete that \
+file's first line if `ci` wrote it";
 
 /// An entry file, and the name of its Rust module.
 pub(crate) struct Module {
@@ -75,7 +79,10 @@ impl Module {
         }
         let failed = error.is_some() || diagnostics.iter().any(Diagnostic::is_error);
         let messages = diagnostics.iter().map(|diagnostic| diagnostic.render(&sources, Style::Plain));
-        let messages = messages.chain(remarks).chain(error.map(|error| error.to_string())).collect();
+        let is_missing = |path: &PathBuf| !path.exists();
+        let unmounted = failed && cargo::is_in_container() && loader.disk.requested().iter().any(is_missing);
+        let messages = messages.chain(remarks).chain(error.map(|error| error.to_string()));
+        let messages = messages.chain(unmounted.then(|| CONTAINER_HELP.into())).collect();
         Report { read: loader.disk.requested().to_vec(), messages, failed }
     }
 }
@@ -104,7 +111,8 @@ impl Checked<'_> {
             let canonical = settings.root.join(sources.location(file)?).canonicalize().ok()?;
             settings.shared_records.iter().find(|shared| shared.0 == canonical).map(|shared| shared.1.clone())
         };
-        let written = bindings::write(interface, sources, exports.as_ref(), tests.as_ref(), &home_of);
+        let mut written = bindings::write(interface, sources, exports.as_ref(), tests.as_ref(), &home_of);
+        written.code.extend(settings.code.as_ref().and_then(|code| code.objection.as_deref()).map(bindings::objection));
         write(&stem.with_extension("rs"), written.code.as_bytes())?;
         write(&stem.with_extension("md"), written.doc.as_bytes())?;
         write(&stamp, key.as_bytes())
@@ -132,13 +140,9 @@ impl Checked<'_> {
         }
         let object = module.stem(settings).with_extension(format!("{kind}.o"));
         write(&object, &generated.artifacts[0])?;
-        let mut archiver = cc::Build::new();
-        archiver.object(&object).out_dir(settings.work_dir()).cargo_metadata(false).cargo_warnings(false);
-        archiver.try_compile(&name).map_err(|error| {
-            Error::new(format_args!("cannot archive {}: {error}", object.display()))
-                .help("install binutils, or set AR to an archiver")
-        })?;
-        Ok(Some(Library { name, imports: generated.imports, exports: generated.exports }))
+        code.archiver.archive(&object, &settings.work_dir(), &name)?;
+        let digest = fingerprint(&generated.artifacts[0]);
+        Ok(Some(Library { name, digest, imports: generated.imports, exports: generated.exports }))
     }
 }
 

@@ -1,6 +1,9 @@
 //! The flags that Cargo gives rustc beyond the profile, as far as they bear on generated code.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+
+use rustflags::Flag;
 
 /// What `CARGO_ENCODED_RUSTFLAGS` says.
 #[derive(Debug, Default)]
@@ -8,25 +11,27 @@ pub(crate) struct Rustflags {
     /// The `-C` options in order, each with its value or an empty one.
     options: Vec<(String, String)>,
     remapped: Vec<(PathBuf, PathBuf)>,
+    /// Those that say where a target and its libraries are.
+    searching: Vec<OsString>,
 }
 
 impl Rustflags {
     pub(crate) fn parse(encoded: &str) -> Self {
         let mut flags = Self::default();
-        let mut words = encoded.split('\x1f');
-        while let Some(word) = words.next() {
-            let mut value_of = |flag: &str, joint: &str| match word.strip_prefix(flag)? {
-                "" => words.next(),
-                rest => rest.strip_prefix(joint),
-            };
-            let shorthand =
-                [("-O", "opt-level=3"), ("-g", "debuginfo=2")].iter().find(|it| it.0 == word).map(|it| it.1);
-            if let Some(option) = shorthand.or_else(|| value_of("-C", "")).or_else(|| value_of("--codegen", "=")) {
-                let (name, value) = option.split_once('=').unwrap_or((option, ""));
-                flags.options.push((name.replace('_', "-"), value.to_owned()));
-            } else if let Some((from, to)) = value_of("--remap-path-prefix", "=").and_then(|pair| pair.rsplit_once('='))
-            {
-                flags.remapped.push((from.into(), to.into()));
+        // The crate has the level that `-O` meant before Rust 1.86.
+        let words: Vec<_> =
+            encoded.split('\x1f').map(|word| if word == "-O" { "-Copt-level=3" } else { word }).collect();
+        for flag in rustflags::from_encoded(words.join("\x1f").as_ref()) {
+            match flag {
+                Flag::Codegen { opt, value } => flags.options.push((opt.replace('_', "-"), value.unwrap_or_default())),
+                // The crate splits at the first `=`, and rustc at the last.
+                Flag::RemapPathPrefix { from, to } => {
+                    let pair = format!("{}={}", from.display(), to.display());
+                    flags.remapped.extend(pair.rsplit_once('=').map(|(from, to)| (from.into(), to.into())));
+                }
+                Flag::Sysroot(_) | Flag::LibrarySearchPath { .. } => flags.searching.extend(flag),
+                Flag::Z(ref option) if option == "unstable-options" => flags.searching.extend(flag),
+                _ => {}
             }
         }
         flags
@@ -37,13 +42,11 @@ impl Rustflags {
         self.options.iter().rfind(|option| option.0 == name).map(|option| option.1.as_str())
     }
 
-    /// The flags that choose the processor and its conventions, for passing on to rustc.
-    pub(crate) fn processor_flags(&self) -> Vec<String> {
-        let chosen = self
-            .options
-            .iter()
-            .filter(|(name, _)| matches!(&**name, "target-cpu" | "target-feature" | "force-frame-pointers"));
-        chosen.map(|(name, value)| format!("-C{name}{}{value}", if value.is_empty() { "" } else { "=" })).collect()
+    /// For passing on to rustc: the `-C` options with these `names`, and what leads to the target's libraries.
+    pub(crate) fn only(&self, names: &[&str]) -> Vec<OsString> {
+        let chosen = self.options.iter().filter(|(name, _)| names.contains(&name.as_str()));
+        let chosen = chosen.map(|(name, value)| format!("-C{name}{}{value}", if value.is_empty() { "" } else { "=" }));
+        chosen.map(OsString::from).chain(self.searching.iter().cloned()).collect()
     }
 
     /// Whether the linker optimises across objects, and so wants bitcode.
@@ -74,8 +77,8 @@ mod tests {
         assert_eq!(parse("").option("opt-level"), None);
         assert!(parse("-Clinker-plugin-lto").has_linker_plugin_lto());
         assert!(!parse("-Clinker-plugin-lto -Clinker-plugin-lto=off").has_linker_plugin_lto());
-        let flags = parse("-C target-feature=+avx -g -Ctarget-feature=-fma").processor_flags();
-        assert_eq!(flags, ["-Ctarget-feature=+avx", "-Ctarget-feature=-fma"]);
+        let flags = parse("-C target-feature=+avx -g --sysroot=/s -Ctarget-feature=-fma").only(&["target-feature"]);
+        assert_eq!(flags, ["-Ctarget-feature=+avx", "-Ctarget-feature=-fma", "--sysroot", "/s"]);
     }
 
     #[test]

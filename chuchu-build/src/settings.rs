@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use chuchu::llvm::{self, Artifact, Linkage, Machine, OptLevel};
+use chuchu::target::VARIANTS_VARIABLE;
 
+use crate::archive::Archiver;
 use crate::cargo::Cargo;
 use crate::rustflags::Rustflags;
-use crate::{Error, bindings, target};
+use crate::target::{self, Choice};
+use crate::{Error, bindings, machine};
 
 /// What the builder was told.
 #[derive(Clone, Debug, Default)]
@@ -29,7 +32,7 @@ pub(crate) struct Settings {
     pub out_dir: PathBuf,
     /// As in [`Overrides`], but each file by its canonical path.
     pub shared_records: Vec<(PathBuf, String)>,
-    /// Absent on docs.rs, which needs only the bindings and may have no LLVM.
+    /// May be absent on docs.rs, which needs only the bindings.
     pub code: Option<CodeSettings>,
 }
 
@@ -40,16 +43,12 @@ pub(crate) struct CodeSettings {
     debug: bool,
     pub remarks: bool,
     rustflags: Rustflags,
-    /// What else a cached module must have been made with.
+    pub archiver: Archiver,
+    /// Why the package must not be built, if it is one that the user asked for.
+    pub objection: Option<String>,
+    /// The path and the version that a cached module must have been made with.
     #[expect(dead_code, reason = "it is read through `Debug`")]
-    tools: Tools,
-}
-
-#[derive(Debug)]
-#[expect(dead_code, reason = "it is read through `Debug`")]
-struct Tools {
     llvm: (PathBuf, [u32; 3]),
-    archiver: Vec<Option<String>>,
 }
 
 impl Settings {
@@ -75,6 +74,9 @@ impl Settings {
         }
         if cargo.variable("DOCS_RS").is_none() {
             settings.code = Some(CodeSettings::read(cargo, overrides, &settings)?);
+        } else if Cargo::given("TARGET")? == Cargo::given("HOST")? {
+            // A build script or a macro may call the module, even there.
+            settings.code = CodeSettings::read(cargo, overrides, &settings).ok();
         }
         Ok(settings)
     }
@@ -108,17 +110,16 @@ impl CodeSettings {
         };
         let debug = overrides.debug.unwrap_or(!matches!(&*chosen("debuginfo", "DEBUG")?, "0" | "none" | "false"));
         let triple = Cargo::given("TARGET")?;
-        let machine = target::machine(&triple, &rustflags, settings, cargo)?;
+        let Choice { variants, objection } = target::choose(&triple, settings, cargo)?;
         cargo.variable(llvm::library::VARIABLE);
         let llvm = llvm::library::load().map_err(Error::new)?;
-        // The names that `cc` reads.
-        let names = |tool| {
-            let spellings = [format!("{tool}_{triple}"), format!("{tool}_{}", triple.replace(['-', '.'], "_"))];
-            spellings.into_iter().chain([format!("HOST_{tool}"), format!("TARGET_{tool}"), String::from(tool)])
-        };
-        let archiver = ["AR", "ARFLAGS"].into_iter().flat_map(names).map(|name| cargo.variable(&name)).collect();
-        let tools = Tools { llvm: (llvm.path().to_owned(), llvm.version()), archiver };
-        Ok(Self { machine, level, debug, remarks: overrides.remarks, rustflags, tools })
+        let mut machine = machine::of_rustc(&triple, &rustflags, &settings.work_dir())?;
+        machine.variants = variants;
+        let names: Vec<_> =
+            [&*triple].into_iter().chain(machine::distinct_variants(&machine).map(|it| it.name())).collect();
+        cargo.set_variable(VARIANTS_VARIABLE, names.join(" "));
+        let (archiver, llvm) = (Archiver::read(cargo, &triple), (llvm.path().to_owned(), llvm.version()));
+        Ok(Self { machine, level, debug, remarks: overrides.remarks, rustflags, archiver, objection, llvm })
     }
 
     /// For a module whose files are named from `root`, and whose symbols start with `prefix`.

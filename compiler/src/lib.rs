@@ -1,5 +1,7 @@
 //! The chuchu compiler: source in, object code out.
 
+#[doc(hidden)]
+pub mod cache;
 pub mod check;
 pub mod diagnostic;
 #[cfg(feature = "standalone")]

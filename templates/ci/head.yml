@@ -29,9 +29,9 @@ jobs:
       run:
         working-directory: @FOLDER@
     steps:
-      - uses: actions/checkout@v4.2.2
+      - uses: actions/checkout@v7.0.1
       - name: Cache the tools, crates and runtimes
-        uses: actions/cache@v4.2.3
+        uses: actions/cache@v5.0.5
         with:
           path: |
             ~/.cache/chuchu

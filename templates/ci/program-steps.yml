@@ -6,7 +6,7 @@
           for program in "${programs[@]}"; do
             chuchu-toolchain build --target "$BOARD" -o "$RUNNER_TEMP/built/$(basename -- "$program" .chuchu)" -- "$program"
           done
-      - uses: actions/upload-artifact@v4.6.2
+      - uses: actions/upload-artifact@v7.0.0
         with:
           name: ${{ matrix.target }}
           if-no-files-found: error

@@ -1,5 +1,7 @@
 //! The subcommands, each with its line of help and an example. Their arguments are declared where they are carried out.
 
+use std::ffi::OsString;
+
 use clap::{Parser, Subcommand};
 
 use crate::{ci, cross, dist, doctor, fmt, new, program, runtime, sysroot, targets, test};
@@ -23,6 +25,9 @@ pub enum Command {
     /// Build a standalone program
     #[command(after_help = example("build main.chuchu -O3 --target armv7-unknown-linux-gnueabihf -o blink"))]
     Build(program::Build),
+    /// Make an executable of an object that `build` wrote, or print the command that does
+    #[command(after_help = example("link main.o -o main"))]
+    Link(program::Link),
     /// Build a standalone program and run it, under QEMU if it is for another processor
     #[command(after_help = example("run main.chuchu -- input.txt"))]
     Run(program::Run),
@@ -32,6 +37,12 @@ pub enum Command {
     /// Build, test or run the Cargo project around this folder for other targets
     #[command(after_help = example("cross test --target armv7-unknown-linux-gnueabihf --release"))]
     Cross(cross::Arguments),
+    /// The runner that `cross` gives Cargo
+    #[command(hide = true)]
+    Launch {
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
     /// List the targets, and what is ready for each on this machine
     #[command(after_help = example("targets --json"))]
     Targets(targets::Arguments),

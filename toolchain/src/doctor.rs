@@ -1,8 +1,9 @@
 //! `doctor`: every tool that the targets need, and the command that installs each missing one.
 
-use chuchu::target::Target;
+use chuchu::target::{Runtime, Target};
 use clap::Args;
 
+use crate::cross::engine;
 use crate::needs::Need;
 use crate::terminal::{self, Tone, paint};
 use crate::{Result, exit_code, named, nearest_manifest};
@@ -58,10 +59,19 @@ pub fn run(arguments: &Arguments) -> Result {
     section("This machine", &[&[(Need::Llvm, host, Importance::Required)], &container[..]].concat())?;
     for (targets, importance) in [(required, Importance::Required), (optional, Importance::Optional)] {
         for target in targets {
-            let needs = [Need::RustLibrary, Need::Runtime, Need::StandaloneLinker, Need::CargoLinker, Need::Runner];
+            let needs = [Need::RustLibrary, Need::Runtime, Need::StandaloneLinker];
             let mut checks = needs.map(|need| (need, target, importance)).to_vec();
+            // `cross` takes the target's own linker if that makes right programs, and else Zig or a container.
+            let has = |needs| Need::missing(needs, target).is_empty();
+            let fits = has(&[Need::CargoLinker]) && engine::check_linker(target, engine::default_glibc(target)).is_ok();
+            let unless = |spare| if spare { Importance::Optional } else { importance };
+            checks.push((Need::CargoLinker, target, unless(has(&[Need::Zig]))));
+            if !fits && target.runtime != Runtime::Wasm {
+                checks.push((Need::Zig, target, unless(has(&[Need::ContainerEngine, Need::Cross]))));
+            }
+            checks.push((Need::Running, target, importance));
             let with_sdl = manifest.with_sdl(target);
-            if target.runtime != chuchu::target::Runtime::Wasm {
+            if target.runtime != Runtime::Wasm {
                 checks.push((Need::Sdl, &with_sdl, if target.sdl { importance } else { Importance::Optional }));
             }
             section(&target.name, &checks)?;

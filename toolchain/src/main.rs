@@ -11,6 +11,7 @@ mod needs;
 mod new;
 mod program;
 mod runtime;
+mod shell;
 mod sysroot;
 mod targets;
 mod terminal;
@@ -35,9 +36,11 @@ fn main() -> ExitCode {
         Command::New(arguments) => new::run(&arguments),
         Command::Check(arguments) => program::check(&arguments),
         Command::Build(arguments) => program::build(&arguments),
+        Command::Link(arguments) => program::link(&arguments),
         Command::Run(arguments) => program::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Cross(arguments) => cross::run(&arguments),
+        Command::Launch { command } => cross::launch::run(&command),
         Command::Targets(arguments) => targets::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Runtime(action) => runtime::run(&action),

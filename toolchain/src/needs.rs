@@ -2,10 +2,14 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::process::Command;
 
-use chuchu::link::{Error, Flavor, Rust, tools};
+use chuchu::link::process::{self, Scratch};
+use chuchu::link::{Error, Flavor, Rust, tools, trial};
 use chuchu::llvm::library;
 use chuchu::target::{Runtime, Target};
+
+use crate::cross::{engine, zig};
 
 /// The release of `cross` that generated configuration is written for.
 pub const CROSS_VERSION: &str = "0.2.5";
@@ -17,15 +21,21 @@ pub enum Need {
     Runtime,
     StandaloneLinker,
     CargoLinker,
+    /// That the Cargo linker's own libraries are not too new for the target.
+    FittingLinker,
     Runner,
+    /// That the runner starts a program, and that QEMU has a C library for it to load.
+    Running,
     Sdl,
+    Zig,
     ContainerEngine,
     Cross,
 }
 
 impl Need {
     pub const STANDALONE: &[Self] = &[Self::Llvm, Self::Runtime, Self::StandaloneLinker, Self::Sdl];
-    pub const LOCAL: &[Self] = &[Self::RustLibrary, Self::CargoLinker, Self::Sdl];
+    pub const LOCAL: &[Self] = &[Self::RustLibrary, Self::CargoLinker, Self::FittingLinker, Self::Sdl];
+    pub const ZIG: &[Self] = &[Self::RustLibrary, Self::Zig, Self::Sdl];
     pub const CONTAINER: &[Self] = &[Self::RustLibrary, Self::ContainerEngine, Self::Cross, Self::Sdl];
 
     pub fn label(self) -> &'static str {
@@ -35,7 +45,9 @@ impl Need {
             Self::Runtime => "runtime",
             Self::StandaloneLinker => "linker (standalone)",
             Self::CargoLinker => "linker (Cargo)",
-            Self::Runner => "runner",
+            Self::FittingLinker => "linker's libraries",
+            Self::Runner | Self::Running => "runner",
+            Self::Zig => "Zig",
             Self::Sdl => "SDL",
             Self::ContainerEngine => "container engine",
             Self::Cross => "cross",
@@ -62,6 +74,12 @@ impl Need {
             Self::StandaloneLinker | Self::CargoLinker => tools::linker(target).map(shown),
             Self::Runner if target.runner.is_empty() => tools::runner(target).map(|_| "none needed".into()),
             Self::Runner => Ok(tools::runner(target)?.join(" ")),
+            Self::FittingLinker => engine::check_linker(target, target.glibc).map(|()| "suit the target".into()),
+            Self::Running => Self::Runner.check(target).and_then(|runner| try_running(target).map(|()| runner)),
+            Self::Zig if target.runtime == Runtime::Wasm => {
+                Err(Error::new(format!("{} is not linked by Zig", target.name)).help("use `--engine local`"))
+            }
+            Self::Zig => zig::version(),
             Self::Sdl if target.sdl => tools::sdl(target).map(shown),
             Self::Sdl => Ok("not used".into()),
             Self::ContainerEngine => container_engine().map(shown),
@@ -76,6 +94,29 @@ impl Need {
     pub fn missing(needs: &[Self], target: &Target) -> Vec<Error> {
         needs.iter().filter_map(|need| need.check(target).err()).collect()
     }
+}
+
+/// Runs a program that needs nothing, and then the C library, which is a program too.
+fn try_running(target: &Target) -> Result<(), Error> {
+    let runner = tools::runner(target)?;
+    let Some((program, arguments)) = runner.split_first() else { return Ok(()) };
+    let scratch = Scratch::temporary()?;
+    let ran = trial::run(Command::new(program).args(arguments).arg(trial::write(target.architecture, scratch.path())?));
+    ran.map_err(|error| error.help("change the target's `runner` in chuchu.yaml"))?;
+
+    let Some(root) = tools::library_root(target)?.filter(|_| target.has_glibc()) else { return Ok(()) };
+    let Some(library) = tools::library_in(&root, target, "libc.so.6") else { return Ok(()) };
+    let runner = tools::runner(&engine::emulating_its_libraries(target)?.unwrap_or_else(|| target.clone()))?;
+    let mut command = Command::new(program);
+    command.args(&runner[1..]).arg(library).env("QEMU_LD_PREFIX", &root);
+    process::capture(&mut command).map(drop).map_err(|mut error| {
+        let help = match tools::sysroot(target) {
+            Ok(Some(_)) => format!("run `chuchu-toolchain sysroot --target {}`", target.name),
+            _ => "name a folder with the board's libraries as the target's `sysroot`".into(),
+        };
+        error.message = format!("no program can load its libraries from {}", root.display());
+        error.help(help)
+    })
 }
 
 /// Podman comes first: it needs no service, whereas a `docker` on PATH may be a client with none behind it.

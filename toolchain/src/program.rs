@@ -1,7 +1,7 @@
-//! `check`, `build` and `run`: standalone programs.
+//! `check`, `build`, `link` and `run`: standalone programs.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::num::NonZeroU64;
 use std::os::unix::process::ExitStatusExt;
@@ -13,7 +13,7 @@ use chuchu::link::process::{self, Reach, Scratch};
 use chuchu::link::{Error, tools};
 use chuchu::llvm::OptLevel;
 use chuchu::target::{Manifest, Runtime};
-use chuchu::{BuildOptions, Built, Emit, Executor, Report};
+use chuchu::{BuildOptions, Built, Emit, Executor, Object, Report};
 use chuchu_runtime::platform::{Kernel, Process};
 use chuchu_runtime_host::Libc;
 use clap::{Args, ValueEnum};
@@ -22,7 +22,7 @@ use crate::{Result, exit_code, terminal};
 
 #[derive(Debug, Args)]
 pub struct Check {
-    /// Entry files, or modules
+    /// Entry files, or modules; `-` is stdin
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// `json` writes one object a line to stdout
@@ -32,7 +32,7 @@ pub struct Check {
 
 #[derive(Debug, Args)]
 pub struct Build {
-    /// The entry file
+    /// The entry file, or `-` for stdin
     file: PathBuf,
     /// Where to write it, or `-` for stdout [default: FILE's stem in this folder; stdout for text]
     #[arg(short, long, value_name = "OUT")]
@@ -54,8 +54,26 @@ pub struct Build {
 }
 
 #[derive(Debug, Args)]
+pub struct Link {
+    /// What `build --emit obj` wrote, or an assembler made of `--emit asm`
+    object: PathBuf,
+    /// Where to write the executable [default: OBJECT's stem in this folder]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// The target that it was built for
+    #[arg(long, default_value = "host")]
+    target: String,
+    /// Keep the debug information
+    #[arg(short = 'g')]
+    debug: bool,
+    /// Print the linker's command line for a shell, and link nothing
+    #[arg(long)]
+    print: bool,
+}
+
+#[derive(Debug, Args)]
 pub struct Run {
-    /// The entry file
+    /// The entry file, or `-` for stdin
     file: PathBuf,
     /// Run it in the reference interpreter, which needs no LLVM and no linker
     #[arg(long, conflicts_with = "target")]
@@ -144,7 +162,7 @@ impl Temporary {
     pub fn build(file: &Path, options: &BuildOptions) -> Result<Self> {
         tools::runner(Manifest::nearest(file.parent().unwrap_or(file))?.target(&options.target)?)?;
         let scratch = Scratch::temporary()?;
-        let path = scratch.path().join(file.file_stem().unwrap_or("main".as_ref())).with_extension("");
+        let path = scratch.path().join(stem(file)).with_extension("");
         let built = chuchu::compile_file_with_options(file, &path, options)?;
         Ok(Self { built, path, _scratch: scratch })
     }
@@ -182,14 +200,9 @@ fn show(report: &Report, format: Format, printed: &mut HashSet<Said>) -> Result<
 
 pub fn build(arguments: &Build) -> Result {
     let mut options = arguments.code.options();
-    let stem = arguments.file.file_stem().unwrap_or_default();
-    // The build itself reports a bad manifest or target, in the format that was asked for.
-    let manifest = Manifest::nearest(arguments.file.parent().unwrap_or(&arguments.file));
-    let is_wasm = manifest.is_ok_and(|it| it.get(&options.target).is_some_and(|it| it.runtime == Runtime::Wasm));
     let (emit, default) = match arguments.emit {
-        Form::Exe if is_wasm => (Emit::Executable, Path::new(stem).with_added_extension("wasm")),
-        Form::Exe => (Emit::Executable, PathBuf::from(stem)),
-        Form::Obj => (Emit::Object, Path::new(stem).with_added_extension("o")),
+        Form::Exe => (Emit::Executable, default_executable(&arguments.file, &options.target)),
+        Form::Obj => (Emit::Object, Path::new(stem(&arguments.file)).with_added_extension("o")),
         Form::Asm => (Emit::Assembly, "-".into()),
         Form::LlvmIr => (Emit::LlvmIr, "-".into()),
         Form::Ir => (Emit::Ir, "-".into()),
@@ -217,6 +230,39 @@ pub fn build(arguments: &Build) -> Result {
         let rows =
             built.times.named().map(|(stage, time)| [stage.into(), format!("{:9.2} ms", time.as_secs_f64() * 1e3)]);
         terminal::eprint(&terminal::table(&rows));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// What outputs are named after.
+fn stem(file: &Path) -> &OsStr {
+    file.file_stem().filter(|_| file.as_os_str() != "-").unwrap_or("main".as_ref())
+}
+
+/// The executable that is written unless another is named.
+fn default_executable(file: &Path, target: &str) -> PathBuf {
+    // The build itself reports a bad manifest or target, in the format that was asked for.
+    let manifest = Manifest::nearest(file.parent().unwrap_or(file));
+    let is_wasm = manifest.is_ok_and(|it| it.get(target).is_some_and(|it| it.runtime == Runtime::Wasm));
+    Path::new(stem(file)).with_added_extension(if is_wasm { "wasm" } else { "" })
+}
+
+pub fn link(arguments: &Link) -> Result {
+    let Link { object, output, target, debug, print } = arguments;
+    let options = Code { target: target.clone(), level: Level::Two, debug: *debug }.options();
+    let output = output.clone().unwrap_or_else(|| default_executable(object, target));
+    // A linker would take a name that starts with a dash for an option.
+    let object = Path::new(".").join(object);
+    let object = Object::open(&object, &options)?;
+    if *print {
+        let command = object.command(&output);
+        let line = crate::shell::line([command.get_program()].into_iter().chain(command.get_args()));
+        terminal::write(&[&line, &b"\n"[..]].concat())?;
+    } else {
+        if arguments.output.is_none() {
+            chuchu::spare_other_files(&output)?;
+        }
+        object.link(&output)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,20 +1,21 @@
-//! `sysroot`: Debian's SDL for another processor, unpacked into a folder.
+//! `sysroot`: Debian's or Ubuntu's SDL for another processor, unpacked into a folder.
 //!
 //! apt is given a state of its own. Installing foreign packages instead would need root, and can upgrade this machine's
 //! C library and break the cross compiler's.
 
-use std::fs;
-use std::path::Path;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::{fs, io};
 
 use chuchu::link::process::{self, Scratch};
 use chuchu::link::{Error, tools};
-use chuchu::target::Architecture;
 use clap::Args;
 
 use crate::{Result, nearest_manifest, terminal};
 
 const PACKAGE: &str = "libsdl2-2.0-0";
+const UBUNTU_KEYS: &str = "/usr/share/keyrings/ubuntu-archive-keyring.gpg";
 const BY_HAND: &str =
     "copy /lib and /usr/lib from the board into a folder, and name it as the target's `sysroot` in chuchu.yaml";
 
@@ -38,15 +39,14 @@ pub fn run(arguments: &Arguments) -> Result {
             let message = format!("{} has no SDL2, but is not empty", root.display());
             return Err(Error::new(message).help("add SDL2 to it, or remove it and run this again").into());
         }
-        let architecture = match target.architecture {
-            Architecture::Arm => "armhf",
-            Architecture::AArch64 => "arm64",
-            _ => "amd64",
+        let Some(architecture) = target.architecture.debian_name() else {
+            return Err(Error::new(format!("there is no SDL for {}", target.name)).into());
         };
         terminal::status("Downloading", format_args!("{PACKAGE} for {architecture}, with all that it loads"));
         unpack(architecture, &root)?;
         tools::sdl(&target)?;
     }
+    link_top_folders(&root).map_err(Error::io("write in", &root))?;
     terminal::print(&format!("{}\n", root.display()))?;
     Ok(ExitCode::SUCCESS)
 }
@@ -55,11 +55,31 @@ fn unpack(architecture: &str, root: &Path) -> std::result::Result<(), Error> {
     let parent = root.parent().unwrap_or(root);
     let scratch = fs::create_dir_all(parent).and_then(|()| Scratch::new(parent, ".sysroot-"));
     let scratch = scratch.map_err(Error::io("write in", parent))?;
-    let inside = |name| scratch.path().join(name);
-    for folder in ["lists/partial", "cache/archives/partial"] {
-        fs::create_dir_all(inside(folder)).map_err(Error::io("write in", parent))?;
+    let archives =
+        download(architecture, &scratch.path().join("usual"), None).or_else(|error| {
+            match ubuntu_sources(architecture) {
+                Some(sources) => download(architecture, &scratch.path().join("ubuntu"), Some(&sources)),
+                None => Err(error),
+            }
+        })?;
+    let unpacked = scratch.path().join("root");
+    for archive in archives {
+        process::capture(Command::new("dpkg-deb").arg("--extract").arg(archive).arg(&unpacked))?;
     }
-    fs::write(inside("status"), "").map_err(Error::io("write in", parent))?;
+    make_links_relative(&unpacked, Path::new("")).map_err(Error::io("write in", parent))?;
+    fs::rename(unpacked, root).map_err(Error::io("write", root))
+}
+
+/// Has apt download the packages into `state`, from this machine's sources unless others are given.
+fn download(architecture: &str, state: &Path, sources: Option<&str>) -> std::result::Result<Vec<PathBuf>, Error> {
+    for folder in ["lists/partial", "cache/archives/partial", "empty"] {
+        fs::create_dir_all(state.join(folder)).map_err(Error::io("write in", state))?;
+    }
+    for (file, text) in [("status", ""), ("sources.list", sources.unwrap_or_default())] {
+        fs::write(state.join(file), text).map_err(Error::io("write in", state))?;
+    }
+    let mut places = vec![("State::Lists", "lists"), ("State::status", "status"), ("Cache", "cache")];
+    places.extend(sources.iter().flat_map(|_| [("Etc::SourceList", "sources.list"), ("Etc::SourceParts", "empty")]));
 
     let apt = |arguments: &[&str]| {
         let mut command = Command::new("apt-get");
@@ -68,9 +88,7 @@ fn unpack(architecture: &str, root: &Path) -> std::result::Result<(), Error> {
             &format!("-oAPT::Architecture={architecture}"),
             &format!("-oAPT::Architectures={architecture}"),
         ]);
-        for (key, name) in [("State::Lists", "lists"), ("State::status", "status"), ("Cache", "cache")] {
-            command.arg(format!("-oDir::{key}={}", inside(name).display()));
-        }
+        command.args(places.iter().map(|(key, name)| format!("-oDir::{key}={}", state.join(name).display())));
         process::capture(command.args(arguments))
             .map_err(|error| error.help(format!("without Debian's packages, {BY_HAND}")))
     };
@@ -78,11 +96,50 @@ fn unpack(architecture: &str, root: &Path) -> std::result::Result<(), Error> {
     let updated = apt(&["update"]);
     apt(&["install", "--yes", "--download-only", "--no-install-recommends", PACKAGE])
         .map_err(|error| updated.err().unwrap_or(error))?;
+    let files = state.join("cache/archives").read_dir().map_err(Error::io("read", state))?.flatten();
+    Ok(files.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "deb")).collect())
+}
 
-    let archives = inside("cache/archives").read_dir().map_err(Error::io("read", parent))?;
-    for archive in archives.flatten().map(|entry| entry.path()).filter(|path| path.is_file() && !path.ends_with("lock"))
-    {
-        process::capture(Command::new("dpkg-deb").arg("--extract").arg(archive).arg(inside("root")))?;
+/// On Ubuntu and its relatives: apt's sources for `architecture`. Ubuntu keeps ARM's packages apart from those for PCs.
+fn ubuntu_sources(architecture: &str) -> Option<String> {
+    let system = fs::read_to_string("/etc/os-release").ok()?;
+    let release = system.lines().find_map(|line| line.strip_prefix("UBUNTU_CODENAME="))?.trim_matches(['"', '\'']);
+    let archive = if architecture == "amd64" { "archive.ubuntu.com/ubuntu" } else { "ports.ubuntu.com/ubuntu-ports" };
+    let line = |pocket| format!("deb [signed-by={UBUNTU_KEYS}] http://{archive} {release}{pocket} main universe\n");
+    Some(["", "-updates"].map(line).concat())
+}
+
+/// Keeps inside `root` the links in its `folder`. An absolute one would lead to this machine's own file.
+fn make_links_relative(root: &Path, folder: &Path) -> io::Result<()> {
+    for entry in root.join(folder).read_dir()? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            make_links_relative(root, &folder.join(entry.file_name()))?;
+        } else if let Ok(link) = entry.path().read_link()
+            && let Ok(from_root) = link.strip_prefix("/")
+        {
+            fs::remove_file(entry.path())?;
+            symlink(folder.iter().map(|_| "..").collect::<PathBuf>().join(from_root), entry.path())?;
+        }
     }
-    fs::rename(inside("root"), root).map_err(Error::io("write", root))
+    Ok(())
+}
+
+/// Programs name their loader in /lib. Since Debian 13 and Ubuntu 24.04 it is in /usr/lib, and no library has the link.
+fn link_top_folders(root: &Path) -> io::Result<()> {
+    for name in ["lib", "lib64"] {
+        let (top, merged) = (root.join(name), Path::new("usr").join(name));
+        if top.symlink_metadata().is_err() && root.join(&merged).is_dir() {
+            symlink(merged, top)?;
+        } else if !top.is_symlink() && top.is_dir() {
+            // Some package has not moved yet, so only the loader can be linked.
+            for entry in root.join(&merged).read_dir().into_iter().flatten().flatten() {
+                let (file, link) = (entry.file_name(), top.join(entry.file_name()));
+                if file.as_encoded_bytes().starts_with(b"ld-linux") && link.symlink_metadata().is_err() {
+                    symlink(Path::new("..").join(&merged).join(file), link)?;
+                }
+            }
+        }
+    }
+    Ok(())
 }

@@ -13,10 +13,11 @@ use crate::terminal::{self, Tone, paint};
 use crate::{Result, nearest_manifest};
 
 /// A target's uses, each with its column's name and its key in JSON.
-const USES: [(&str, &[Need]); 4] = [
+const USES: [(&str, &[Need]); 5] = [
     ("standalone", Need::STANDALONE),
     ("run", &[Need::Runner]),
     ("cargo", Need::LOCAL),
+    ("zig", Need::ZIG),
     ("container", Need::CONTAINER),
 ];
 
@@ -53,15 +54,15 @@ pub fn run(arguments: &Arguments) -> Result {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let [a, b, c, d] = USES.map(|(name, _)| name);
-    let mut rows = vec![["target", "runtime", a, b, c, d].map(String::from)];
+    let [a, b, c, d, e] = USES.map(|(name, _)| name);
+    let mut rows = vec![["target", "runtime", a, b, c, d, e].map(String::from)];
     for (target, missing) in &checked {
-        let [a, b, c, d] = missing.each_ref().map(|missing| match missing.len() {
+        let [a, b, c, d, e] = missing.each_ref().map(|missing| match missing.len() {
             0 => paint(Tone::Good, "ready"),
             _ => paint(Tone::Caution, "no"),
         });
         let name = format!("{}{}", target.name, if is_host(target) { " (host)" } else { "" });
-        rows.push([name, if target.sdl { "sdl" } else { target.runtime.name() }.into(), a, b, c, d]);
+        rows.push([name, if target.sdl { "sdl" } else { target.runtime.name() }.into(), a, b, c, d, e]);
     }
     terminal::print(&terminal::table(&rows))?;
     if checked.iter().flat_map(|(_, missing)| missing).any(|missing| !missing.is_empty()) {
@@ -72,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Result {
 
 /// The target with every field resolved, under the manifest's names.
 pub fn to_json(target: &Target) -> Value {
-    let variants: Vec<_> = target.variants.iter().map(|variant| format!("{variant:?}").to_lowercase()).collect();
+    let variants: Vec<_> = target.variants.iter().map(|variant| variant.name()).collect();
     json!({
         "name": target.name,
         "triple": target.triple,
@@ -81,6 +82,7 @@ pub fn to_json(target: &Target) -> Value {
         "cpu": target.cpu,
         "features": target.features,
         "variants": variants,
+        "glibc": target.glibc.map(|version| version.to_string()),
         "linker": target.linker.to_string_lossy(),
         "runner": target.runner,
         "sdl": target.sdl,

@@ -20,6 +20,8 @@ use self::types::Types;
 /// An archive of generated code.
 pub(crate) struct Library {
     pub name: String,
+    /// Of the code. The bindings hold it, as a compiler cache such as sccache does not look at the archive.
+    pub digest: String,
     pub imports: Vec<Import>,
     pub exports: Vec<Export>,
 }
@@ -58,7 +60,8 @@ pub(crate) fn write(
     let (function_names, constant_names) = value_names.split_at(interface.functions.len());
 
     let path = sources.path(entry);
-    let mut items = vec![format!("// Written by chuchu-build from {path:?}.\n"), context.types.imports()];
+    let digests: String = exports.iter().chain(&tests).map(|library| format!(", {}", library.digest)).collect();
+    let mut items = vec![format!("// Written by chuchu-build from {path:?}{digests}.\n"), context.types.imports()];
     items.extend(interface.constants.iter().zip(constant_names).map(|(it, name)| constants::write(&context, it, name)));
     items.extend(context.types.definitions(sources));
     let calls = ffi::Ffi::new(&context, &ffi, &interface.functions, function_names, exports);
@@ -74,6 +77,15 @@ pub(crate) fn write(
     }
     let doc = docs::markdown(&interface.doc, || format!("The exports of {}.", docs::code(path)));
     Bindings { code: items.join("\n"), doc }
+}
+
+/// An item that stops the build with `message` in a package that the user asked Cargo for, and not in a dependency.
+/// Cargo tells only rustc which it is.
+pub(crate) fn objection(message: &str) -> String {
+    let message = message.trim_start_matches("error: ");
+    format!(
+        "const _: () = ::core::assert!(::core::option_env!(\"CARGO_PRIMARY_PACKAGE\").is_none(), \"{{}}\", {message:?});\n"
+    )
 }
 
 /// Each line, one level deeper. No generated literal spans lines, so none is changed.

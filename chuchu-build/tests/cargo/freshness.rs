@@ -57,11 +57,13 @@ fn whatever_was_read_is_watched() {
 
 fn a_manifest_is_noticed_when_it_appears() {
     let project = Project::empty("manifested");
-    project.write("Cargo.toml", "[workspace]\nresolver = \"3\"\nmembers = [\"member\"]");
+    project.write("Cargo.toml", "workspace = { resolver = \"3\", members = [\"member\"] }");
     project.write("member/Cargo.toml", &package("manifested", "0.1.0"));
     project.write("member/build.rs", r#"fn main() { chuchu_build::compile("m.chuchu") }"#);
     project.write("member/src/lib.rs", "chuchu_runtime::include_module!(m);").write("member/m.chuchu", &returning("1"));
     project.cargo("build").succeeds();
+    let work_dir = project.cargo("build").work_dir();
+    assert!(files(&work_dir).iter().all(|file| file.exists()), "a dangling link would stop `cp -rL`");
     for path in ["chuchu.yaml", "member/chuchu.yaml"] {
         assert!(!project.cargo("build").rebuilds());
         // As if it had been moved here.

@@ -4,6 +4,7 @@ mod bindings;
 mod freshness;
 mod linking;
 mod messages;
+mod neighbours;
 mod profiles;
 mod project;
 
@@ -15,7 +16,8 @@ fn main() {
     let mut arguments = Arguments::from_args();
     // Cargo would have them wait for the folder's lock anyway.
     arguments.test_threads = Some(1);
-    let trials = [bindings::trials, freshness::trials, linking::trials, messages::trials, profiles::trials];
+    let trials =
+        [bindings::trials, freshness::trials, linking::trials, messages::trials, neighbours::trials, profiles::trials];
     libtest_mimic::run(&arguments, trials.iter().flat_map(|trials| trials()).collect()).exit();
 }
 

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use crate::project::{ARMV7, Project, Run, assert_once, sysroot};
+use crate::project::{ARMV7, Project, Run, WASM, assert_once, sysroot};
 
 crate::trials! {
     errors_and_warnings_appear_once,
@@ -10,7 +10,7 @@ crate::trials! {
     mistakes_in_the_script_are_named,
     what_cannot_cross_is_named,
     a_missing_or_unusable_llvm_is_explained,
-    a_wrong_target_is_explained,
+    a_wrong_target_is_explained[Wasm],
     a_missing_sdl_feature_is_named,
 }
 
@@ -110,9 +110,10 @@ fn a_missing_or_unusable_llvm_is_explained() {
 
 fn a_wrong_target_is_explained() {
     let project = Project::printing("mistargeted", ONE, "m::one()");
-    assert_fails_with(project.cargo("build").env("CHUCHU_TARGET", "pi9"), &["unknown target `pi9`"]);
-    assert_fails_with(project.cargo("build").env("CHUCHU_TARGET", ARMV7), &[&format!("pass `--target {ARMV7}`")]);
     assert_fails_with(project.cargo("build").env("AR", "/nowhere/ar"), &["cannot archive"]);
+    assert!(project.cargo("build").env("CHUCHU_TARGET", "pi9").fails().contains("unknown target `pi9`"));
+    let for_another = project.for_target(WASM).cargo("check").env("CHUCHU_TARGET", ARMV7).fails();
+    assert!(for_another.contains(&format!("pass `--target {ARMV7}`")), "{for_another}");
 }
 
 fn a_missing_sdl_feature_is_named() {

@@ -9,7 +9,9 @@ pub const ARMV7: &str = "armv7-unknown-linux-gnueabihf";
 pub const MUSL: &str = "x86_64-unknown-linux-musl";
 pub const WASM: &str = "wasm32-unknown-unknown";
 pub const ARM_LINKER: &str = "arm-linux-gnueabihf-gcc";
-pub const ARM_RUNNER: [&str; 5] = ["qemu-arm-static", "-cpu", "cortex-a9,neon=off", "-L", "/usr/arm-linux-gnueabihf"];
+/// Not every QEMU can take NEON away, so the baseline is chosen by name.
+pub const ARM_RUNNER: [&str; 7] =
+    ["qemu-arm-static", "-cpu", "cortex-a9", "-E", "CHUCHU_VARIANT=baseline", "-L", "/usr/arm-linux-gnueabihf"];
 
 /// A tool that not every machine has.
 #[derive(Clone, Copy)]
@@ -17,6 +19,8 @@ pub enum Need {
     Arm,
     Gdb,
     Musl,
+    Sccache,
+    Sdl,
     Valgrind,
     Wasm,
     X86,
@@ -29,6 +33,8 @@ impl Need {
             Self::Arm => runs(ARM_LINKER) && runs(ARM_RUNNER[0]) && sysroot().join("lib/rustlib").join(ARMV7).exists(),
             Self::Gdb => runs("gdb"),
             Self::Musl => cfg!(target_arch = "x86_64") && sysroot().join("lib/rustlib").join(MUSL).exists(),
+            Self::Sccache => runs("sccache"),
+            Self::Sdl => runs("sdl2-config"),
             Self::Valgrind => runs("valgrind"),
             Self::Wasm => runs("node") && sysroot().join("lib/rustlib").join(WASM).exists(),
             Self::X86 => cfg!(target_arch = "x86_64"),

@@ -1,4 +1,6 @@
-//! Diagnostics as tools read them. This is written out here because a serialiser would slow every user's cold build.
+//! Diagnostics as tools read them.
+
+use serde_json::{Value, json};
 
 use super::render::shown_path;
 use super::{Diagnostic, Severity, Style};
@@ -16,56 +18,34 @@ impl Diagnostic {
             Severity::Error => "error",
             Severity::Warning => "warning",
         };
-        let places = |places: &[(Span, String)], key: &str| {
-            list(
-                places
-                    .iter()
-                    .map(|(span, text)| format!(r#"{{{},"{key}":{}}}"#, place(sources, Some(*span)), quote(text))),
-            )
+        let places = |places: &[(Span, String)], key: &str| -> Value {
+            let described = |(span, text): &(Span, String)| {
+                place(sources, Some(*span)).chain([(key, json!(text))]).collect::<Value>()
+            };
+            places.iter().map(described).collect()
         };
-        format!(
-            r#"{{"severity":"{severity}","message":{},{},"label":{},"related":{},"notes":{},"help":{},"edits":{},"rendered":{}}}"#,
-            quote(&self.message),
-            place(sources, self.span),
-            quote(&self.label),
-            places(&self.related, "label"),
-            list(self.notes.iter().map(|note| quote(note))),
-            self.help.as_deref().map_or("null".into(), quote),
-            places(&self.edits, "replacement"),
-            quote(&self.render(sources, Style::Plain)),
-        )
+        let before = [("severity", json!(severity)), ("message", json!(self.message))];
+        let after = [
+            ("label", json!(self.label)),
+            ("related", places(&self.related, "label")),
+            ("notes", json!(self.notes)),
+            ("help", json!(self.help)),
+            ("edits", places(&self.edits, "replacement")),
+            ("rendered", json!(self.render(sources, Style::Plain))),
+        ];
+        before.into_iter().chain(place(sources, self.span)).chain(after).collect::<Value>().to_string()
     }
 }
 
-fn place(sources: &Sources, span: Option<Span>) -> String {
-    let Some(Span { file, start, end }) = span else {
-        return r#""file":null,"line":null,"column":null,"end_line":null,"end_column":null,"start":null,"end":null"#
-            .into();
-    };
-    let position = |offset: u32| {
-        let (line, column) = sources.line_column(file, offset);
-        (line, sources.slice(Span { file, start: offset + 1 - column, end: offset }).chars().count() + 1)
-    };
-    let ((line, column), (end_line, end_column)) = (position(start), position(end));
-    let file = quote(&shown_path(sources, file));
-    format!(
-        r#""file":{file},"line":{line},"column":{column},"end_line":{end_line},"end_column":{end_column},"start":{start},"end":{end}"#
-    )
-}
-
-fn list(items: impl Iterator<Item = String>) -> String {
-    format!("[{}]", items.collect::<Vec<_>>().join(","))
-}
-
-fn quote(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for character in text.chars() {
-        match character {
-            '"' | '\\' => quoted.extend(['\\', character]),
-            '\n' => quoted += "\\n",
-            ..'\x20' => quoted += &format!("\\u{:04x}", character as u32),
-            _ => quoted.push(character),
-        }
-    }
-    quoted + "\""
+fn place<'a>(sources: &Sources, span: Option<Span>) -> impl Iterator<Item = (&'a str, Value)> {
+    let values = span.map(|Span { file, start, end }| {
+        let position = |offset: u32| {
+            let (line, column) = sources.line_column(file, offset);
+            (line, sources.slice(Span { file, start: offset + 1 - column, end: offset }).chars().count() + 1)
+        };
+        let ((line, column), (end_line, end_column)) = (position(start), position(end));
+        let file = json!(shown_path(sources, file));
+        [file, json!(line), json!(column), json!(end_line), json!(end_column), json!(start), json!(end)]
+    });
+    ["file", "line", "column", "end_line", "end_column", "start", "end"].into_iter().zip(values.unwrap_or_default())
 }

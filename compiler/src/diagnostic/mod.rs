@@ -1,5 +1,6 @@
 //! Errors and warnings as data, and the two forms in which they are printed.
 
+#[cfg(feature = "json")]
 mod json;
 mod render;
 mod spelling;

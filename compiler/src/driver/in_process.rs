@@ -5,10 +5,9 @@ use std::path::Path;
 use chuchu_runtime::entry;
 use chuchu_runtime::platform::Platform;
 
-use super::{Report, front, lower, on_large_stack};
+use super::{Input, Report, front, lower, on_large_stack};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Entry;
-use crate::source::DiskLoader;
 
 /// What runs the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +33,7 @@ pub fn run_file<P: Platform>(
 ) -> Result<i32, Report> {
     let input = input.as_ref();
     on_large_stack(|| {
-        let (checked, warnings, _) = front(input, &mut DiskLoader::default())?;
+        let (checked, warnings, _) = front(Input::file(input))?;
         let sources = warnings.sources();
         let program = lower(&checked, Entry::Main, sources)?;
         if program.entry_points().any(|name| entry::find(name).is_none()) {

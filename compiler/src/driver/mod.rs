@@ -2,17 +2,19 @@
 
 #[cfg(any(feature = "interpret", feature = "jit"))]
 mod in_process;
+mod input;
+mod object;
 mod options;
 mod output;
 mod report;
 
-use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 #[cfg(any(feature = "interpret", feature = "jit"))]
 pub use in_process::{Executor, run_file};
+pub use object::Object;
 pub use options::{BuildOptions, Emit, Output};
 #[doc(hidden)]
 pub use output::{spare_other_files, write_file};
@@ -21,15 +23,13 @@ pub use report::Report;
 use crate::check::{self, Checked};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Entry;
-use crate::link::{self, DebugInfo, Flavor, Linker};
+use crate::link::{self, Flavor, Linker};
 use crate::llvm::{self, Artifact, Linkage};
-use crate::source::{DiskLoader, Loader, Sources};
+use crate::source::Sources;
 use crate::target::{Manifest, Runtime, Target};
 use crate::{ir, limits};
+use input::Input;
 use output::Staged;
-
-/// The name that messages give to the text passed to [`compile_source`].
-const SOURCE_NAME: &str = "main.chuchu";
 
 /// A build that succeeded.
 #[derive(Debug)]
@@ -80,7 +80,8 @@ impl StageTimes {
     }
 }
 
-/// Builds an optimised executable for this machine from the program that starts in the file `input`.
+/// Builds an optimised executable for this machine from the program that starts in the file `input`. The path `-`
+/// names standard input.
 ///
 /// # Errors
 /// If the program has errors, a tool is missing or the output cannot be written. An existing output is then as it was.
@@ -98,7 +99,7 @@ pub fn compile_file_with_options(
     options: &BuildOptions,
 ) -> Result<Built, Report> {
     let (input, output) = (input.as_ref(), output.as_ref());
-    on_large_stack(|| compile(input, &mut DiskLoader::default(), output, options))
+    on_large_stack(|| compile(Input::file(input), output, options))
 }
 
 /// As [`compile_file`], for the text of a file `main.chuchu` in the current folder.
@@ -126,14 +127,8 @@ pub fn compile_source_with_options(
     output: impl AsRef<Path>,
     options: &BuildOptions,
 ) -> Result<Built, Report> {
-    struct Overlay<'a>(&'a str, DiskLoader);
-    impl Loader for Overlay<'_> {
-        fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
-            if path == Path::new(SOURCE_NAME) { Ok(self.0.into()) } else { self.1.read(path) }
-        }
-    }
     let output = output.as_ref();
-    on_large_stack(|| compile(Path::new(SOURCE_NAME), &mut Overlay(source, DiskLoader::default()), output, options))
+    on_large_stack(|| compile(Input::text(source), output, options))
 }
 
 /// Checks the program that starts in `input`, and gives its warnings.
@@ -141,9 +136,9 @@ pub fn compile_source_with_options(
 /// # Errors
 /// If it has errors.
 pub fn check_file(input: impl AsRef<Path>) -> Result<Report, Report> {
-    let input = input.as_ref();
+    let mut input = Input::file(input.as_ref());
     on_large_stack(|| {
-        let found = check::diagnose(input, folder_of(input), &mut DiskLoader::default(), None);
+        let found = check::diagnose(input.path, folder_of(input.path), &mut input, None);
         let report = Report::new(found.diagnostics, found.sources);
         if report.diagnostics().iter().any(Diagnostic::is_error) { Err(report) } else { Ok(report) }
     })
@@ -153,11 +148,11 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Report> + Send) -> R
     limits::on_large_stack(work).map_err(|error| Diagnostic::general(format!("cannot start a thread: {error}")))?
 }
 
-fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &BuildOptions) -> Result<Built, Report> {
-    let start = Instant::now();
+fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built, Report> {
+    let (start, input) = (Instant::now(), source.path);
     let manifest = Manifest::nearest(folder_of(input))?;
     let asked = manifest.target(&options.target)?;
-    let (checked, warnings, mut times) = front(input, loader)?;
+    let (checked, warnings, mut times) = front(source)?;
     let sources = warnings.sources();
     let outputs: Vec<_> = [Output::new(options.emit, output)].into_iter().chain(options.also.clone()).collect();
     let modules = outputs.iter().filter(|output| output.emit == Emit::Executable && asked.runtime == Runtime::Wasm);
@@ -211,12 +206,8 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
             Some(linker) => {
                 let object = stage.path().with_extension("o");
                 fs::write(&object, bytes).map_err(link::Error::io("write", path))?;
-                let debug = if options.debug { DebugInfo::Keep } else { DebugInfo::Strip };
-                let linked = timed(&mut times.link, || linker.link(&object, &stage.path(), debug));
-                linked.map_err(|error| link::Error {
-                    message: format!("cannot link {}: {}", path.display(), error.message),
-                    ..error
-                })?;
+                let linked = timed(&mut times.link, || linker.link(&object, &stage.path(), options.debug_info()));
+                linked.map_err(cannot_link(path))?;
             }
         }
         staged.push(stage);
@@ -234,8 +225,12 @@ fn compile(input: &Path, loader: &mut dyn Loader, output: &Path, options: &Build
     Ok(Built { warnings, times, target, tests, remarks })
 }
 
-fn front(input: &Path, loader: &mut dyn Loader) -> Result<(check::Program, Report, StageTimes), Report> {
-    let Checked { sources, diagnostics, program, times } = check::check(input, folder_of(input), loader);
+fn cannot_link(output: &Path) -> impl FnOnce(link::Error) -> link::Error {
+    move |error| link::Error { message: format!("cannot link {}: {}", output.display(), error.message), ..error }
+}
+
+fn front(mut input: Input) -> Result<(check::Program, Report, StageTimes), Report> {
+    let Checked { sources, diagnostics, program, times } = check::check(input.path, folder_of(input.path), &mut input);
     let report = Report::new(diagnostics, sources);
     let Some(program) = program else { return Err(report) };
     Ok((

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::link::Flavor;
+use crate::link::{DebugInfo, Flavor};
 use crate::llvm::{Artifact, OptLevel};
 
 /// The settings of a standalone build. Start from [`BuildOptions::default`], and set the fields that differ.
@@ -27,6 +27,12 @@ pub struct BuildOptions {
     pub also: Vec<Output>,
     /// Called before a runtime is built into the cache, which takes some seconds, once.
     pub announce_runtime: Option<fn(&Flavor)>,
+}
+
+impl BuildOptions {
+    pub(super) fn debug_info(&self) -> DebugInfo {
+        if self.debug { DebugInfo::Keep } else { DebugInfo::Strip }
+    }
 }
 
 impl Default for BuildOptions {

@@ -55,14 +55,14 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// Refuses an output that would destroy an input, or another output.
-pub(super) fn check_destinations<'a>(
+pub(super) fn check_destinations<'a, 'b>(
     outputs: impl Iterator<Item = &'a PathBuf>,
-    sources: &Sources,
-    manifest: Option<&Path>,
+    sources: &'b Sources,
+    other_inputs: impl IntoIterator<Item = &'b Path>,
 ) -> Result<(), Error> {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     let inputs: Vec<_> =
-        sources.files().filter_map(|file| sources.location(file)).chain(manifest).filter_map(identity).collect();
+        sources.files().filter_map(|file| sources.location(file)).chain(other_inputs).filter_map(identity).collect();
     let mut seen = Vec::new();
     for path in outputs.filter(|path| !is_device(path)) {
         let real = real_path(path).map_err(Error::io("write", path))?;

@@ -1,13 +1,19 @@
 //! From an object to an executable, with the prebuilt runtime and the tools that this takes.
 
+#[doc(hidden)]
+pub mod elf;
 mod error;
 pub(crate) mod loader;
 #[doc(hidden)]
 pub mod process;
+#[doc(hidden)]
+pub mod qemu;
 mod runtime;
 mod rust;
 #[doc(hidden)]
 pub mod tools;
+#[doc(hidden)]
+pub mod trial;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,7 +23,8 @@ pub use runtime::{Flavor, Prebuilt, cache_folder};
 #[doc(hidden)]
 pub use {runtime::sha256, rust::Rust};
 
-use crate::target::{Runtime, Target};
+use self::elf::Needs;
+use crate::target::{Glibc, Runtime, Target};
 
 /// All that linking for one target needs. Finding it comes first, so that a missing tool is reported before any work.
 #[derive(Debug)]
@@ -26,6 +33,7 @@ pub struct Linker {
     runtime: Runtime,
     sdl: Option<PathBuf>,
     library: PathBuf,
+    glibc: Option<Glibc>,
 }
 
 /// Whether an executable keeps its debug information.
@@ -48,14 +56,31 @@ impl Linker {
             Runtime::Host => tools::linker(target)?,
         };
         let sdl = target.sdl.then(|| tools::sdl(target)).transpose()?;
-        Ok(Self { program, runtime: flavor.runtime(), sdl, library: flavor.get(announce)?.library() })
+        let library = flavor.get(announce)?.library();
+        Ok(Self { program, runtime: flavor.runtime(), sdl, library, glibc: target.glibc })
     }
 
     /// Links an object that was generated with [`Linkage::Standalone`](crate::llvm::Linkage::Standalone).
     ///
     /// # Errors
-    /// If the linker fails. `output` may then be half written.
+    /// If the linker fails, or adds what the target cannot run. `output` may then be half written.
     pub fn link(&self, object: &Path, output: &Path, debug: DebugInfo) -> Result<(), Error> {
+        process::capture(&mut self.command(object, output, debug))?;
+        if self.runtime != Runtime::Host {
+            return Ok(());
+        }
+        let (wanted, linked) = (Needs::read(object)?.instructions, Needs::read(output)?);
+        let glibc = linked.glibc.filter(|&needed| self.glibc.is_some_and(|allowed| needed > allowed));
+        let excess = linked.instructions.generation_only().beyond(wanted);
+        match excess.or(glibc.map(|needed| format!("glibc {needed}"))) {
+            None => Ok(()),
+            Some(excess) => Err(Error::new(format!("it would need {excess}, which the target lacks"))
+                .help(format!("`{}` adds that: name the board's own `linker` in chuchu.yaml", self.program.display()))),
+        }
+    }
+
+    /// The command that [`Self::link`] runs.
+    pub fn command(&self, object: &Path, output: &Path, debug: DebugInfo) -> Command {
         let mut command = Command::new(&self.program);
         match self.runtime {
             Runtime::Arm32 => {
@@ -86,6 +111,7 @@ impl Linker {
                 command.args(["-lpthread", "-ldl", "-lm"]);
             }
         }
-        process::capture(command.arg("-o").arg(output)).map(drop)
+        command.arg("-o").arg(output);
+        command
     }
 }

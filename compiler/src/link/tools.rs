@@ -5,8 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Error, Rust, cache_folder, process};
-use crate::target::{Runtime, Target};
+use super::{Error, Rust, cache_folder, process, qemu};
+use crate::target::{Architecture, Runtime, Target};
 
 /// Where a library may be in a sysroot: in one of these, or in a folder there that is named after the architecture.
 const LIBRARY_FOLDERS: [&str; 4] = ["usr/lib", "usr/lib64", "usr/local/lib", "lib"];
@@ -82,6 +82,14 @@ pub fn sdl(target: &Target) -> Result<PathBuf, Error> {
         let missing = || Error::new("SDL2 is not installed").help(install("libsdl2-dev"));
         return linker_library(target, "libSDL2.so")?.ok_or_else(missing);
     };
+    library_in(&root, target, "libSDL2-2.0.so.0").ok_or_else(|| {
+        Error::new(format!("SDL2 for {} is not in {}", target.name, root.display()))
+            .help(format!("run `chuchu-toolchain sysroot --target {}`", target.name))
+    })
+}
+
+/// One of the target's libraries in the sysroot `root`.
+pub fn library_in(root: &Path, target: &Target, name: &str) -> Option<PathBuf> {
     let folders = LIBRARY_FOLDERS.iter().map(|folder| root.join(folder)).flat_map(|folder| {
         let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let prefix = target.architecture.name().as_bytes();
@@ -93,15 +101,12 @@ pub fn sdl(target: &Target) -> Result<PathBuf, Error> {
     let stays_inside = |path: &PathBuf| {
         path.canonicalize().is_ok_and(|path| root.canonicalize().is_ok_and(|root| path.starts_with(root)))
     };
-    folders.map(|folder| folder.join("libSDL2-2.0.so.0")).find(stays_inside).ok_or_else(|| {
-        Error::new(format!("SDL2 for {} is not in {}", target.name, root.display()))
-            .help(format!("run `chuchu-toolchain sysroot --target {}`", target.name))
-    })
+    folders.map(|folder| folder.join(name)).find(stays_inside)
 }
 
 /// The words that go before one of the target's programs to start it here.
 pub fn runner(target: &Target) -> Result<Vec<String>, Error> {
-    let Some((name, arguments)) = target.runner.split_first() else {
+    let Some(name) = target.runner.first() else {
         let error = Error::new(format!("{} has no runner, and its programs do not run here", target.name));
         return if target.is_native() { Ok(Vec::new()) } else { Err(error.help("give it a `runner` in chuchu.yaml")) };
     };
@@ -113,7 +118,14 @@ pub fn runner(target: &Target) -> Result<Vec<String>, Error> {
             if target.is_emulated() { Some("qemu-user-static") } else { (name == "node").then_some("nodejs") };
         return Err(error.help(package.map_or(otherwise, install)));
     };
-    Ok([program.to_string_lossy().into_owned()].into_iter().chain(arguments.iter().cloned()).collect())
+    let mut here = target.clone();
+    here.runner[0] = program.to_string_lossy().into_owned();
+    if let Some(cpu) = target.emulated_cpu().filter(|_| target.architecture == Architecture::Arm) {
+        let processor = qemu::nearest(cpu, |cpu| qemu::accepts(&program, cpu));
+        here.emulate(&processor.cpu);
+        here.runner.splice(1..1, processor.variable.into_iter().flat_map(|setting| ["-E".into(), setting.into()]));
+    }
+    Ok(here.runner)
 }
 
 /// For `QEMU_LD_PREFIX`: the folder where QEMU finds a program's shared libraries.
@@ -124,8 +136,22 @@ pub fn library_root(target: &Target) -> Result<Option<PathBuf>, Error> {
     if let Some(root) = sysroot(target)?.filter(|root| root.is_dir()) {
         return Ok(Some(root));
     }
-    let library = linker_library(target, "libc.so.6")?;
-    Ok(library.and_then(|library| Some(library.parent()?.parent()?.to_owned())))
+    if linker(target).is_ok() {
+        let library = linker_library(target, "libc.so.6")?;
+        if let Some(root) = library.as_deref().and_then(|library| library.parent()?.parent()) {
+            return Ok(Some(root.into()));
+        }
+    }
+    let Some(debian) = target.architecture.debian_name().filter(|_| target.has_glibc()) else { return Ok(None) };
+    // Zig links with no C library for the target on this machine, and Debian has one apart from its cross compiler.
+    let system = target.triple.rsplit('-').next().unwrap_or_default();
+    let root = PathBuf::from(format!("/usr/{}-linux-{system}", target.architecture.name()));
+    match root.join("lib/libc.so.6").exists() {
+        true => Ok(Some(root)),
+        false if env::var_os("QEMU_LD_PREFIX").is_some() || target.runner.iter().any(|word| word == "-L") => Ok(None),
+        false => Err(Error::new(format!("QEMU has no C library for {}", target.name))
+            .help(install(&format!("libc6-{debian}-cross libgcc-s1-{debian}-cross")))),
+    }
 }
 
 /// The command that starts a standalone program.

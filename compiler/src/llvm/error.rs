@@ -35,6 +35,8 @@ pub(super) enum Place {
     Variable,
     BesideExecutable,
     Sysroot,
+    /// Wherever rustc loads its own from. With Nix, that is a package of its own.
+    Rustc,
     System,
 }
 
@@ -86,6 +88,7 @@ impl fmt::Display for Attempt {
             Place::Variable => VARIABLE,
             Place::BesideExecutable => "beside this program",
             Place::Sysroot => "rustc's sysroot",
+            Place::Rustc => "rustc itself",
             Place::System => "the system",
         })?;
         match &self.problem {

@@ -178,7 +178,8 @@ impl Backend {
         };
         match artifact {
             Artifact::LlvmIr => Ok(module.print_to_string().to_bytes().to_vec()),
-            Artifact::Assembly => machine_code(FileType::Assembly),
+            Artifact::Assembly => machine_code(FileType::Assembly)
+                .map(|text| super::assembly::for_gnu(&String::from_utf8_lossy(&text), &self.machine).into()),
             Artifact::Object => {
                 self.split_sections(module);
                 machine_code(FileType::Object)

@@ -1,5 +1,6 @@
 //! From IR to machine code. This is the only stage that names LLVM.
 
+mod assembly;
 mod error;
 mod generate;
 mod inspect;

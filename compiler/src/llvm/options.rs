@@ -51,6 +51,15 @@ pub enum Variant {
 }
 
 impl Variant {
+    /// Its name in a manifest, and in `CHUCHU_VARIANT`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+            Self::Neon => "neon",
+        }
+    }
+
     /// The least value of the context's variant that allows it.
     pub(super) fn level(self) -> u32 {
         match self {

@@ -34,6 +34,34 @@ impl Architecture {
         }
     }
 
+    /// This machine's.
+    pub fn of_host() -> Option<Self> {
+        [Self::X86_64, Self::AArch64].into_iter().find(|family| family.name() == std::env::consts::ARCH)
+    }
+
+    /// Debian's name for it.
+    pub fn debian_name(self) -> Option<&'static str> {
+        match self {
+            Self::X86_64 => Some("amd64"),
+            Self::AArch64 => Some("arm64"),
+            Self::Arm => Some("armhf"),
+            Self::Wasm32 => None,
+        }
+    }
+
+    /// The variants of a triple that no manifest gives any.
+    pub fn usual_variants(triple: &str) -> &'static [Variant] {
+        let Some(family) = Self::of_triple(triple) else { return &[] };
+        let can_choose = match family {
+            // Kernels and firmware do not save the vector registers, and an enclave cannot ask the processor.
+            Self::X86_64 => !["-none", "-uefi", "-sgx"].iter().any(|system| triple.ends_with(system)),
+            // Only Linux is asked whether there is NEON, which came with ARMv7.
+            Self::Arm => triple.starts_with("armv7") && triple.contains("-linux-") && triple.ends_with("hf"),
+            Self::AArch64 | Self::Wasm32 => false,
+        };
+        if can_choose { family.variants() } else { &[] }
+    }
+
     /// Its name as Rust's `target_arch` has it.
     pub fn name(self) -> &'static str {
         match self {
@@ -52,11 +80,12 @@ impl Architecture {
         }
     }
 
-    pub(super) fn variants(self) -> &'static [(&'static str, Variant)] {
+    /// The variants that it can have, from the narrowest.
+    pub fn variants(self) -> &'static [Variant] {
         match self {
-            Self::X86_64 => &[("avx2", Variant::Avx2), ("avx512", Variant::Avx512)],
+            Self::X86_64 => &[Variant::Avx2, Variant::Avx512],
             Self::AArch64 | Self::Wasm32 => &[],
-            Self::Arm => &[("neon", Variant::Neon)],
+            Self::Arm => &[Variant::Neon],
         }
     }
 

@@ -8,9 +8,9 @@ use super::{Runtime, suggest};
 const VERSION: &str = "1";
 
 /// Every field of a target. A test keeps the JSON Schema and the docs in step with this.
-pub(super) const FIELDS: [&str; 13] = [
-    "extends", "triple", "runtime", "baseline", "cpu", "features", "variants", "linker", "runner", "sdl", "sysroot",
-    "image", "packages",
+pub(super) const FIELDS: [&str; 14] = [
+    "extends", "triple", "runtime", "baseline", "cpu", "features", "variants", "glibc", "linker", "runner", "sdl",
+    "sysroot", "image", "packages",
 ];
 
 /// What is wrong with one node.
@@ -49,6 +49,7 @@ pub(super) struct Fields {
     pub cpu: Option<Word>,
     pub features: Option<Vec<Word>>,
     pub variants: Option<Vec<Word>>,
+    pub glibc: Option<Word>,
     pub linker: Option<Word>,
     pub runner: Option<Vec<Word>>,
     pub sdl: Option<bool>,
@@ -127,6 +128,7 @@ fn read_fields(node: &Node) -> Result<Fields, Mistake> {
             "cpu" => fields.cpu = Some(word(value)?),
             "features" => fields.features = Some(words(value)?),
             "variants" => fields.variants = Some(words(value)?),
+            "glibc" => fields.glibc = Some(glibc(value)?),
             "linker" => fields.linker = Some(word(value)?),
             "runner" => fields.runner = Some(words(value)?),
             "sdl" => fields.sdl = Some(flag(value)?),
@@ -138,6 +140,13 @@ fn read_fields(node: &Node) -> Result<Fields, Mistake> {
         }
     }
     Ok(fields)
+}
+
+/// YAML reads 2.30 as the number 2.3, but every glibc that Rust works with has two digits there.
+fn glibc(node: &Node) -> Result<Word, Mistake> {
+    let Value::Fraction(number) = node.value else { return word(node) };
+    let text = format!("{number:.2}");
+    Ok(Word { text: if text.parse() == Ok(number) { text } else { number.to_string() }, node: node.id })
 }
 
 fn runtime(name: &Word) -> Result<Runtime, Mistake> {
@@ -195,6 +204,7 @@ fn wrong_shape(node: &Node, wanted: &str, help: impl Into<String>) -> Mistake {
     let found = match &node.value {
         Value::Null => "nothing".into(),
         Value::Bool(value) => format!("`{value}`"),
+        Value::Fraction(_) => "a fraction".into(),
         Value::Text(text) => format!("`{text}`"),
         Value::List(_) => "a list".into(),
         Value::Map(_) => "keys with values".into(),

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::entry::{self, Entry, Mistake};
-use super::{Target, resolve, suggest, yaml};
+use super::{Architecture, Target, resolve, suggest, yaml};
 use crate::diagnostic::{Diagnostic, Style};
 use crate::source::{Sources, Span};
 
@@ -17,8 +17,8 @@ const SIZE_LIMIT: usize = 256 << 10;
 pub struct Manifest {
     path: Option<PathBuf>,
     targets: Vec<Target>,
-    /// The names in the project's file.
-    listed: Vec<String>,
+    /// Those in the project's file.
+    entries: Vec<Entry>,
 }
 
 /// A mistake in a manifest, or a target that it lacks. It displays as a whole message, `error:` included.
@@ -34,8 +34,8 @@ impl Manifest {
 
     /// The built-in targets alone.
     pub fn built_in() -> Self {
-        let targets = resolve::targets(&built_in_entries(), &[], Path::new("")).expect("targets.yaml is valid");
-        Self { path: None, targets, listed: Vec::new() }
+        let targets = resolve::targets(&built_in_entries(), &[], Path::new(""), Architecture::of_host());
+        Self { path: None, targets: targets.expect("targets.yaml is valid"), entries: Vec::new() }
     }
 
     /// Reads the manifest in the first of `folders` that has one. With none, it gives the built-in targets.
@@ -94,12 +94,17 @@ impl Manifest {
             |Mistake { node, message, help }| Error::at(path, text, yaml::offset_of(text, node), message, Some(&help));
         let entries = entry::entries(&document).map_err(locate)?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let targets = resolve::targets(&built_in_entries(), &entries, folder).map_err(locate)?;
-        Ok(Self {
-            path: Some(path.into()),
-            targets,
-            listed: entries.into_iter().map(|entry| entry.name.text).collect(),
-        })
+        let targets =
+            resolve::targets(&built_in_entries(), &entries, folder, Architecture::of_host()).map_err(locate)?;
+        Ok(Self { path: Some(path.into()), targets, entries })
+    }
+
+    /// With the linkers, runners and packages that a machine of another architecture would use.
+    #[must_use]
+    pub fn for_host(&self, host: Architecture) -> Self {
+        let folder = self.path().and_then(Path::parent).unwrap_or(Path::new(""));
+        let targets = resolve::targets(&built_in_entries(), &self.entries, folder, Some(host));
+        Self { targets: targets.expect("no mistake depends on the host"), ..self.clone() }
     }
 
     /// The project's file, if there is one.
@@ -114,14 +119,14 @@ impl Manifest {
 
     /// The targets that the project's file names or, if it names none, the built-in Linux ones without SDL.
     pub fn project_targets(&self) -> Vec<&Target> {
-        if self.listed.is_empty() {
+        if self.entries.is_empty() {
             return self
                 .targets
                 .iter()
                 .filter(|target| !target.sdl && target.runtime != super::Runtime::Wasm)
                 .collect();
         }
-        self.listed.iter().filter_map(|name| self.get(name)).collect()
+        self.entries.iter().filter_map(|entry| self.get(&entry.name.text)).collect()
     }
 
     /// The target of this name, where `host` means this machine's.

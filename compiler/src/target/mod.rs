@@ -9,6 +9,7 @@
 
 mod architecture;
 mod entry;
+mod glibc;
 mod manifest;
 mod resolve;
 #[cfg(test)]
@@ -18,9 +19,17 @@ mod yaml;
 use std::path::{Path, PathBuf};
 
 pub use architecture::Architecture;
+pub use glibc::Glibc;
 pub use manifest::{Error, Manifest};
 
 use crate::llvm::{Machine, Variant};
+
+/// The variable in which `cross` tells build scripts the manifest that `CHUCHU_TARGET` is a name in.
+#[doc(hidden)]
+pub const MANIFEST_VARIABLE: &str = "__CHUCHU_MANIFEST";
+/// The variable in which a build script tells `cross` its triple and then its modules' variants, with spaces between.
+#[doc(hidden)]
+pub const VARIANTS_VARIABLE: &str = "__CHUCHU_VARIANTS";
 
 /// All that is known of one target.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +47,8 @@ pub struct Target {
     /// What goes over the baseline, by rustc's names.
     pub features: Vec<String>,
     pub variants: Vec<Variant>,
+    /// The oldest glibc that its programs must run with.
+    pub glibc: Option<Glibc>,
     /// A C compiler that links for the target.
     pub linker: PathBuf,
     /// The command that starts one of the target's programs here. Empty where it runs as it is.
@@ -92,7 +103,12 @@ impl Target {
 
     /// Whether this machine runs its programs with no emulator.
     pub fn is_native(&self) -> bool {
-        self.architecture.name() == std::env::consts::ARCH
+        Some(self.architecture) == Architecture::of_host()
+    }
+
+    /// Whether its C library is glibc.
+    pub fn has_glibc(&self) -> bool {
+        self.triple.contains("-linux-gnu")
     }
 
     /// Whether the runner is QEMU.
@@ -104,6 +120,13 @@ impl Target {
     /// The processor that the runner has QEMU emulate.
     pub fn emulated_cpu(&self) -> Option<&str> {
         self.emulated_cpu_index().map(|at| self.runner[at].as_str())
+    }
+
+    /// Has QEMU emulate another processor, if the runner names one.
+    pub fn emulate(&mut self, cpu: &str) {
+        if let Some(at) = self.emulated_cpu_index() {
+            self.runner[at] = cpu.into();
+        }
     }
 
     fn emulated_cpu_index(&self) -> Option<usize> {

@@ -4,21 +4,27 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::entry::{Entry, Fields, Mistake, Word};
-use super::{Architecture, Runtime, Target, suggest};
+use super::{Architecture, Glibc, Runtime, Target, suggest};
 
 /// The longest chain of `extends`.
 const DEPTH_LIMIT: usize = 64;
 /// The one triple that is not for Linux.
 const WASM: &str = "wasm32-unknown-unknown";
 
-/// Every target, the built-in ones first. A project's relative paths start at `folder`.
-pub(super) fn targets(built_in: &[Entry], project: &[Entry], folder: &Path) -> Result<Vec<Target>, Mistake> {
+/// Every target, the built-in ones first. A project's relative paths start at `folder`, and builds run on `host`.
+pub(super) fn targets(
+    built_in: &[Entry],
+    project: &[Entry],
+    folder: &Path,
+    host: Option<Architecture>,
+) -> Result<Vec<Target>, Mistake> {
     let by_name = |entries| <[Entry]>::iter(entries).map(|entry| (entry.name.text.as_str(), entry)).collect();
     let mut resolver = Resolver {
         built_in: by_name(built_in),
         project: by_name(project),
         names: Vec::new(),
         folder,
+        host,
         chain: Vec::new(),
     };
     let added = project.iter().filter(|entry| !resolver.built_in.contains_key(entry.name.text.as_str()));
@@ -32,6 +38,7 @@ struct Resolver<'a> {
     project: HashMap<&'a str, &'a Entry>,
     names: Vec<&'a str>,
     folder: &'a Path,
+    host: Option<Architecture>,
     /// The targets that wait for the one being resolved.
     chain: Vec<&'a str>,
 }
@@ -68,7 +75,7 @@ impl<'a> Resolver<'a> {
         };
         if let Some(built_in) = built_in {
             self.apply(&built_in.fields, &mut target)?;
-            if target.is_native() {
+            if Some(target.architecture) == self.host {
                 (target.linker, target.runner, target.packages) = ("cc".into(), Vec::new(), vec!["gcc".into()]);
             }
         }
@@ -119,7 +126,8 @@ impl<'a> Resolver<'a> {
             baseline: baseline.map(texts).unwrap_or_default(),
             cpu: None,
             features: Vec::new(),
-            variants: Vec::new(),
+            variants: Architecture::usual_variants(&triple.text).into(),
+            glibc: None,
             linker: "cc".into(),
             runner: Vec::new(),
             sdl: false,
@@ -142,6 +150,7 @@ impl<'a> Resolver<'a> {
             cpu,
             features,
             variants,
+            glibc,
             linker,
             runner,
             sdl,
@@ -155,6 +164,10 @@ impl<'a> Resolver<'a> {
                 return Err(triple.mistake(message, "extend a target of the same architecture"));
             }
             (target.triple, target.image) = (triple.text.clone(), None);
+            target.glibc = target.glibc.filter(|_| target.has_glibc());
+        }
+        if let Some(version) = glibc {
+            target.glibc = Some(glibc_of(target, version)?);
         }
         let family = target.architecture;
         if let Some(cpu) = cpu {
@@ -170,9 +183,9 @@ impl<'a> Resolver<'a> {
         }
         if let Some(words) = variants {
             let known = family.variants();
-            let variants = words.iter().map(|word| match known.iter().find(|(name, _)| *name == word.text) {
-                Some(&(_, variant)) => Ok(variant),
-                None => Err(word.unknown(&format!("{} variant", family.name()), known.iter().map(|(name, _)| *name))),
+            let variants = words.iter().map(|word| match known.iter().find(|variant| variant.name() == word.text) {
+                Some(&variant) => Ok(variant),
+                None => Err(word.unknown(&format!("{} variant", family.name()), known.iter().map(|it| it.name()))),
             });
             target.variants = variants.collect::<Result<_, _>>()?;
             target.variants.sort();
@@ -185,9 +198,7 @@ impl<'a> Resolver<'a> {
             }
         } else if cpu.is_some() || features.as_ref().is_some_and(|features| !features.is_empty()) {
             // The inherited runner pins a processor that may lack what this target now uses.
-            if let Some(at) = target.emulated_cpu_index() {
-                target.runner[at] = "max".into();
-            }
+            target.emulate("max");
         }
         if let Some(linker) = linker {
             (target.linker, target.packages) = (self.program(&linker.text), Vec::new());
@@ -216,6 +227,16 @@ fn architecture(triple: &Word) -> Result<Architecture, Mistake> {
             let help = "name a Linux triple for x86-64, AArch64 or ARM, from `rustc --print target-list`";
             triple.mistake(format!("no code can be generated for `{}`", triple.text), help)
         })
+}
+
+fn glibc_of(target: &Target, version: &Word) -> Result<Glibc, Mistake> {
+    if !target.has_glibc() {
+        return Err(version.mistake(format!("{} has no glibc", target.triple), "remove this line"));
+    }
+    Glibc::parse(&version.text).filter(|&parsed| parsed >= Glibc::OLDEST).ok_or_else(|| {
+        let message = format!("`{}` is not a version of glibc from {} on", version.text, Glibc::OLDEST);
+        version.mistake(message, "write the one that `ldd --version` gives on the board, such as 2.31")
+    })
 }
 
 fn feature(word: &Word, family: Architecture) -> Result<String, Mistake> {

@@ -1,11 +1,11 @@
 # The built-in targets. docs/targets.md describes each field, and a project's chuchu.yaml has the same form.
+# Each has the variants that are usual for its triple.
 version: 1
 targets:
   x86_64-unknown-linux-gnu:
     runtime: host
     linker: x86_64-linux-gnu-gcc
     runner: [qemu-x86_64]
-    variants: [avx2, avx512]
     image: ghcr.io/cross-rs/x86_64-unknown-linux-gnu:0.2.5
     packages: [gcc-x86-64-linux-gnu, libc6-dev-amd64-cross]
 
@@ -24,7 +24,6 @@ targets:
     baseline: [+v7, +vfp3d16, +thumb2, -neon, -d32]
     linker: arm-linux-gnueabihf-gcc
     runner: [qemu-arm, -cpu, "cortex-a9,neon=off"]
-    variants: [neon]
     image: ghcr.io/cross-rs/armv7-unknown-linux-gnueabihf:0.2.5
     packages: [gcc-arm-linux-gnueabihf, libc6-dev-armhf-cross]
 

@@ -60,6 +60,31 @@ fn a_new_triple_needs_no_parent_and_gets_no_neon() {
 }
 
 #[test]
+fn glibc_is_read_with_or_without_quotes() {
+    let board = |version: &str| format!("{BOARD}    glibc: {version}\n");
+    for (written, minor) in [("2.28", 28), ("'2.31'", 31), ("2.30", 30), ("2.40", 40)] {
+        assert_eq!(parse(board(written)).unwrap().target("pi4-sdl").unwrap().glibc, Some(Glibc::new(minor)));
+    }
+    for wrong in ["2.16", "'2.3'", "2.315", "3.10", "28", "bookworm"] {
+        let expected = format!("11:12: `{}` is not a version of glibc", wrong.trim_matches('\''));
+        assert!(mistake(board(wrong)).starts_with(&expected), "{}", mistake(board(wrong)));
+    }
+    let musl = format!("{}  static: {{extends: pi4-sdl, triple: armv7-unknown-linux-musleabihf}}", board("2.28"));
+    assert_eq!(parse(&musl).unwrap().target("static").unwrap().glibc, None);
+    assert!(mistake(musl.replace("hf}", "hf, glibc: 2.28}")).contains("musleabihf has no glibc"));
+    assert!(mistake(BOARD.replace("tools/gcc", "1.10")).starts_with("10:13: expected one name, found a fraction"));
+}
+
+#[test]
+fn variants_follow_the_architecture() {
+    let names = |triple| Architecture::usual_variants(triple).iter().map(|it| it.name()).collect::<Vec<_>>().join(" ");
+    assert_eq!(["x86_64-unknown-linux-musl", "x86_64-unknown-freebsd"].map(names), ["avx2 avx512"; 2]);
+    assert_eq!(names("armv7-unknown-linux-musleabihf"), "neon");
+    let without = ["x86_64-unknown-none", "arm-unknown-linux-musleabihf", "armv7-unknown-linux-gnueabi", "riscv64gc-x"];
+    assert_eq!(without.map(names), [""; 4]);
+}
+
+#[test]
 fn features_go_by_either_tools_name() {
     let text = "version: 1\ntargets:\n  fast: {extends: x86_64-unknown-linux-gnu, features: [+bmi1, +pclmul]}\n";
     let manifest = parse(text).unwrap();
@@ -73,6 +98,17 @@ fn the_host_needs_no_cross_tools() {
     let host = manifest.target("host").unwrap();
     assert_eq!((host.linker.as_path(), host.runner.len(), host.sdl), (Path::new("cc"), 0, false));
     assert!(manifest.target("armv7").unwrap_err().to_string().contains(&format!("did you mean `{ARMV7}`?")));
+}
+
+#[test]
+fn another_host_has_its_own_native_target() {
+    let on_arm = Manifest::built_in().for_host(Architecture::AArch64);
+    let runners = |manifest: &Manifest| {
+        ["x86_64", "aarch64"]
+            .map(|name| manifest.target(&format!("{name}-unknown-linux-gnu")).unwrap().runner.join(" "))
+    };
+    assert_eq!(runners(&on_arm), ["qemu-x86_64", ""]);
+    assert_eq!(runners(&on_arm.for_host(Architecture::X86_64)), ["", "qemu-aarch64 -cpu cortex-a53"]);
 }
 
 #[test]

@@ -30,6 +30,8 @@ pub(super) struct NodeId(usize);
 pub(super) enum Value {
     Null,
     Bool(bool),
+    /// The digits as written are gone: 1.10 and 1.1 arrive alike.
+    Fraction(f64),
     /// Any other scalar.
     Text(String),
     List(Vec<Node>),
@@ -186,9 +188,8 @@ impl<'de> de::Visitor<'de> for Reader<'_> {
         self.visit_str(&value.to_string())
     }
 
-    fn visit_f64<E: de::Error>(self, _: f64) -> Result<Node, E> {
-        // The digits as written are gone: 1.10 and 1.1 arrive alike.
-        Err(E::custom("no field takes a fraction; for text, put it in quotes"))
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Node, E> {
+        self.scalar(Value::Fraction(value))
     }
 
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Node, E> {

@@ -1,12 +1,9 @@
 //! Queued sound.
 
 use core::fmt::Write;
-// The bindings have X11's `None`.
-use core::option::Option::None;
 use core::{mem, ptr};
 
-use sdl2_sys::*;
-
+use super::sys::*;
 use super::{Fallible, Reason, Subsystem, Window, refuse, within};
 use crate::Context;
 use crate::platform::Descriptor;
@@ -22,7 +19,7 @@ pub(crate) struct Audio {
 }
 
 struct Device {
-    id: SDL_AudioDeviceID,
+    id: u32,
     _audio: Subsystem,
 }
 
@@ -38,8 +35,7 @@ impl Device {
         let Some(audio) = Subsystem::start(SDL_INIT_AUDIO) else { return warn(cx) };
         // SAFETY: zeros are a valid specification, which has no callback. SDL converts to what the device needs.
         unsafe {
-            let wanted =
-                SDL_AudioSpec { freq: rate, format: AUDIO_S16SYS as u16, channels, samples: 1024, ..mem::zeroed() };
+            let wanted = SDL_AudioSpec { freq: rate, format: AUDIO_S16SYS, channels, samples: 1024, ..mem::zeroed() };
             let id = SDL_OpenAudioDevice(ptr::null(), 0, &wanted, ptr::null_mut(), 0);
             if id == 0 {
                 return warn(cx);

@@ -4,8 +4,9 @@ use core::ffi::CStr;
 use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 
-use sdl2_sys::*;
-
+#[cfg(target_os = "linux")]
+use super::console::Keyboard;
+use super::sys::*;
 use super::{Canvas, Fallible, Input, Reason, Subsystem, refuse, variable, with_c_string};
 use crate::{Context, FailureKind};
 
@@ -15,6 +16,8 @@ pub(super) struct Display {
     renderer: Owned<SDL_Renderer>,
     _window: Owned<SDL_Window>,
     _video: Subsystem,
+    #[cfg(target_os = "linux")]
+    _keyboard: Option<Keyboard>,
     opened: u64,
     quit: bool,
 }
@@ -65,24 +68,39 @@ fn start_video(cx: &mut Context<'_>) -> Fallible<Subsystem> {
 
 impl Display {
     pub(super) fn open(cx: &mut Context<'_>, title: &str, canvas: &Canvas) -> Fallible<Self> {
-        const ANYWHERE: i32 = SDL_WINDOWPOS_UNDEFINED_MASK as i32;
-        const RESIZABLE: u32 = SDL_WindowFlags::SDL_WINDOW_RESIZABLE as u32;
-        const XRGB: u32 = SDL_PixelFormatEnum::SDL_PIXELFORMAT_RGB888 as u32;
-        const STREAMING: i32 = SDL_TextureAccess::SDL_TEXTUREACCESS_STREAMING as i32;
-
+        #[cfg(target_os = "linux")]
+        let _keyboard = Keyboard::remember();
         let video = start_video(cx)?;
         let (width, height) = (canvas.width() as i32, canvas.height() as i32);
         // SAFETY: video has started, the title ends with a NUL, and each object is checked before the next is made.
         let display = unsafe {
-            let window =
-                with_c_string(title, |title| SDL_CreateWindow(title, ANYWHERE, ANYWHERE, width, height, RESIZABLE))?;
+            let window = with_c_string(title, |title| {
+                SDL_CreateWindow(
+                    title,
+                    SDL_WINDOWPOS_UNDEFINED,
+                    SDL_WINDOWPOS_UNDEFINED,
+                    width,
+                    height,
+                    SDL_WINDOW_RESIZABLE,
+                )
+            })?;
             let window = Owned::new(cx, window, SDL_DestroyWindow)?;
             let renderer = Owned::new(cx, SDL_CreateRenderer(window.get(), -1, 0), SDL_DestroyRenderer)?;
-            let texture = SDL_CreateTexture(renderer.get(), XRGB, STREAMING, width, height);
+            let texture =
+                SDL_CreateTexture(renderer.get(), SDL_PIXELFORMAT_RGB888, SDL_TEXTUREACCESS_STREAMING, width, height);
             let texture = Owned::new(cx, texture, SDL_DestroyTexture)?;
             // This also puts the mouse's events in the canvas's terms.
             SDL_RenderSetLogicalSize(renderer.get(), width, height);
-            Self { texture, renderer, _window: window, _video: video, opened: SDL_GetPerformanceCounter(), quit: false }
+            Self {
+                texture,
+                renderer,
+                _window: window,
+                _video: video,
+                #[cfg(target_os = "linux")]
+                _keyboard,
+                opened: SDL_GetPerformanceCounter(),
+                quit: false,
+            }
         };
         display.present(cx, canvas)?;
         Ok(display)
@@ -112,9 +130,6 @@ impl Display {
     }
 
     pub(super) fn poll(&mut self, input: &mut Input) -> bool {
-        const EXPOSED: u8 = SDL_WindowEventID::SDL_WINDOWEVENT_EXPOSED as u8;
-        const RESIZED: u8 = SDL_WindowEventID::SDL_WINDOWEVENT_SIZE_CHANGED as u8;
-
         input.forget_taps();
         let mut damaged = false;
         let mut event = MaybeUninit::<SDL_Event>::zeroed();
@@ -122,10 +137,10 @@ impl Display {
         // SAFETY: this thread started video. An event is read only once SDL has written it, and as its type says.
         unsafe {
             while SDL_PollEvent(event) == 1 {
-                let kind = (*event).type_;
-                self.quit |= kind == SDL_EventType::SDL_QUIT as u32;
-                damaged |=
-                    kind == SDL_EventType::SDL_WINDOWEVENT as u32 && matches!((*event).window.event, EXPOSED | RESIZED);
+                let kind = (*event).kind;
+                self.quit |= kind == SDL_QUIT;
+                damaged |= kind == SDL_WINDOWEVENT
+                    && matches!((*event).window.event, SDL_WINDOWEVENT_EXPOSED | SDL_WINDOWEVENT_SIZE_CHANGED);
                 input.record(event);
             }
         }

@@ -1,14 +1,11 @@
 //! The keyboard and the mouse, as the latest `poll` left them.
 
-use sdl2_sys::{SDL_Event, SDL_EventType, SDL_Scancode};
-
+use super::sys::*;
 use super::{Fallible, refuse, with_c_string};
 use crate::Context;
 
-const KEYS: usize = SDL_Scancode::SDL_NUM_SCANCODES as usize;
-
 pub(crate) struct Input {
-    keys: [Switch; KEYS],
+    keys: [Switch; SDL_NUM_SCANCODES],
     /// By SDL's numbers, which start at 1.
     buttons: [Switch; 6],
     /// Always a pixel of the canvas.
@@ -46,27 +43,21 @@ impl Input {
     /// # Safety
     /// SDL must have written the event.
     pub(super) unsafe fn record(&mut self, event: *const SDL_Event) {
-        const KEY_DOWN: u32 = SDL_EventType::SDL_KEYDOWN as u32;
-        const KEY_UP: u32 = SDL_EventType::SDL_KEYUP as u32;
-        const BUTTON_DOWN: u32 = SDL_EventType::SDL_MOUSEBUTTONDOWN as u32;
-        const BUTTON_UP: u32 = SDL_EventType::SDL_MOUSEBUTTONUP as u32;
-        const MOTION: u32 = SDL_EventType::SDL_MOUSEMOTION as u32;
-        // SAFETY: the type says which member SDL wrote. The scancode is read as a number, as SDL may know more of them.
+        // SAFETY: the type says which member SDL wrote.
         unsafe {
-            match (*event).type_ {
-                kind @ (KEY_DOWN | KEY_UP) => {
-                    let code = (&raw const (*event).key.keysym.scancode).cast::<u32>().read();
-                    if let Some(key) = self.keys.get_mut(code as usize) {
-                        key.set(kind == KEY_DOWN);
+            match (*event).kind {
+                kind @ (SDL_KEYDOWN | SDL_KEYUP) => {
+                    if let Some(key) = self.keys.get_mut((*event).key.scancode as usize) {
+                        key.set(kind == SDL_KEYDOWN);
                     }
                 }
-                kind @ (BUTTON_DOWN | BUTTON_UP) => {
-                    self.point_at((*event).button.x, (*event).button.y);
-                    if let Some(button) = self.buttons.get_mut(usize::from((*event).button.button)) {
-                        button.set(kind == BUTTON_DOWN);
+                kind @ (SDL_MOUSEBUTTONDOWN | SDL_MOUSEBUTTONUP) => {
+                    self.point_at((*event).mouse.x, (*event).mouse.y);
+                    if let Some(button) = self.buttons.get_mut(usize::from((*event).mouse.button)) {
+                        button.set(kind == SDL_MOUSEBUTTONDOWN);
                     }
                 }
-                MOTION => self.point_at((*event).motion.x, (*event).motion.y),
+                SDL_MOUSEMOTION => self.point_at((*event).mouse.x, (*event).mouse.y),
                 _ => {}
             }
         }
@@ -78,8 +69,8 @@ impl Input {
 
     pub(crate) fn key_down(&self, cx: &mut Context<'_>, name: &str) -> Fallible<bool> {
         // SAFETY: the name ends with a NUL, and the function only searches a constant table.
-        match with_c_string(name, |name| unsafe { sdl2_sys::SDL_GetScancodeFromName(name) })? {
-            SDL_Scancode::SDL_SCANCODE_UNKNOWN => Err(refuse(
+        match with_c_string(name, |name| unsafe { SDL_GetScancodeFromName(name) })? {
+            SDL_SCANCODE_UNKNOWN => Err(refuse(
                 cx,
                 format_args!(
                     "no key is named \"{name}\"; SDL's names are like \"Left\", \"Space\", \"Return\" and \"A\""

@@ -4,10 +4,13 @@
 
 mod audio;
 mod canvas;
+#[cfg(target_os = "linux")]
+mod console;
 mod display;
 mod headless;
 mod input;
 mod png;
+mod sys;
 
 use core::cell::UnsafeCell;
 use core::ffi::CStr;
@@ -52,7 +55,7 @@ static SHARED: Shared = Shared { owner: AtomicUsize::new(0), window: UnsafeCell:
 
 fn this_thread() -> usize {
     // SAFETY: it may be called at any time.
-    unsafe { sdl2_sys::SDL_ThreadID() as usize }
+    unsafe { sys::SDL_ThreadID() as usize }
 }
 
 pub(crate) fn open(cx: &mut Context<'_>, title: &str, width: i64, height: i64) -> Fallible {
@@ -197,7 +200,7 @@ fn with_c_string<T>(string: &str, work: impl FnOnce(*const core::ffi::c_char) ->
 /// A variable of the environment that is not empty, which must be copied before the environment next changes.
 fn variable(name: &CStr) -> Option<&CStr> {
     // SAFETY: the name ends with a NUL, and so does the value.
-    let value = unsafe { sdl2_sys::SDL_getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) };
+    let value = unsafe { sys::SDL_getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) };
     value.filter(|value| !value.is_empty())
 }
 
@@ -207,7 +210,7 @@ struct Reason;
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // SAFETY: SDL always gives a string, which lives until this thread's next call of SDL.
-        let reason = unsafe { CStr::from_ptr(sdl2_sys::SDL_GetError()) };
+        let reason = unsafe { CStr::from_ptr(sys::SDL_GetError()) };
         reason.to_bytes().utf8_chunks().try_for_each(|chunk| f.write_str(chunk.valid()))
     }
 }
@@ -217,11 +220,17 @@ struct Subsystem(u32);
 
 impl Subsystem {
     fn start(flag: u32) -> Option<Self> {
+        const HINT: &CStr = c"SDL_NO_SIGNAL_HANDLERS";
         // SAFETY: the strings end with NULs. Only the window's owner starts or stops a subsystem.
         unsafe {
-            // SDL would turn Ctrl-C into an event, and a program that does not poll could not be stopped.
-            sdl2_sys::SDL_SetHint(c"SDL_NO_SIGNAL_HANDLERS".as_ptr(), c"1".as_ptr());
-            (sdl2_sys::SDL_InitSubSystem(flag) == 0).then(|| Self(flag))
+            let start = |flag| (sys::SDL_InitSubSystem(flag) == 0).then(|| Self(flag));
+            // The events would make Ctrl-C one of theirs, and a program that does not poll could not be stopped. The
+            // hint holds only while they start: with it, video would not restore the console after a crash.
+            let before = if sys::SDL_GetHintBoolean(HINT.as_ptr(), 0) == 0 { c"0" } else { c"1" };
+            sys::SDL_SetHint(HINT.as_ptr(), c"1".as_ptr());
+            let _events = start(sys::SDL_INIT_EVENTS);
+            sys::SDL_SetHint(HINT.as_ptr(), before.as_ptr());
+            start(flag)
         }
     }
 }
@@ -229,6 +238,6 @@ impl Subsystem {
 impl Drop for Subsystem {
     fn drop(&mut self) {
         // SAFETY: it was started, and what was made with it has been dropped.
-        unsafe { sdl2_sys::SDL_QuitSubSystem(self.0) }
+        unsafe { sys::SDL_QuitSubSystem(self.0) }
     }
 }

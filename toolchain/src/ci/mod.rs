@@ -3,20 +3,22 @@
 mod workflow;
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
-use chuchu::link::Error;
-use chuchu::target::{Manifest, Target};
+use chuchu::link::{Error, qemu};
+use chuchu::target::{Architecture, Manifest, Target};
 use clap::Args;
 
-use crate::cross::config::Config;
+use crate::cross::config::{Config, chosen_image};
 use crate::cross::only_builds;
 use crate::cross::project::Project;
 use crate::{Result, current_folder, exit_code, terminal};
 use workflow::{Kind, Workflow};
 
 const WORKFLOW: &str = ".github/workflows/chuchu.yml";
+/// What the jobs run on, whichever machine writes the workflow.
+const RUNNERS: Architecture = Architecture::X86_64;
 const MARK: &str = "# Written by `chuchu-toolchain ci` from chuchu.yaml. To edit it by hand, first delete this line.";
 
 #[derive(Debug, Args)]
@@ -36,6 +38,7 @@ pub fn run(arguments: &Arguments) -> Result {
     let project = package.map(Project::around).transpose()?;
     let (root, manifest) =
         project.as_ref().map_or((program_root, &nearest), |project| (&project.folder, &project.manifest));
+    let manifest = &manifest.for_host(RUNNERS);
 
     let repository = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
     let path = repository.join(WORKFLOW);
@@ -57,7 +60,11 @@ pub fn run(arguments: &Arguments) -> Result {
 
     let mut in_step = true;
     for (path, text) in files {
-        let (old, name) = (fs::read(&path).ok(), terminal::short(&path));
+        let name = terminal::short(&path);
+        let old = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => None,
+            read => Some(read.map_err(Error::io("read", &path))?),
+        };
         let old = old.map(|old| String::from_utf8_lossy(&old).trim_start_matches('\u{feff}').replace("\r\n", "\n"));
         match old {
             Some(old) if old.trim_end() == text.trim_end() => terminal::status("Fresh", name),
@@ -80,19 +87,25 @@ pub fn run(arguments: &Arguments) -> Result {
 
 /// Whether a file still bears the mark that lets it be written again.
 pub fn is_generated(text: &str) -> bool {
-    text.contains(MARK)
+    text.trim_start_matches('\u{feff}').lines().next().is_some_and(|first| first.trim_end() == MARK)
 }
 
 /// The Cross.toml for plain `cross`. `volumes` are the outside workspaces that path dependencies belong to.
 pub fn cross_toml(manifest: &Manifest, volumes: impl IntoIterator<Item = PathBuf>) -> String {
-    let mut config = Config::default();
+    let (manifest, mut config) = (manifest.for_host(RUNNERS), Config::default());
+    config.pass_the_usual();
     // `cross` knows only triples, so a board's own CPU and image are left to `chuchu-toolchain cross`.
     let listed = manifest.project_targets();
     let triples: BTreeSet<_> =
         listed.iter().filter(|target| !only_builds(target)).map(|target| target.triple.as_str()).collect();
     for triple in triples {
         let board = || listed.iter().copied().find(|target: &&Target| target.triple == triple);
-        manifest.get(triple).or_else(board).inspect(|target| config.add_target(target));
+        let Some(target) = manifest.get(triple).or_else(board) else { continue };
+        // The public image is the default. If it were named, a `dockerfile` that the user adds would be tagged as it.
+        let image = chosen_image(target).inspect(|image| config.set_image(target, image));
+        // The public images have a QEMU that is older than 8.1. Another's may be of any age.
+        let accepts = |cpu: &str| image.is_none() && !cpu.contains("vfp-d32");
+        target.emulated_cpu().inspect(|cpu| config.emulate(target, &qemu::nearest(cpu, accepts)));
     }
     // Build scripts made on this machine may not run with the container's C library, so the two keep theirs apart.
     config.pass(["CARGO_BUILD_BUILD_DIR=/target/cross/build".into()]);

@@ -7,9 +7,10 @@ use chuchu::link::{Error, Rust};
 use chuchu::target::{Manifest, Runtime};
 use serde_json::json;
 
-use super::relative;
-use crate::cross::only_builds;
+use super::{RUNNERS, relative};
+use crate::cross::config::chosen_image;
 use crate::cross::project::Project;
+use crate::cross::{only_builds, zig};
 use crate::needs::CROSS_VERSION;
 use crate::new::origin::Origin;
 use crate::{Result, terminal};
@@ -37,20 +38,29 @@ impl Workflow<'_> {
     pub fn text(&self) -> Result<String> {
         let mut jobs = String::new();
         for target in self.manifest.project_targets() {
+            let is_native = target.architecture == RUNNERS;
+            // The public images have no SDL, and one glibc each.
+            let engine = match target.glibc {
+                _ if only_builds(target) => "local",
+                None if target.sdl && is_native => "local",
+                _ if chosen_image(target).is_some() => "cross",
+                None if !target.sdl => "cross",
+                Some(_) | None => "zig",
+            };
             let mut packages = Vec::new();
-            if let Kind::Programs(_) = self.kind {
+            let is_programs = matches!(self.kind, Kind::Programs(_));
+            if is_programs || engine == "zig" {
                 packages.extend(target.is_emulated().then_some("qemu-user-static"));
-                if target.runtime == Runtime::Host || target.sdl {
+                // Their C library is the one that QEMU loads.
+                if !is_programs || target.runtime == Runtime::Host || target.sdl {
                     packages.extend(target.packages.iter().map(String::as_str));
                 }
             }
-            packages.extend((target.sdl && target.is_native()).then_some("libsdl2-dev"));
-            // An image has no SDL of this machine's kind, and Ubuntu's runners have no packages of another kind.
-            let engine = if (target.sdl && target.is_native()) || only_builds(target) { "local" } else { "cross" };
+            packages.extend((target.sdl && is_native).then_some("libsdl2-dev"));
             jobs += &format!("          - target: {}\n", quote(&target.name)?);
             jobs += &format!("            triple: {}\n", quote(&target.triple)?);
             jobs += &format!("            packages: {}\n", quote(&packages.join(" "))?);
-            jobs += &format!("            sysroot: {}\n", target.sdl && !target.is_native());
+            jobs += &format!("            sysroot: {}\n", target.sdl && !is_native);
             if let Kind::Cargo(_) = self.kind {
                 jobs += &format!("            engine: {engine}\n");
             }
@@ -67,6 +77,7 @@ impl Workflow<'_> {
         let variables = [
             ("RUSTUP_TOOLCHAIN", self.rust_version()?),
             ("CROSS_VERSION", CROSS_VERSION.into()),
+            ("ZIG_PACKAGES", zig::PACKAGES.into()),
             ("CHUCHU_SOURCE", self.toolchain_source()?),
             own,
         ];
@@ -89,17 +100,15 @@ impl Workflow<'_> {
 
     /// The project's pinned Rust, else the one that the workflow already has, else this machine's.
     fn rust_version(&self) -> Result<String> {
-        let pinned =
-            self.root.ancestors().take_while(|folder| folder.starts_with(self.repository)).find_map(|folder| {
-                let file: toml::Table = fs::read_to_string(folder.join("rust-toolchain.toml")).ok()?.parse().ok()?;
-                Some(file.get("toolchain")?.get("channel")?.as_str()?.to_owned())
-            });
-        match pinned
-            .filter(|channel| channel.contains(|c: char| c.is_ascii_digit()))
-            .or_else(|| self.kept("RUSTUP_TOOLCHAIN"))
-        {
+        let mut folders = self.root.ancestors().take_while(|folder| folder.starts_with(self.repository));
+        let channel = folders.find_map(channel_in);
+        // `nightly` or `beta` with no date pins nothing, but rules the other channels out.
+        let floating = channel.as_deref().filter(|channel| ["nightly", "beta"].contains(channel));
+        let suits = |version: &String| floating.is_none_or(|channel| version.starts_with(channel));
+        let pinned = channel.clone().filter(|channel| channel.contains(|c: char| c.is_ascii_digit()));
+        match pinned.or_else(|| self.kept("RUSTUP_TOOLCHAIN").filter(suits)) {
             Some(version) => Ok(version),
-            None => Ok(Rust::find()?.version.split([' ', '-']).nth(1).unwrap_or_default().into()),
+            None => Ok(Some(installed_release(Rust::find()?)).filter(suits).or(channel).unwrap_or_default()),
         }
     }
 
@@ -133,6 +142,29 @@ impl Workflow<'_> {
             }
         })
     }
+}
+
+/// The channel that a file in `folder` gives rustup. The older file may hold the bare name.
+fn channel_in(folder: &Path) -> Option<String> {
+    let text =
+        ["rust-toolchain", "rust-toolchain.toml"].iter().find_map(|name| fs::read_to_string(folder.join(name)).ok())?;
+    match text.parse::<toml::Table>() {
+        Ok(file) => Some(file.get("toolchain")?.get("channel")?.as_str()?.to_owned()),
+        Err(_) => Some(text.trim_start_matches('\u{feff}').trim().to_owned())
+            .filter(|name| !name.contains(char::is_whitespace)),
+    }
+}
+
+/// The name under which rustup installs `rust`. A nightly or a beta has the number of a release that is yet to come.
+fn installed_release(rust: &Rust) -> String {
+    let version = rust.version.split(' ').nth(1).unwrap_or_default();
+    let Some((_, label)) = version.split_once('-') else { return version.into() };
+    let channel = if label.starts_with("beta") { "beta" } else { "nightly" };
+    // The date in its version is that of a commit, and most often not that of the build.
+    let record =
+        fs::read_to_string(rust.sysroot.join("lib/rustlib/multirust-channel-manifest.toml")).unwrap_or_default();
+    let date = record.parse::<toml::Table>().ok().and_then(|record| Some(record.get("date")?.as_str()?.to_owned()));
+    date.map_or(channel.into(), |date| format!("{channel}-{date}"))
 }
 
 /// Where the project's chuchu-build comes from, and its version.

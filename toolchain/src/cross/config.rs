@@ -1,8 +1,10 @@
 //! The configuration of the `cross` tool, from the manifest.
 
+use std::env;
 use std::path::Path;
 
-use chuchu::target::Target;
+use chuchu::link::qemu::Processor;
+use chuchu::target::{Manifest, Target};
 use toml::{Table, Value};
 
 /// What the compiler and the runtime read, and what a headless SDL or a reproducible build needs.
@@ -17,21 +19,55 @@ const VARIABLES: [&str; 8] = [
     "SOURCE_DATE_EPOCH",
 ];
 
-/// A Cross.toml, to which settings are only ever added.
+/// These name places on this machine.
+const HOST_VARIABLES: [&str; 2] = ["CHUCHU_CACHE_DIR", "CHUCHU_LLVM"];
+
+/// The names of the variables that go with a program into a container, or to a board.
+pub fn passed_variables() -> impl Iterator<Item = String> {
+    let is_plain = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let own = names.filter(move |name| name.starts_with("CHUCHU_") && is_plain(name));
+    let others = own.filter(|name| !HOST_VARIABLES.contains(&name.as_str()) && !VARIABLES.contains(&name.as_str()));
+    VARIABLES.map(String::from).into_iter().chain(others)
+}
+
+/// The `cross` project's own image for the target's triple.
+pub fn public_image(target: &Target) -> Option<String> {
+    Manifest::built_in().get(&target.triple)?.image.clone()
+}
+
+/// The image that the manifest names, if it is not the public one.
+pub fn chosen_image(target: &Target) -> Option<&str> {
+    target.image.as_deref().filter(|&image| Some(image) != public_image(target).as_deref())
+}
+
+/// A Cross.toml.
 #[derive(Debug, Default)]
 pub struct Config(pub Table);
 
 impl Config {
-    /// Passes the usual variables in, and gives the target its image, unless it has one, and its emulated CPU.
-    pub fn add_target(&mut self, target: &Target) {
+    /// Passes the usual variables in.
+    pub fn pass_the_usual(&mut self) {
         self.pass(VARIABLES.map(String::from));
-        let table = self.table(&["target", &target.triple]);
-        if let Some(image) = &target.image {
-            table.entry("image").or_insert(image.as_str().into());
-        }
-        if let Some(cpu) = target.emulated_cpu() {
-            self.pass_to(target, [format!("QEMU_CPU={cpu}")]);
-        }
+    }
+
+    /// A setting in the table for the target's triple.
+    pub fn of_target(&self, target: &Target, key: &str) -> Option<&Value> {
+        self.0.get("target")?.get(&target.triple)?.get(key)
+    }
+
+    /// A setting for the target's triple, or else for all.
+    pub fn setting(&self, target: &Target, key: &str) -> Option<&Value> {
+        self.of_target(target, key).or_else(|| self.0.get("build")?.get(key))
+    }
+
+    pub fn set_image(&mut self, target: &Target, image: &str) {
+        self.table(&["target", &target.triple]).insert("image".into(), image.into());
+    }
+
+    pub fn emulate(&mut self, target: &Target, processor: &Processor) {
+        let variable = processor.variable.map(|setting| format!("QEMU_SET_ENV={setting}"));
+        self.pass_to(target, [format!("QEMU_CPU={}", processor.cpu)].into_iter().chain(variable));
     }
 
     /// Each is `NAME`, for this machine's value, or `NAME=value`.

@@ -1,28 +1,34 @@
 //! The engine `cross`: the real tool, with a configuration of its own that is made afresh for each run.
 
-use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use chuchu::link::{Error, Rust, tools};
-use chuchu::target::Manifest;
+use chuchu::link::process::{self, Scratch};
+use chuchu::link::{Error, Rust, qemu, tools, trial};
+use chuchu::target::{Architecture, MANIFEST_VARIABLE, Target};
 
 use super::Verb;
-use super::config::Config;
+use super::config::{self, Config};
 use super::job::Job;
-use crate::{Result, ci, needs};
+use super::project::Project;
+use crate::{Result, ci, needs, shell};
 
-/// These name places on this machine.
-const HOST_VARIABLES: [&str; 2] = ["CHUCHU_CACHE_DIR", "CHUCHU_LLVM"];
+/// The one machine that the public images are made for.
+const X86_64: &str = "x86_64-unknown-linux-gnu";
+
+/// Tells `cross` which toolchain to mount.
+const RUSTC: &str = r#"#!/bin/sh
+[ "$*" = "--print sysroot" ] || exec "$REAL_RUSTC" "$@"
+printf '%s\n' "$MOUNTED_TOOLCHAIN"
+"#;
 
 /// Answers the two questions that `cross` 0.2.5 has for rustup. It misreads the real one: it overlooks the toolchain
 /// that is listed as "active", and so updates it, and with a linked toolchain it loses a failing program's status.
 /// The target's library has been checked for by then.
 const RUSTUP: &str = r#"#!/bin/sh
 case "$*" in
-*"toolchain list"*) basename "$RUSTUP_TOOLCHAIN" ;;
+*"toolchain list"*) basename "$MOUNTED_TOOLCHAIN" ;;
 *"component list"*) echo "rust-std-$TRIPLE (installed)" ;;
 *) exit 1 ;;
 esac
@@ -32,19 +38,28 @@ pub(super) struct Container {
     engine: PathBuf,
     name: String,
     config: PathBuf,
+    /// The Rust that is mounted.
+    toolchain: PathBuf,
+    _scratch: Scratch,
 }
 
 impl Container {
-    pub fn prepare(job: &Job) -> Result<Self> {
-        let (target, mut config) = (job.target, users_config(job)?);
-        // An image that chuchu.yaml chose goes over the user's Cross.toml, which goes over the built-in one.
-        let built_in = Manifest::built_in().get(&target.triple).and_then(|plain| plain.image.clone());
-        if target.image.is_some() && target.image != built_in {
-            config.table(&["target", &target.triple]).remove("image");
+    /// `target` is the job's, with the processor to emulate in this run.
+    pub fn prepare(job: &Job, target: &Target) -> Result<Self> {
+        let (engine, scratch, mut config) =
+            (needs::container_engine()?, Scratch::temporary()?, users_config(job.project)?);
+        let image = choose_image(job, &mut config);
+        config.pass(config::passed_variables().chain([MANIFEST_VARIABLE.into()]));
+        if let Some(cpu) = target.emulated_cpu().filter(|_| job.arguments.verb != Verb::Build) {
+            let accepts = |cpu: &str| match &image {
+                // Its QEMU is older than 8.1, and it may not have been pulled yet.
+                _ if image == config::public_image(target) => !cpu.contains("vfp-d32"),
+                Some(image) => emulates(&engine, image, cpu, scratch.path()).is_ok(),
+                None => false,
+            };
+            config.emulate(target, &qemu::nearest(cpu, accepts));
         }
-        config.add_target(target);
-        let names = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-        config.pass(names.filter(|name| name.starts_with("CHUCHU_") && !HOST_VARIABLES.contains(&name.as_str())));
+        let toolchain = toolchain_for(&engine, image.as_deref(), target, scratch.path())?;
 
         let mut folders = job.project.outside_workspaces(&job.project.resolved()?)?;
         // With any volume, `cross` mounts the workspace at its own path rather than at /project.
@@ -64,7 +79,10 @@ impl Container {
 
         let path = job.folder.join("Cross.toml");
         chuchu::write_file(&path, config.text().as_bytes())?;
-        Ok(Self { engine: needs::container_engine()?, name: format!("chuchu-{}", std::process::id()), config: path })
+        // The folder's name is random, so no other container has this one.
+        let random = scratch.path().file_name().unwrap_or_default().display();
+        let name = format!("{random}.chuchu-{}", std::process::id());
+        Ok(Self { engine, name, config: path, toolchain, _scratch: scratch })
     }
 
     pub fn command(&self, job: &Job) -> Result<Command> {
@@ -82,9 +100,18 @@ impl Container {
         let input = if job.arguments.verb == Verb::Run { "--interactive" } else { "" };
         cross.env_remove("DOCKER_OPTS").env("CROSS_CONTAINER_OPTS", format!("{options} --name={} {input}", self.name));
         cross.env("CROSS_CONFIG", &self.config).env("CROSS_CONTAINER_ENGINE", &self.engine);
-        let sysroot = &Rust::find()?.sysroot;
-        cross.env("RUSTUP_TOOLCHAIN", sysroot).env("CROSS_CUSTOM_TOOLCHAIN", "1");
-        cross.env("PATH", path_with_rustup_stand_in(job)?).env("TRIPLE", &job.target.triple);
+
+        let (rust, stand_ins) = (Rust::find()?, job.folder.join("bin"));
+        cross.env("RUSTUP_TOOLCHAIN", &rust.sysroot).env("CROSS_CUSTOM_TOOLCHAIN", "1");
+        cross.env("MOUNTED_TOOLCHAIN", &self.toolchain).env("TRIPLE", &job.target.triple);
+        cross
+            .env("REAL_RUSTC", rust.program("rustc"))
+            .env("RUSTC", shell::write_script(&stand_ins, "rustc-for-cross", RUSTC)?);
+        shell::write_script(&stand_ins, "rustup", RUSTUP)?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths([stand_ins].into_iter().chain(env::split_paths(&path)));
+        let colon = |_| Error::new(format!("a container cannot mount {}: it has a colon", job.folder.display()));
+        cross.env("PATH", path.map_err(colon)?);
         Ok(cross)
     }
 
@@ -109,22 +136,77 @@ impl Container {
     }
 }
 
-/// PATH, with [`RUSTUP`] in front.
-fn path_with_rustup_stand_in(job: &Job) -> Result<OsString> {
-    let folder = job.folder.join("bin");
-    let script = folder.join("rustup");
-    fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
-    chuchu::write_file(&script, RUSTUP.as_bytes())?;
-    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).map_err(Error::io("write", &script))?;
-    let path = env::var_os("PATH").unwrap_or_default();
-    let joined = env::join_paths([folder].into_iter().chain(env::split_paths(&path)));
-    Ok(joined.map_err(|_| Error::new(format!("a container cannot mount {}: it has a colon", job.folder.display())))?)
+/// Whether the project says what its container holds, rather than taking the public image as it is.
+pub(super) fn has_own_image(project: &Project, target: &Target) -> bool {
+    let is_set =
+        |config: Config| ["image", "dockerfile", "pre-build"].iter().any(|key| config.setting(target, key).is_some());
+    config::chosen_image(target).is_some() || users_config(project).is_ok_and(is_set)
+}
+
+/// Settles the image in `config`, and gives its name, unless it is built from a Dockerfile.
+fn choose_image(job: &Job, config: &mut Config) -> Option<String> {
+    let target = job.target;
+    let in_variables = [job.variable("CROSS", "DOCKERFILE"), "CROSS_BUILD_DOCKERFILE".into()].map(env::var_os);
+    let in_files =
+        [&*config, &packages_config(job.project)].map(|config| config.setting(target, "dockerfile").is_some());
+    let users = config.of_target(target, "image").and_then(toml::Value::as_str).map(String::from);
+    if in_files.contains(&true) || in_variables.iter().any(Option::is_some) {
+        // `cross` tags what it builds as the `image`, and so would replace that image for every project.
+        if users == config::public_image(target) {
+            config.table(&["target", &target.triple]).remove("image");
+        }
+        return None;
+    }
+    let image = config::chosen_image(target).map(String::from).or(users).or(target.image.clone());
+    image.iter().for_each(|image| config.set_image(target, image));
+    env::var(job.variable("CROSS", "IMAGE")).ok().or(image)
+}
+
+/// Checks that the image's QEMU runs a program on `cpu`.
+fn emulates(engine: &Path, image: &str, cpu: &str, scratch: &Path) -> std::result::Result<(), Error> {
+    let program = trial::write(Architecture::Arm, scratch)?;
+    let mut run = Command::new(engine);
+    run.args(["run", "--rm", "--network=none", "--pull=never", "--entrypoint=qemu-arm"]);
+    trial::run(run.arg(format!("--volume={}:/trial:z", program.display())).args(["--", image, "-cpu", cpu, "/trial"]))
+}
+
+/// The Rust that runs in `image`, by a path that `cross` leaves as it is.
+///
+/// On another host than x86-64, `cross` 0.2.5 replaces the host's triple in that path, whatever the image is for.
+fn toolchain_for(engine: &Path, image: Option<&str>, target: &Target, scratch: &Path) -> Result<PathBuf> {
+    let rust = Rust::find()?;
+    if rust.host == X86_64 {
+        return Ok(rust.sysroot.clone());
+    }
+    let inspect = |image| {
+        process::capture(Command::new(engine).args(["image", "inspect", "--format={{.Architecture}}", "--", image]))
+    };
+    // A Dockerfile most often starts from the public image.
+    let is_x86 = image.is_none_or(|image| {
+        inspect(image).map_or(Some(image) == config::public_image(target).as_deref(), |found| found.trim() == "amd64")
+    });
+    if !is_x86 {
+        let link = scratch.join("toolchain");
+        std::os::unix::fs::symlink(&rust.sysroot, &link).map_err(Error::io("write", &link))?;
+        return Ok(link);
+    }
+    let own = rust.sysroot.file_name().unwrap_or_default().to_string_lossy();
+    let channel = own.strip_suffix(&format!("-{}", rust.host)).or(rust.version.split(' ').nth(1)).unwrap_or_default();
+    let twin = rust.sysroot.with_file_name(format!("{channel}-{X86_64}"));
+    if !twin.join("lib/rustlib").join(&target.triple).is_dir() {
+        let install =
+            format!("rustup toolchain install {channel}-{X86_64} --force-non-host --target {}", target.triple);
+        return Err(Error::new(format!("the image is for x86-64, and this machine's Rust is for {}", rust.host))
+            .help(format!("use `--engine zig`; or, if the container engine emulates x86-64, run `{install}`"))
+            .into());
+    }
+    Ok(twin)
 }
 
 /// What `cross` would have read by itself.
-fn users_config(job: &Job) -> Result<Config> {
+fn users_config(project: &Project) -> Result<Config> {
     let named = env::var_os("CROSS_CONFIG").map(PathBuf::from);
-    let path = named.clone().unwrap_or_else(|| job.project.root().join("Cross.toml"));
+    let path = named.clone().unwrap_or_else(|| project.root().join("Cross.toml"));
     if named.is_some() || path.exists() {
         let text = fs::read_to_string(&path).map_err(Error::io("read", &path))?;
         // One that `ci` wrote adds nothing to the manifest, and may lag behind it.
@@ -134,6 +216,11 @@ fn users_config(job: &Job) -> Result<Config> {
             ));
         }
     }
-    let in_package = job.project.metadata.root_package().and_then(|package| package.metadata.get("cross"));
-    Ok(Config(in_package.and_then(|cross| toml::Table::try_from(cross).ok()).unwrap_or_default()))
+    Ok(packages_config(project))
+}
+
+/// The settings in Cargo.toml, which `cross` adds to those of any file.
+fn packages_config(project: &Project) -> Config {
+    let in_package = project.metadata.root_package().and_then(|package| package.metadata.get("cross"));
+    Config(in_package.and_then(|cross| toml::Table::try_from(cross).ok()).unwrap_or_default())
 }

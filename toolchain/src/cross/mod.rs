@@ -1,85 +1,38 @@
-//! `cross`: Cargo for other targets, with this machine's tools or with the `cross` tool in a container.
+//! `cross`: Cargo for other targets, with this machine's linker, with Zig's, or with the `cross` tool in a container.
 
-mod armv6;
+mod arguments;
+mod board;
 pub mod config;
 mod container;
+pub mod engine;
+mod fit;
+mod flags;
 mod job;
+pub mod launch;
+mod messages;
 pub mod project;
 mod record;
 mod reproduce;
+mod variants;
+pub mod zig;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
 use std::time::{Duration, Instant};
 
-use chuchu::link::{Error, process};
+use chuchu::link::elf::Needs;
+use chuchu::link::process;
 use chuchu::target::{Runtime, Target};
-use clap::{ArgGroup, Args, ValueEnum};
 
-use crate::cli::usage_error;
-use crate::needs::Need;
 use crate::terminal::{self, Tone, paint};
 use crate::{Result, current_folder, exit_code, named};
-use job::{Job, Outcome};
+pub use arguments::Arguments;
+use arguments::Verb;
+use board::Board;
+use job::Job;
+use messages::Reported;
 use project::Project;
-
-/// Cargo's options that this command sets itself, and what to do instead.
-const RESERVED: [(&str, &str); 3] = [
-    ("--target", "put it before `--`"),
-    ("--target-dir", "set CARGO_TARGET_DIR"),
-    ("--manifest-path", "run this in the project's folder"),
-];
-
-#[derive(Debug, Args)]
-#[command(group = ArgGroup::new("which").required(true))]
-pub struct Arguments {
-    /// What Cargo is to do
-    #[arg(value_enum, default_value_t)]
-    verb: Verb,
-    /// A target in the manifest; may be repeated
-    #[arg(long = "target", value_name = "TARGET", group = "which")]
-    targets: Vec<String>,
-    /// Every target in chuchu.yaml or, with none there, every built-in Linux one without SDL
-    #[arg(long, group = "which")]
-    all: bool,
-    /// Where to build
-    #[arg(long, value_enum, default_value_t)]
-    engine: Choice,
-    /// Use Cargo's release profile
-    #[arg(long, short)]
-    release: bool,
-    /// Build again in another folder, and fail if an artefact differs
-    #[arg(long)]
-    verify_reproducible: bool,
-    /// Passed on to Cargo
-    #[arg(last = true, value_name = "CARGO_ARGS")]
-    cargo: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-enum Verb {
-    #[default]
-    Build,
-    Test,
-    Run,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-enum Choice {
-    /// `local` if its tools are installed, else `cross`
-    #[default]
-    Auto,
-    /// With this machine's cross linker and QEMU
-    Local,
-    /// With the `cross` tool, in a container
-    Cross,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Engine {
-    Local,
-    Cross,
-}
+use variants::Pass;
 
 /// One target's line in the table.
 struct Row {
@@ -90,40 +43,8 @@ struct Row {
     status: ExitCode,
 }
 
-impl Verb {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Build => "build",
-            Self::Test => "test",
-            Self::Run => "run",
-        }
-    }
-}
-
-impl Engine {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Local => "local",
-            Self::Cross => "cross",
-        }
-    }
-}
-
-impl Arguments {
-    /// Whether one of Cargo's own options is among those passed on.
-    fn passes_on(&self, option: &str) -> bool {
-        let mut own = self.cargo.iter().take_while(|argument| *argument != "--");
-        own.any(|argument| argument.split('=').next() == Some(option))
-    }
-}
-
 pub fn run(arguments: &Arguments) -> Result {
-    if arguments.verify_reproducible && arguments.verb != Verb::Build {
-        usage_error("--verify-reproducible goes with `build` only");
-    }
-    if let Some((option, instead)) = RESERVED.iter().find(|(option, _)| arguments.passes_on(option)) {
-        usage_error(&format!("`{option}` cannot be passed on to Cargo: {instead}"));
-    }
+    arguments.check();
     let project = Project::around(&current_folder()?)?;
     let manifest = &project.manifest;
     let mut targets = if arguments.all { manifest.project_targets() } else { named(manifest, &arguments.targets)? };
@@ -132,7 +53,12 @@ pub fn run(arguments: &Arguments) -> Result {
     }
 
     // Every missing tool is reported before the first build starts.
-    let engines: Vec<_> = targets.iter().map(|target| choose_engine(arguments, target)).collect();
+    let report_all =
+        |errors: Vec<_>| errors.into_iter().for_each(|error| terminal::report(&chuchu::Report::from(error)));
+    let engines: Vec<_> =
+        targets.iter().map(|target| engine::choose(arguments, &project, target).map_err(report_all).ok()).collect();
+    let host = arguments.board.as_deref().filter(|_| engines.iter().any(Option::is_some));
+    let board = host.map(Board::connect).transpose()?;
     let mut rows = Vec::new();
     for (index, (target, engine)) in targets.iter().zip(engines).enumerate() {
         let start = Instant::now();
@@ -147,13 +73,11 @@ pub fn run(arguments: &Arguments) -> Result {
             let count = if targets.len() > 1 { format!("[{}/{}] ", index + 1, targets.len()) } else { String::new() };
             let verb = ["Building", "Testing", "Running"][arguments.verb as usize];
             terminal::status(verb, format_args!("{count}{} with the engine `{}`", target.name, engine.name()));
-            let raised = (engine == Engine::Local).then(|| armv6::raised_to_armv7(target)).flatten();
-            let job = Job::new(&project, raised.as_ref().unwrap_or(target), engine, arguments);
+            let job = Job::new(&project, target, engine, arguments, board.as_ref());
             if let Err(report) = job.and_then(|job| carry_out(&job, &mut row)) {
                 terminal::report(&report);
                 (row.result, row.status) = (paint(Tone::Bad, "failed"), ExitCode::FAILURE);
             }
-            row.result.extend(raised.map(|_| paint(Tone::Caution, ", as ARMv7")));
         }
         row.time = start.elapsed();
         rows.push(row);
@@ -161,7 +85,7 @@ pub fn run(arguments: &Arguments) -> Result {
 
     match (arguments.verb, rows.as_slice()) {
         (Verb::Run, [only]) => return Ok(only.status),
-        (Verb::Build | Verb::Test, _) if !arguments.passes_on("--message-format") => terminal::print(&table(&rows))?,
+        (Verb::Build | Verb::Test, _) if !arguments.wants_json() => terminal::print(&table(&rows))?,
         // The programs, or Cargo's messages, have stdout.
         _ => terminal::eprint(&table(&rows)),
     }
@@ -173,42 +97,25 @@ pub fn only_builds(target: &Target) -> bool {
     target.runtime == Runtime::Wasm
 }
 
-/// The engine to use, or nothing once what is missing has been reported.
-fn choose_engine(arguments: &Arguments, target: &Target) -> Option<Engine> {
-    if only_builds(target) && arguments.verb != Verb::Build {
-        let error = Error::new(format!("Cargo cannot run or test a program for {}", target.name));
-        terminal::report(&error.help("run `cross build`, and call the module from JavaScript").into());
-        return None;
-    }
-    let runner = if arguments.verb == Verb::Build { &[][..] } else { &[Need::Runner] };
-    let local = || Need::missing(&[Need::LOCAL, runner].concat(), target);
-    let container = || Need::missing(Need::CONTAINER, target);
-    let (engine, missing) = match arguments.engine {
-        Choice::Local => (Engine::Local, local()),
-        Choice::Cross => (Engine::Cross, container()),
-        Choice::Auto => match local() {
-            missing if !missing.is_empty() && container().is_empty() => {
-                missing.iter().for_each(|error| terminal::status("Note", &error.message));
-                (Engine::Cross, Vec::new())
-            }
-            missing => (Engine::Local, missing),
-        },
-    };
-    missing.iter().for_each(|error| terminal::report(&error.clone().into()));
-    missing.is_empty().then_some(engine)
-}
-
 fn carry_out(job: &Job, row: &mut Row) -> Result<()> {
-    let Outcome { status, built, artefacts } = job.run()?;
-    if built {
-        record::write(job, &artefacts)?;
-        row.artefacts = artefacts;
+    let first = Pass::first(job);
+    let (status, reported) = job.run(first)?;
+    if reported.built {
+        fit::check(job, &reported.libraries, &reported.artefacts)?;
+        record::write(job, &reported.artefacts)?;
+        row.artefacts.clone_from(&reported.artefacts);
+        note_the_glibc(job, &reported)?;
     }
     (row.result, row.status) = match job.arguments.verb {
+        _ if reported.built && first == Pass::Baseline && !reported.variants.is_empty() => {
+            test_the_variants(job, &reported, status)?
+        }
         _ if status.success() => (paint(Tone::Good, "ok"), ExitCode::SUCCESS),
-        Verb::Run if built => (paint(Tone::Bad, &process::describe(status)), crate::program::passed_on(status)),
-        Verb::Test if built => (paint(Tone::Bad, "tests failed"), ExitCode::FAILURE),
-        _ => (paint(Tone::Bad, "build failed"), ExitCode::FAILURE),
+        Verb::Run if reported.built => {
+            (paint(Tone::Bad, &process::describe(status)), crate::program::passed_on(status))
+        }
+        Verb::Test if reported.built => (paint(Tone::Bad, "tests failed"), ExitCode::FAILURE),
+        Verb::Build | Verb::Run | Verb::Test => (paint(Tone::Bad, "build failed"), ExitCode::FAILURE),
     };
     if status.success() && job.arguments.verify_reproducible {
         let differences = reproduce::differences(job, &row.artefacts)?;
@@ -216,6 +123,35 @@ fn carry_out(job: &Job, row: &mut Row) -> Result<()> {
         row.result = if same { paint(Tone::Good, "ok, reproducible") } else { paint(Tone::Bad, "not reproducible") };
         row.status = exit_code(same);
         differences.into_iter().for_each(|difference| terminal::report(&difference.into()));
+    }
+    Ok(())
+}
+
+/// Runs the tests again for each variant, after those of the baseline ended with `status`.
+fn test_the_variants(job: &Job, reported: &Reported, status: ExitStatus) -> Result<(String, ExitCode)> {
+    let mut results = vec![("baseline", status)];
+    for &variant in reported.variants.iter().take_while(|_| !process::interrupted()) {
+        if variants::is_available(job, variant) {
+            results.push((variant.name(), job.run(Pass::Vector(variant))?.0));
+        } else {
+            terminal::status("Skipping", format_args!("the variant `{}`, which the processor lacks", variant.name()));
+        }
+    }
+    let passed = results.iter().all(|(_, status)| status.success());
+    let names: Vec<_> =
+        results.iter().filter(|(_, status)| status.success() == passed).map(|(name, _)| *name).collect();
+    let (tone, result) = if passed { (Tone::Good, "ok") } else { (Tone::Bad, "tests failed") };
+    Ok((paint(tone, &format!("{result} ({})", names.join(", "))), exit_code(passed)))
+}
+
+/// Says which glibc a board must have, where the manifest does not and the engine was free to ask for a new one.
+fn note_the_glibc(job: &Job, reported: &Reported) -> Result<()> {
+    if job.arguments.verb == Verb::Build && job.target.glibc.is_none() && !job.target.is_native() {
+        for file in &reported.artefacts {
+            if let Some(needed) = Needs::read(file)?.glibc.filter(|&needed| needed > engine::OLD_GLIBC) {
+                terminal::status("Note", format_args!("{} needs glibc {needed} on the board", terminal::short(file)));
+            }
+        }
     }
     Ok(())
 }

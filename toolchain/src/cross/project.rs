@@ -74,7 +74,7 @@ fn metadata(folder: &Path, options: &[&str]) -> Result<Metadata> {
 }
 
 /// Cargo, with the Rust that was checked for what the target needs.
-pub fn cargo() -> Result<Command> {
+pub fn cargo() -> std::result::Result<Command, Error> {
     let rust = Rust::find()?;
     let mut cargo = Command::new(rust.program("cargo"));
     cargo.env("RUSTC", rust.program("rustc"));

@@ -9,6 +9,7 @@ use toml::{Table, Value};
 
 use super::job::Job;
 use super::project::Project;
+use super::variants::Pass;
 use crate::{Result, terminal};
 
 /// An error for each of the `artefacts` of a finished `job` that comes out differently.
@@ -25,7 +26,7 @@ pub(super) fn differences(job: &Job, artefacts: &[PathBuf]) -> Result<Vec<Error>
 
     let project = Project::around(&copy.join(job.project.folder.strip_prefix(root).unwrap_or(Path::new(""))))?;
     let second = Job { project: &project, folder: scratch.path().join("target"), ..job.clone() };
-    if !second.run()?.status.success() {
+    if !second.run(Pass::Usual)?.0.success() {
         let help = "it has a copy of the workspace alone: look above for a file that is read from outside it";
         return Err(Error::new("the second build failed").help(help).into());
     }

@@ -53,8 +53,9 @@ fn racing_interrupted_and_damaged_builds_end_well() {
     toolchain("runtime list").run().succeeds().says("damaged");
     toolchain("run a.chuchu").run().prints("1\n");
     toolchain("runtime list").run().succeeds().says(" ok ").never_says("damaged");
+    sandbox.write("cache/runtimes/mine/notes", "");
     toolchain("runtime clean").run().succeeds().says("Removed 1 runtime");
-    assert_eq!(entries(), [""; 0]);
+    assert_eq!(entries(), ["mine"]);
 }
 
 fn a_cache_that_cannot_be_written_is_named() {

@@ -8,7 +8,9 @@ const WORKFLOW: &str = ".github/workflows/chuchu.yml";
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
-        true => check_reports_drift, files_written_by_hand_are_kept, the_examples_own_files_are_in_step;
+        true => check_reports_drift, files_written_by_hand_are_kept, the_examples_own_files_are_in_step,
+            a_nightly_is_pinned_by_its_date;
+        has("git") => git_ignores_a_linked_target_folder;
         has("actionlint") => workflows_pass_actionlint;
     ]
 }
@@ -54,6 +56,11 @@ fn files_written_by_hand_are_kept() {
     sandbox.write("app/Cross.toml", "# mine\n");
     ci(&sandbox, "").succeeds().says("Keeping Cross.toml");
     assert_eq!(sandbox.text("app/Cross.toml"), "# mine\n");
+    // The mark counts only as the first line.
+    let quoted = format!("# mine\n{}", sandbox.text(format!("app/{WORKFLOW}")));
+    sandbox.write(&format!("app/{WORKFLOW}"), &quoted);
+    ci(&sandbox, "").succeeds().says("Keeping .github");
+    assert_eq!(sandbox.text(format!("app/{WORKFLOW}")), quoted);
     ci(&sandbox, "--check").succeeds();
 }
 
@@ -68,4 +75,34 @@ fn workflows_pass_actionlint() {
         sandbox.command("actionlint", WORKFLOW).run().prints("");
         assert_eq!(sandbox.text(WORKFLOW).matches("- target:").count(), 4);
     }
+}
+
+fn a_nightly_is_pinned_by_its_date() {
+    let sandbox = project("program");
+    let answers = format!(
+        "[ \"$1\" = --print ] && exec echo '{}'\necho 'rustc 1.97.0-nightly (0123abcde 2026-05-01)'",
+        sandbox.path("rust").display()
+    );
+    let rustc = sandbox.script("rust/bin/rustc", &answers);
+    let pinned = || {
+        sandbox.toolchain("ci").current_dir(sandbox.path("app")).env("RUSTC", &rustc).run().succeeds();
+        let workflow = sandbox.text(format!("app/{WORKFLOW}"));
+        workflow.lines().find_map(|line| line.strip_prefix("  RUSTUP_TOOLCHAIN: ")).unwrap().to_owned()
+    };
+    sandbox.write("rust/lib/rustlib/multirust-channel-manifest.toml", "date = \"2026-05-02\"\n");
+    assert_eq!(pinned(), "\"nightly-2026-05-02\"");
+    let files =
+        [("1.95.0\r\n", "1.95.0"), ("[toolchain]\nchannel = 'nightly'", "nightly-2026-05-02"), ("beta", "beta")];
+    for (text, expected) in files {
+        sandbox.write("app/rust-toolchain", text);
+        assert_eq!(pinned(), format!("\"{expected}\""));
+    }
+}
+
+fn git_ignores_a_linked_target_folder() {
+    let sandbox = project("app");
+    std::os::unix::fs::symlink(sandbox.path(""), sandbox.path("app/target")).unwrap();
+    let git = |arguments| sandbox.command("git", arguments).current_dir(sandbox.path("app")).run();
+    git("init --quiet").succeeds();
+    git("check-ignore target").prints("target\n");
 }

@@ -1,5 +1,6 @@
 //! The real `cross` tool under podman, on the image that `ci/images` makes, with no network.
 
+use std::os::unix::fs::symlink;
 use std::process::{Command, Stdio};
 
 use chuchu::link::Rust;
@@ -7,14 +8,17 @@ use libtest_mimic::Trial;
 use serde_json::Value;
 
 use crate::cross::{APP_OUTPUT, plain_project};
-use crate::support::{ARMV7, Run, Sandbox, has, has_target, repository, wait_until};
+use crate::support::{AARCH64, ARMV7, Run, Sandbox, has, has_target, repository, wait_until};
 
 const IMAGE: &str = "localhost/chuchu-armv7:1";
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         has("cross") && has_target(ARMV7) && has_image(IMAGE) => an_app_builds_tests_and_runs,
-            plain_cross_takes_turns_with_the_host, settings_reach_the_container, an_interrupt_leaves_no_container;
+            plain_cross_takes_turns_with_the_host, settings_reach_the_container, an_interrupt_leaves_no_container,
+            a_dockerfile_replaces_no_image;
+        has("cross") && has_target(ARMV7) && has_image(IMAGE) && cfg!(target_arch = "x86_64") =>
+            another_host_needs_the_rust_that_the_image_runs;
     ]
 }
 
@@ -51,13 +55,17 @@ fn an_app_builds_tests_and_runs() {
         serde_json::from_slice(&sandbox.read(format!("app/target/cross/{ARMV7}/{ARMV7}/debug/chuchu-build.json")))
             .unwrap();
     assert_eq!((&record["tools"]["image"], &record["tools"]["cross"]), (&IMAGE.into(), &"cross 0.2.5".into()));
-    cross("test").succeeds().says("... ok\n");
+    cross("test").succeeds().says("... ok\n").says("ok (baseline, neon)");
     cross("run").succeeds().says(APP_OUTPUT);
 
-    let outside = sandbox.write("outside.chuchu", "module outside\n");
-    std::os::unix::fs::symlink(outside, sandbox.path("app/src/outside.chuchu")).unwrap();
-    sandbox.write("app/src/kernels.chuchu", "use module outside\n");
-    cross("build").exits(1).says("src/outside.chuchu").says("build failed");
+    let outside = sandbox.write("shared/outside.chuchu", "module outside\n");
+    symlink(outside, sandbox.path("app/src/outside.chuchu")).unwrap();
+    sandbox
+        .write("app/src/kernels.chuchu", "use module outside\n".to_owned() + &sandbox.text("app/src/kernels.chuchu"));
+    cross("build").exits(1).says("src/outside.chuchu").says("this build is in a container").says("build failed");
+    sandbox
+        .write("app/Cross.toml", format!("[build.env]\nvolumes = [\"MODULES={}\"]", sandbox.path("shared").display()));
+    cross("build").succeeds();
 }
 
 fn plain_cross_takes_turns_with_the_host() {
@@ -110,4 +118,42 @@ fn an_interrupt_leaves_no_container() {
     sandbox.command("sh", "-c").arg(format!("kill -TERM {}", run.id())).run().succeeds();
     assert!(!run.wait().unwrap().success());
     assert_eq!(containers(run.id()), "");
+}
+
+fn a_dockerfile_replaces_no_image() {
+    let sandbox = plain_project("fn main() {}");
+    sandbox.write("Dockerfile", format!("FROM {IMAGE}\n"));
+    // It only tells what it was asked to build.
+    sandbox.script("bin/podman", "[ \"$1\" != build ] || { echo \"asked to $*\" >&2; exit 1; }\necho podman");
+    let public = format!("ghcr.io/cross-rs/{ARMV7}:0.2.5");
+    let files = [
+        format!("[target.{ARMV7}]\ndockerfile = 'Dockerfile'"),
+        format!("[target.{ARMV7}]\nimage = '{public}'\ndockerfile.file = 'Dockerfile'"),
+        "[build]\ndockerfile = 'Dockerfile'".into(),
+    ];
+    for file in files {
+        sandbox.write("Cross.toml", file);
+        let mut cross = sandbox.toolchain(&format!("cross --engine cross --target {ARMV7}"));
+        let ran = cross.env("CROSS_CONTAINER_ENGINE", sandbox.path("bin/podman")).run().exits(1);
+        ran.says("asked to build").says("--tag cross-custom-").never_says(&format!("--tag {public}"));
+    }
+}
+
+fn another_host_needs_the_rust_that_the_image_runs() {
+    let sandbox = plain_project("fn main() { print!(\"ran\") }");
+    sandbox.write("chuchu.yaml", manifest());
+    // A Rust that says it is for AArch64, and is this machine's in all else.
+    let (real, own) = (&Rust::find().unwrap().sysroot, format!("rust/stable-{AARCH64}"));
+    let script = format!(
+        "case $* in\n'--print sysroot') echo '{}' ;;\n-vV) '{1}/bin/rustc' -vV | sed 's/^host: .*/host: {AARCH64}/' ;;\n\
+         *) exec '{1}/bin/rustc' \"$@\" ;;\nesac",
+        sandbox.path(&own).display(),
+        real.display()
+    );
+    let rustc = sandbox.script(&format!("{own}/bin/rustc"), &script);
+    symlink(real.join("lib"), sandbox.path(&own).join("lib")).unwrap();
+    let run = || sandbox.toolchain(&format!("cross run --engine cross --target {ARMV7}")).env("RUSTC", &rustc).run();
+    run().fails_with("the image is for x86-64").says("install stable-x86_64-unknown-linux-gnu --force-non-host");
+    symlink(real, sandbox.path("rust/stable-x86_64-unknown-linux-gnu")).unwrap();
+    run().prints("ran");
 }

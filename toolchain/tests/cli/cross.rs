@@ -1,22 +1,24 @@
-//! `cross` with the engine `local`.
+//! `cross` with the linkers on this machine.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use chuchu::link::sha256;
+use chuchu::link::{sha256, tools};
 use libtest_mimic::Trial;
 use serde_json::Value;
 
-use crate::support::{AARCH64, ARMV6, ARMV7, Run, Sandbox, TOOLCHAIN, has, has_target};
+use crate::support::{AARCH64, ARMV6, ARMV7, Run, Sandbox, TOOLCHAIN, has, has_target, has_zig, repository, target};
 
 pub const APP_OUTPUT: &str =
     "brightened: [40, 140, 240, 255]\ndot product: 11\nno dot product: integer overflow at src/kernels.chuchu:";
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
-        has_target(ARMV7) && has("unshare") => an_app_runs_and_is_the_same_wherever_it_is_built;
+        has_zig(ARMV7) && has("unshare") => an_app_runs_and_is_the_same_wherever_it_is_built;
+        has_zig(ARMV7) => a_board_reaches_libraries_and_each_variant_is_tested, a_difference_between_builds_is_named;
         [ARMV7, ARMV6, AARCH64].into_iter().all(has_target) => one_failure_does_not_hide_the_others,
-            a_board_has_its_own_flags_and_folder, a_difference_between_builds_is_named;
+            a_board_has_its_own_flags_and_folder;
+        true => flags_come_from_wherever_cargo_takes_them, any_folder_layout_of_cargos_will_do;
     ]
 }
 
@@ -57,7 +59,7 @@ fn an_app_runs_and_is_the_same_wherever_it_is_built() {
     }
     let cross =
         |verb| first.toolchain(&format!("cross {verb} --target {ARMV7}")).current_dir(first.path("app/src")).run();
-    cross("run").succeeds().says("with the engine `local`").says(APP_OUTPUT);
+    cross("run").succeeds().says("with the engine `zig`").says(APP_OUTPUT);
     cross("test").succeeds().says("test mix ... ok\n");
     let executable = first.read(format!("app/target/{ARMV7}/debug/app"));
 
@@ -115,8 +117,8 @@ fn one_failure_does_not_hide_the_others() {
     assert_eq!(rows[0], ["target", "result", "artefact", "size", "time"]);
     assert_eq!(rows[2][..3], [AARCH64, "build failed", "-"]);
     assert_eq!(rows[3][..3], [ARMV7, "ok", &format!("target/{ARMV7}/release/app")]);
-    assert_eq!(rows[4][..2], [ARMV6, "ok, as ARMv7"]);
-    sandbox.toolchain(&format!("cross test --target {ARMV6}")).run().succeeds().says("will not run on ARMv6");
+    assert_eq!(rows[4][..2], [ARMV6, "failed"]);
+    assert!(ran.stderr.contains(&format!("release/app needs ARMv7, which {ARMV6} lacks")), "{}", ran.stderr);
 
     let record: Value =
         serde_json::from_slice(&sandbox.read(format!("target/{ARMV7}/release/chuchu-build.json"))).unwrap();
@@ -135,9 +137,9 @@ fn a_board_has_its_own_flags_and_folder() {
     sandbox.script("my tools/run", "echo through the runner\nexec qemu-arm-static -L /usr/arm-linux-gnueabihf \"$@\"");
     let board = format!("  pi4: {{extends: {ARMV7}, cpu: cortex-a72, features: [+neon], runner: [my tools/run]}}");
     sandbox.write("chuchu.yaml", format!("version: 1\ntargets:\n  {ARMV7}:\n{board}\n"));
-    let ran = sandbox.toolchain("cross run --target pi4 -- -- -x").run().exits(7);
+    let ran = sandbox.toolchain("cross run --target pi4 --engine local -- -- -x").run().exits(7);
     assert_eq!(ran.stdout, "through the runner\npi4 true Some(\"-x\")\n");
-    sandbox.toolchain("cross --all").run().succeeds();
+    sandbox.toolchain("cross --all --engine local").run().succeeds();
     let attributes =
         |folder| sandbox.command("arm-linux-gnueabihf-readelf", &format!("-A {folder}/{ARMV7}/debug/app")).run();
     attributes("target/boards/pi4").says("Tag_CPU_arch: v8").says("NEON");
@@ -163,4 +165,76 @@ fn a_difference_between_builds_is_named() {
     sandbox.write("app/src/bin/leaky.rs", "fn main() { print!(env!(\"CARGO_MANIFEST_DIR\")) }");
     verify().fails_with("debug/leaky differs between the two builds").says("not reproducible");
     assert!(!sandbox.list("app/target").iter().any(|name| name.starts_with("verify-")));
+}
+
+fn a_board_reaches_libraries_and_each_variant_is_tested() {
+    let sandbox = Sandbox::new();
+    for command in ["new app", "new kernels --template lib"] {
+        sandbox.toolchain(command).run().succeeds();
+    }
+    sandbox.write("app/Cargo.lock", fs::read(repository().join("Cargo.lock")).unwrap());
+    let manifest =
+        sandbox.text("app/Cargo.toml").replace("dependencies]\n", "dependencies]\nkernels.path = '../kernels'\n");
+    sandbox.write("app/Cargo.toml", manifest);
+    let test = r#"#[test] fn processor() {
+        unsafe extern "C" { safe fn getauxval(key: usize) -> usize; }
+        println!("NEON {}, variant {}", getauxval(16) >> 12 & 1, chuchu_runtime::variant::chosen());
+        assert!(std::env::var("FAIL_ON").ok() != std::env::var("CHUCHU_VARIANT").ok());
+    }"#;
+    sandbox.write("app/src/main.rs", sandbox.text("app/src/main.rs") + test);
+    let cross = |fields: &str, fail_on: &str| {
+        sandbox.write("app/chuchu.yaml", format!("version: 1\ntargets:\n  pi: {{extends: {ARMV7}, {fields}}}\n"));
+        let mut command = sandbox.toolchain("cross test --target pi -- -- --nocapture");
+        let ran = command.current_dir(sandbox.path("app")).env("FAIL_ON", fail_on).run();
+        let runs: Vec<_> = ran.stdout.lines().filter_map(|line| Some(line[line.find("NEON ")?..].to_owned())).collect();
+        (ran, runs)
+    };
+    // QEMU 8.1 and later cannot take NEON away from Rust's code.
+    let has_neon = u8::from(!tools::runner(&target(ARMV7)).unwrap().iter().any(|word| word.contains("neon=off")));
+    let (ran, runs) = cross("", "");
+    ran.succeeds().says("ok (baseline, neon)");
+    assert_eq!(runs, [format!("NEON {has_neon}, variant 0"), "NEON 1, variant 1".into()]);
+    cross("", "neon").0.exits(1).says("tests failed (neon)");
+    cross("", "baseline").0.exits(1).says("tests failed (baseline)");
+    // The library's own manifest has NEON, but the board's word goes over it.
+    assert_eq!(cross("variants: []", "").1, [format!("NEON {has_neon}, variant 0")]);
+    assert_eq!(cross("features: [+neon]", "").1.len(), 1);
+}
+
+fn flags_come_from_wherever_cargo_takes_them() {
+    let main = r#"fn main() { print!("{:?}", [cfg!(file), cfg!(option), cfg!(variable), cfg!(debug_assertions)]) }"#;
+    let sandbox = plain_project(main);
+    sandbox.write(".cargo/config.toml", "build.rustflags = ['--cfg=file']");
+    sandbox.write("more.toml", "[target.'cfg(unix)']\nrustflags = '--cfg option -Cdebug-assertions=no'");
+    let run = |options: &str| sandbox.toolchain(&format!("cross run --target host -- {options}"));
+    run("").run().prints("[true, false, false, true]");
+    run("--config build.rustflags=['--cfg=option']").run().prints("[true, true, false, true]");
+    run("--config=more.toml").run().prints("[false, true, false, false]");
+    run("--config more.toml").env("RUSTFLAGS", "--cfg variable").run().prints("[false, false, true, true]");
+    run("--config build.rustflags=[").run().fails_with("Cargo cannot work with its configuration");
+}
+
+fn any_folder_layout_of_cargos_will_do() {
+    let sandbox = plain_project("fn main() { inner::f() }\n#[test] fn passes() {}");
+    let workspace = "[workspace]\n[dependencies]\ninner.path = 'inner'\n";
+    sandbox.write("Cargo.toml", sandbox.text("Cargo.toml") + workspace);
+    sandbox.write("inner/Cargo.toml", "[package]\nname = 'inner'\nedition = '2024'\n");
+    sandbox.write("inner/src/lib.rs", "pub fn f() {}");
+    sandbox.write("src/lib.rs", "");
+    let host = target("host").triple;
+    for (folder, is_new, build_folder) in [("old", false, "old"), ("new", true, "new"), ("apart", true, "work")] {
+        let cross = |verb: &str| {
+            let mut command = sandbox.toolchain(&format!("cross {verb}"));
+            command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", is_new.to_string());
+            command.env("CARGO_TARGET_DIR", folder).env("CARGO_BUILD_BUILD_DIR", sandbox.path(build_folder)).run()
+        };
+        for format in ["", "-- --message-format short"] {
+            let table = cross(&format!("build --target host {format}")).succeeds().stdout;
+            let listed: Vec<_> = table.split_whitespace().filter(|word| word.contains('/')).collect();
+            assert_eq!(listed, ["app", "libapp.rlib"].map(|name| format!("{folder}/{host}/debug/{name}")));
+        }
+        cross("test --target host").succeeds().says("test passes ... ok");
+        let record = sandbox.read(format!("{folder}/{host}/debug/chuchu-build.json"));
+        assert_eq!(serde_json::from_slice::<Value>(&record).unwrap()["command"], "build");
+    }
 }

@@ -93,7 +93,7 @@ fn the_schema_is_in_step() {
     let manual = read("docs/targets.md");
     for (field, described) in fields {
         assert!(manual.contains(&format!("| `{field}` |")), "the manual lacks {field}");
-        let expected = match described["type"].as_str().unwrap() {
+        let expected = match described["type"].as_str().or(described["type"][0].as_str()).unwrap() {
             "string" => "one name",
             "array" => "a list",
             _ => "`true` or `false`",

@@ -7,14 +7,15 @@ use chuchu::link::{Rust, tools};
 use libtest_mimic::Trial;
 use serde_json::{Value, json};
 
-use crate::support::{ARMV7, Run, Sandbox, has_target};
+use crate::support::{ARMV7, Run, Sandbox, has_zig};
 
 const ABSENT: &str = "armv5te-unknown-linux-gnueabi";
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
-        true => targets_shows_a_projects_own, a_mistake_in_the_manifest_shows_its_line, completions_name_the_commands;
-        has_target(ARMV7) => doctor_names_each_fix, a_missing_tool_stops_a_build_before_it_starts;
+        true => targets_shows_a_projects_own, a_mistake_in_the_manifest_shows_its_line, completions_name_the_commands,
+            llvm_is_found_where_rustc_loads_it_from;
+        has_zig(ARMV7) => doctor_names_each_fix, a_missing_tool_stops_a_build_before_it_starts;
     ]
 }
 
@@ -47,7 +48,10 @@ fn targets_shows_a_projects_own() {
     let all: Vec<Value> =
         serde_json::from_str(&with_rust_alone(&sandbox, "targets --json").run().succeeds().stdout).unwrap();
     let host = all.iter().find(|target| target["host"] == true).unwrap();
-    assert_eq!(host["ready"], json!({"standalone": true, "run": true, "cargo": true, "container": false}));
+    assert_eq!(
+        host["ready"],
+        json!({"standalone": true, "run": true, "cargo": true, "zig": false, "container": false})
+    );
     let screen = all.iter().find(|target| target["name"] == "screen").unwrap();
     assert_eq!((&screen["triple"], &screen["sysroot"]), (&json!(ARMV7), &json!(sandbox.path("root"))));
     assert!(screen["missing"].to_string().contains("qemu-user-static"));
@@ -98,4 +102,16 @@ fn a_missing_tool_stops_a_build_before_it_starts() {
     assert!(!sandbox.path("target").exists());
     // No cross compiler is needed for this one.
     alone(&format!("build a.chuchu --target {ARMV7}")).succeeds();
+}
+
+fn llvm_is_found_where_rustc_loads_it_from() {
+    let sandbox = Sandbox::with("a.chuchu", "show 1\n");
+    // As with Nix: a wrapper, whose sysroot has no LLVM in it.
+    let rustc = Rust::find().unwrap().program("rustc");
+    let wrapper = sandbox
+        .script("rustc", &format!("[ \"$1\" = --print ] && exec echo /nowhere\nexec '{}' \"$@\"", rustc.display()));
+    let mut doctor = sandbox.toolchain("doctor");
+    let ran = doctor.env("RUSTC", &wrapper).env_remove("CHUCHU_LLVM").env_remove("LD_LIBRARY_PATH").run();
+    let line = ran.stdout.lines().find(|line| line.contains(" LLVM ")).unwrap();
+    assert!(line.contains(" ok ") && line.contains(Rust::find().unwrap().sysroot.to_str().unwrap()), "{line}");
 }

@@ -1,6 +1,7 @@
 //! The commands, run as users run them.
 
 mod arm32;
+mod board;
 mod cache;
 mod cheeku;
 mod ci;
@@ -9,23 +10,32 @@ mod cross;
 mod debugger;
 mod dist;
 mod docs;
+mod engines;
 mod faults;
 mod fmt;
 mod language;
+mod linking;
 mod lsp;
 mod machine;
 mod programs;
+mod qemu;
 mod remarks;
 mod scale;
 #[path = "../support/mod.rs"]
 mod support;
+mod sysroot;
 
 fn main() {
     // The slow ones first, so that the quick ones fill the gaps.
     let trials = [
         container::trials(),
         cross::trials(),
+        engines::trials(),
         dist::trials(),
+        board::trials(),
+        qemu::trials(),
+        sysroot::trials(),
+        linking::trials(),
         cache::trials(),
         arm32::trials(),
         programs::trials(),

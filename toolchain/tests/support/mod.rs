@@ -43,6 +43,11 @@ pub fn has_target(name: &str) -> bool {
         && tools::runner(&target).is_ok()
 }
 
+/// Whether the engine `zig` can build and run the target's programs here.
+pub fn has_zig(name: &str) -> bool {
+    has("cargo-zigbuild") && has_target(name)
+}
+
 /// A test that is skipped unless its tools are `present`. In CI it runs all the same, and so fails.
 pub fn trial(name: impl Into<String>, present: bool, test: impl FnOnce() + Send + 'static) -> Trial {
     let run = || {

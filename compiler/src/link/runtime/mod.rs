@@ -3,15 +3,17 @@
 mod build;
 mod prebuilt;
 
+use std::fmt;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::{env, fmt};
 
 pub use prebuilt::{Prebuilt, sha256};
 
 use super::process::Scratch;
 use super::{Error, Rust, tools};
-use crate::target::{Runtime, Target};
+use crate::target::{Architecture, Runtime, Target};
+
+const KEY_DIGITS: usize = 16;
 
 /// Which runtime a target takes. Targets that differ only in CPU and features share one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,10 +28,8 @@ pub struct Flavor {
 /// # Errors
 /// If the user has no home folder.
 pub fn cache_folder() -> Result<PathBuf, Error> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let shared = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-    let folder = variable("CHUCHU_CACHE_DIR").or_else(|| Some(shared()?.join("chuchu")));
-    let folder = folder.ok_or_else(|| Error::new("there is no cache folder").help("set CHUCHU_CACHE_DIR"))?;
+    let folder =
+        crate::cache::folder().ok_or_else(|| Error::new("there is no cache folder").help("set CHUCHU_CACHE_DIR"))?;
     std::path::absolute(&folder).map_err(Error::io("find", &folder))
 }
 
@@ -102,7 +102,7 @@ impl Flavor {
 
     fn cache_entry(&self, rust: &Rust) -> Result<PathBuf, Error> {
         let key = sha256(format!("{} {:?} {}", build::SOURCES, build::arguments(self), rust.version).as_bytes());
-        Ok(cached_runtimes()?.join(format!("{self}.{}", &key[..16])))
+        Ok(cached_runtimes()?.join(format!("{self}.{}", &key[..KEY_DIGITS])))
     }
 }
 
@@ -118,9 +118,9 @@ impl Prebuilt {
     /// # Errors
     /// If there is no cache folder.
     pub fn list() -> Result<Vec<(PathBuf, Option<Self>)>, Error> {
-        let places = [shipped_runtimes(), Some(cached_runtimes()?)];
-        let all =
-            places.iter().flatten().flat_map(|place| folders(place)).filter(|folder| !name(folder).starts_with('.'));
+        let shipped = shipped_runtimes().into_iter().flat_map(|place| folders(&place));
+        let cached = folders(&cached_runtimes()?).filter(|folder| flavor_of_entry(&name(folder)).is_some());
+        let all = shipped.chain(cached).filter(|folder| !name(folder).starts_with('.'));
         Ok(all.map(|folder| (folder.clone(), Self::read(folder).ok())).collect())
     }
 
@@ -133,7 +133,7 @@ impl Prebuilt {
         let mut removed = 0;
         for folder in folders(&all) {
             let name = name(&folder);
-            let flavor = name.trim_start_matches('.').split('.').next().unwrap_or_default();
+            let Some(flavor) = flavor_of_entry(&name) else { continue };
             let _lock = lock(&all, flavor).map_err(Error::io("write in", &all))?;
             if folder.exists() {
                 fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder))?;
@@ -142,6 +142,16 @@ impl Prebuilt {
         }
         Ok(removed)
     }
+}
+
+/// The flavor in the name of a cache entry, or of a build of one. The cache may be a folder that holds other things.
+fn flavor_of_entry(name: &str) -> Option<&str> {
+    let is_key = |key: &str| key.len() == KEY_DIGITS && key.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let (flavor, _) = match name.strip_prefix('.') {
+        Some(unfinished) => unfinished.split_once(".building.")?,
+        None => name.split_once('.').filter(|(_, key)| is_key(key))?,
+    };
+    Architecture::of_triple(flavor).map(|_| flavor)
 }
 
 /// The system releases the lock when its holder ends, however that happens.

@@ -1,11 +1,13 @@
 //! All that loading LLVM knows about the build host.
 
-use std::ffi::{CStr, CString, c_void};
+use std::error::Error;
+use std::ffi::c_void;
 use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::ptr::NonNull;
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
@@ -32,32 +34,32 @@ pub(super) use jump_through;
 
 /// An open shared library, which is never closed.
 #[derive(Debug)]
-pub(super) struct SharedObject(NonNull<c_void>);
-
-// SAFETY: the handle is only given to `dlsym`, which any thread may call.
-unsafe impl Send for SharedObject {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for SharedObject {}
+pub(super) struct SharedObject(ManuallyDrop<libloading::Library>);
 
 impl SharedObject {
     pub(super) fn open(path: &Path) -> Result<Self, String> {
-        // Given a bare name, `dlopen` would search the system's folders.
+        // Given a bare name, the loader would search the system's folders.
         let path = path.canonicalize().map_err(|error| error.to_string())?;
-        let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
-        // SAFETY: the name ends in NUL. The library's constructors are trusted as the user's compiler is.
-        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL) };
-        NonNull::new(handle).map(Self).ok_or_else(|| {
-            // SAFETY: after a failure, `dlerror` gives this thread a string that lasts until its next call.
-            let reason = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
+        // SAFETY: the library's constructors are trusted as the user's compiler is.
+        let library = unsafe { libloading::Library::new(&path) }.map_err(|error| {
+            let reason = error.source().map_or_else(|| error.to_string(), ToString::to_string);
             reason.trim_start_matches(&format!("{}: ", path.display())).to_owned()
-        })
+        })?;
+        Ok(Self(ManuallyDrop::new(library)))
     }
 
     pub(super) fn symbol(&self, name: &str) -> Option<NonNull<c_void>> {
-        let name = CString::new(name).ok()?;
-        // SAFETY: the handle is open, and the name ends in NUL.
-        NonNull::new(unsafe { libc::dlsym(self.0.as_ptr(), name.as_ptr()) })
+        // SAFETY: any symbol's address is a pointer, and stays valid as the library stays open.
+        NonNull::new(*unsafe { self.0.get::<*mut c_void>(name) }.ok()?)
     }
+}
+
+/// The LLVM that `rustc` loads. glibc's loader names each library as it starts it, behind any wrapper script too.
+pub(super) fn llvm_loaded_by(rustc: &mut Command) -> io::Result<Option<PathBuf>> {
+    let log = rustc.arg("-vV").env("LD_DEBUG", "libs").env_remove("LD_DEBUG_OUTPUT").output()?.stderr;
+    let log = String::from_utf8_lossy(&log);
+    let started = log.lines().filter_map(|line| Some(Path::new(line.split_once("calling init: ")?.1)));
+    Ok(started.rev().find(|path| llvm_version_of(path).is_some()).map(Path::to_owned))
 }
 
 pub(super) fn system_folders() -> Vec<PathBuf> {

@@ -42,8 +42,8 @@ pub struct Library {
     started_back_ends: Mutex<Vec<&'static str>>,
 }
 
-/// Finds and opens LLVM, once for the process: where [`VARIABLE`] says, else beside the executable, in rustc's sysroot
-/// or among the system's libraries.
+/// Finds and opens LLVM, once for the process: where [`VARIABLE`] says, else beside the executable, in rustc's sysroot,
+/// wherever rustc loads its own from, or among the system's libraries.
 pub fn load() -> Result<&'static Library, Error> {
     load_by(None)
 }

@@ -14,13 +14,13 @@ pub(super) fn first_usable<T>(open: impl Fn(&Path) -> Result<T, Problem>, shortc
         return found.map_err(|problem| Error::NoLibrary(vec![Attempt { place: Place::Variable, problem }]));
     }
     let mut attempts = Vec::new();
-    for place in [Place::BesideExecutable, Place::Sysroot, Place::System] {
-        let shortcut = shortcut.filter(|_| place == Place::Sysroot);
+    for place in [Place::BesideExecutable, Place::Sysroot, Place::Rustc, Place::System] {
+        let shortcut = shortcut.filter(|_| matches!(place, Place::Sysroot | Place::Rustc));
         if let Some(library) = shortcut.and_then(|link| open(&link.read_link().ok()?).ok()) {
             return Ok(library);
         }
         let open = |path: &Path| open(path).inspect(|_| shortcut.into_iter().for_each(|link| remember(link, path)));
-        match folders(place).map_err(Problem::Unknown).and_then(|folders| newest_in(folders, open)) {
+        match library_in(place, open) {
             Ok(library) => return Ok(library),
             Err(problem) => attempts.push(Attempt { place, problem }),
         }
@@ -31,30 +31,40 @@ pub(super) fn first_usable<T>(open: impl Fn(&Path) -> Result<T, Problem>, shortc
 /// If the link cannot be made, the next search is only slower.
 fn remember(link: &Path, library: &Path) {
     let _ = link.parent().map(fs::create_dir_all);
-    let _ = fs::remove_file(link);
+    if link.is_symlink() {
+        let _ = fs::remove_file(link);
+    }
     let _ = std::os::unix::fs::symlink(library, link);
 }
 
-fn folders(place: Place) -> Result<Vec<PathBuf>, String> {
-    match place {
-        Place::Variable => Ok(Vec::new()),
+fn library_in<T>(place: Place, open: impl Fn(&Path) -> Result<T, Problem>) -> Result<T, Problem> {
+    let rustc = PathBuf::from(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    let folders = match place {
+        Place::Variable => Vec::new(),
         Place::BesideExecutable => {
-            let executable = env::current_exe().map_err(|error| format!("cannot tell where it is: {error}"))?;
+            let executable =
+                env::current_exe().map_err(|error| Problem::Unknown(format!("cannot tell where it is: {error}")))?;
             let mut above = executable.ancestors().skip(1);
-            Ok(above.next().map(Path::to_owned).into_iter().chain(above.next().map(|root| root.join("lib"))).collect())
+            above.next().map(Path::to_owned).into_iter().chain(above.next().map(|root| root.join("lib"))).collect()
         }
         Place::Sysroot => {
-            let rustc = PathBuf::from(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-            let failed = |reason: &str| format!("`{} --print sysroot` failed: {reason}", rustc.display());
+            let failed =
+                |reason: &str| Problem::Unknown(format!("`{} --print sysroot` failed: {reason}", rustc.display()));
             let output = Command::new(&rustc).args(["--print", "sysroot"]).output();
             let output = output.map_err(|error| failed(&error.to_string()))?;
             if !output.status.success() {
                 return Err(failed(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default()));
             }
-            Ok(vec![Path::new(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n')).join("lib")])
+            vec![Path::new(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n')).join("lib")]
         }
-        Place::System => Ok(linux::system_folders()),
-    }
+        Place::Rustc => {
+            let loaded = linux::llvm_loaded_by(&mut Command::new(&rustc));
+            let loaded = loaded.map_err(|error| Problem::Unknown(format!("cannot run it: {error}")))?;
+            return open(&loaded.ok_or_else(|| Problem::Unknown("it loads no shared LLVM".into()))?);
+        }
+        Place::System => linux::system_folders(),
+    };
+    newest_in(folders, open)
 }
 
 fn newest_in<T>(folders: Vec<PathBuf>, open: impl Fn(&Path) -> Result<T, Problem>) -> Result<T, Problem> {
