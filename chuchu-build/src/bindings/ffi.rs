@@ -7,7 +7,7 @@ use chuchu::model::Type;
 use super::functions::PRELUDE_VARIANTS;
 use super::names::{RUNTIME, Scope};
 use super::types::{LIBRARY_TYPES, Site};
-use super::{Context, Library, indent};
+use super::{Context, Library, indent, lints};
 
 /// What the linker reports if bindings that were written for documentation are linked.
 const ABSENT_SYMBOL: &str = "chuchu_modules_are_not_compiled_while_DOCS_RS_is_set";
@@ -69,6 +69,7 @@ impl<'a> Ffi<'a> {
         let mut items = vec![
             format!("use super::{RUNTIME}::{{self as rt, {}}};\n", LIBRARY_TYPES.join(", ")),
             format!("const _: () = rt::expect_abi({});\n{conversions}", chuchu_runtime::abi::VERSION),
+            lints::keep_alive([].iter(), ["Result<Vec<String>, Error>".to_owned()].into_iter()),
         ];
         if !self.functions.is_empty() {
             items.extend([self.table(), self.declarations()]);
@@ -80,10 +81,10 @@ impl<'a> Ffi<'a> {
     fn table(&self) -> String {
         let imports = self.library.map_or(&[][..], |library| &library.imports);
         let slot = |import: &Import| match import {
-            Import::Runtime(name) => format!("rt::entry::{name} as *const (),\n"),
+            Import::Runtime(name) => format!("rt::slot!(rt::entry::{name}),\n"),
             Import::Extern(name) => {
                 let callback = self.callbacks.iter().find(|(function, _)| function.name == *name);
-                format!("{} as *const (),\n", callback.expect("the interface has every extern").1)
+                format!("rt::slot!({}),\n", callback.expect("the interface has every extern").1)
             }
             _ => unreachable!("chuchu-build depends on one exact version of the compiler"),
         };
@@ -97,7 +98,8 @@ impl<'a> Ffi<'a> {
     fn declarations(&self) -> String {
         let declaration = |Call { function, declared, export, .. }| {
             let symbol = export.map_or(ABSENT_SYMBOL, |export| &export.symbol);
-            let parameters = Signature::of(self, function).raw.join(", ");
+            // To generated code, the context is not a Rust type.
+            let parameters = Signature::of(self, function).raw.join(", ").replacen("rt::Context", "rt::Raw", 1);
             format!("#[link_name = {symbol:?}]\npub(super) fn {declared}({parameters}) -> u32;\n")
         };
         let link = self.library.map(|library| format!("#[link(name = {:?}, kind = \"static\")]\n", library.name));
@@ -144,7 +146,8 @@ impl<'a> Ffi<'a> {
         let out = out.unwrap_or_else(|| "rt::NOWHERE".to_owned());
         let answer = format!("rt::{method}({context}, {out}, |{this}, {reply}| {{\n{}}})", indent(&steps));
         let body = format!("{adapter}// SAFETY: generated code passes these types.\nunsafe {{\n{}}}", indent(&answer));
-        format!("unsafe extern \"C\" fn {name}({}) -> u32 {{\n{}}}\n", raw.join(", "), indent(&body))
+        let allowance = if steps.contains('[') { "#[allow(clippy::indexing_slicing)]\n" } else { "" };
+        format!("{allowance}unsafe extern \"C\" fn {name}({}) -> u32 {{\n{}}}\n", raw.join(", "), indent(&body))
     }
 }
 

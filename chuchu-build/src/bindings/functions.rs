@@ -53,7 +53,7 @@ fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) ->
     let Call { function, module, declared, table, export, .. } = call;
     let [this, cx, out, status] = ["call", "context", "out", "status"].map(|name| locals.claim(name));
     let (mut conversions, mut given) = (String::new(), String::new());
-    let mut arguments = vec![cx.clone()];
+    let mut arguments = vec![format!("{cx}.cast()")];
     for (parameter, name) in function.parameters.iter().zip(names) {
         let is_slice = matches!(parameter.ty, Type::Array(_, None));
         let is_text = parameter.ty == Type::String && !parameter.inout;
@@ -67,7 +67,7 @@ fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) ->
             arguments.push(if is_slice { format!("{name}.start, {name}.length") } else { format!("{name}.start") });
         }
     }
-    arguments.extend((function.returns != Type::Nothing).then(|| format!("{out} as *mut _")));
+    arguments.extend((function.returns != Type::Nothing).then(|| format!("{out}.cast()")));
     let is_large = context.types.size(&function.returns) > LARGEST_ON_STACK;
     conversions.extend(is_large.then(|| format!("let {out} = {this}.room();\n")));
 

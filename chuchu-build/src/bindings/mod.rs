@@ -6,6 +6,7 @@ mod constants;
 mod docs;
 mod ffi;
 mod functions;
+mod lints;
 mod names;
 mod types;
 
@@ -61,8 +62,9 @@ pub(crate) fn write(
 
     let path = sources.path(entry);
     let digests: String = exports.iter().chain(&tests).map(|library| format!(", {}", library.digest)).collect();
-    let mut items = vec![format!("// Written by chuchu-build from {path:?}{digests}.\n"), context.types.imports()];
-    items.extend(interface.constants.iter().zip(constant_names).map(|(it, name)| constants::write(&context, it, name)));
+    let constants = interface.constants.iter().zip(constant_names);
+    let mut items: Vec<_> = constants.map(|(it, name)| constants::write(&context, it, name)).collect();
+    let allowance = lints::allowance(interface, &items, exports);
     items.extend(context.types.definitions(sources));
     let calls = ffi::Ffi::new(&context, &ffi, &interface.functions, function_names, exports);
     items.extend(calls.functions().map(|call| functions::export(&context, &call, constant_names)));
@@ -75,6 +77,11 @@ pub(crate) fn write(
         items.push(format!("#[cfg(test)]\nmod {test_module} {{\n{}}}\n", indent(&body)));
         items.push(format!("#[cfg(test)]\n{}", calls.write("")));
     }
+    items.push(lints::keep_alive(value_names.iter(), context.types.public_names()));
+    let head = format!("// Written by chuchu-build from {path:?}{digests}.\n\n{}", context.types.imports());
+    let allowed =
+        |item: &String| if item.starts_with("pub use ") { item.clone() } else { format!("{allowance}{item}") };
+    let items: Vec<_> = [head].into_iter().chain(items.iter().map(allowed)).collect();
     let doc = docs::markdown(&interface.doc, || format!("The exports of {}.", docs::code(path)));
     Bindings { code: items.join("\n"), doc }
 }

@@ -88,6 +88,15 @@ impl<'a> Types<'a> {
         if site == Site::Public { &self.built_in[name] } else { name }
     }
 
+    /// Each type that the public module defines or imports.
+    pub(super) fn public_names(&self) -> impl Iterator<Item = String> {
+        let name = |name| self.built_in(name, Site::Public);
+        let library = format!("{}<{}<{}>, {}>", name("Result"), name("Vec"), name("String"), name("Error"));
+        let renamed = PRIMITIVES.into_iter().map(name).filter(|name| !PRIMITIVES.contains(name));
+        let structs = self.structs.values().map(|it| it.name.clone());
+        [library].into_iter().chain(renamed.map(String::from)).chain(structs)
+    }
+
     pub(super) fn structure(&self, id: RecordId) -> &Struct<'a> {
         &self.structs[&id]
     }

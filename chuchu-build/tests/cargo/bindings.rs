@@ -11,6 +11,7 @@ crate::trials! {
     every_type_crosses_on_armv7[Arm],
     no_call_misuses_memory[Valgrind],
     generated_code_passes_pedantic_clippy_in_both_editions,
+    a_crate_may_forbid_what_the_bindings_do_not_do,
     docs_need_no_llvm,
     test_blocks_are_cargo_tests,
     show_keeps_its_order_with_println,
@@ -56,7 +57,49 @@ fn no_call_misuses_memory() {
 fn generated_code_passes_pedantic_clippy_in_both_editions() {
     let project = fixture("linted");
     project.cargo("clippy --lib --profile test -- -Dwarnings -Dclippy::pedantic").succeeds();
+    // The crate's own code is allowed these, and the modules are not.
+    let groups = "clippy::nursery, clippy::restriction";
+    let own = fs::read_to_string(project.root.join("src/lib.rs")).unwrap();
+    let strict = own.replace(
+        "include_module!(",
+        &format!(
+            "include_module!(#[deny({groups})] #[allow(clippy::blanket_clippy_restriction_lints)] pub(crate) mod "
+        ),
+    );
+    project.write("src/lib.rs", &strict).cargo("clippy --lib --profile test").succeeds();
+    project.write("src/lib.rs", &own);
     project.replace("Cargo.toml", "2024", "2021").cargo("clippy -- -Dwarnings -Dclippy::pedantic").succeeds();
+}
+
+fn a_crate_may_forbid_what_the_bindings_do_not_do() {
+    let module = "extern function gain(channel: int) be i16
+export const LIMIT as 3.14159
+export record Unused { name: string, values: int[] }
+export record Pair { first: int, second: int }
+// Scales `samples` as OpenAL does.
+export function amplify(inout samples: i16[], pair: Pair) be string {
+    reassign samples as samples * gain(pair.first)
+    return to_string(samples)
+}
+export function one() be int { return 1 }
+test \"one\" { assert_equal(one(), 1) }";
+    let project = Project::printing("forbidding", module, "m::one()");
+    let lints = "non_snake_case, non_camel_case_types, non_upper_case_globals, unused_imports, trivial_casts,
+        unused_qualifications, improper_ctypes, clashing_extern_declarations, missing_docs, unused_results,
+        rustdoc::broken_intra_doc_links, clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::as_conversions,
+        clippy::indexing_slicing, clippy::undocumented_unsafe_blocks, clippy::arithmetic_side_effects, clippy::float_cmp,
+        clippy::cast_possible_truncation, clippy::missing_errors_doc, clippy::missing_safety_doc, clippy::ptr_as_ptr";
+    let main = fs::read_to_string(project.root.join("src/main.rs")).unwrap() + "fn gain(_: i64) -> i16 { 2 }";
+    // The test harness allows this one itself.
+    let dead_code = "#![cfg_attr(not(test), forbid(dead_code))]";
+    project.write(
+        "src/main.rs",
+        &format!("//! A test.\n#![forbid({lints})]\n{dead_code}\n{}", main.replace("!(m)", "!(mod m)")),
+    );
+    let said = project.cargo("clippy --all-targets").succeeds();
+    assert!(!said.contains("warning"), "{said}");
+    assert_eq!(project.cargo("run").stdout(), "Ok(1)");
+    project.write("src/main.rs", &format!("#![forbid(warnings)]\n{main}")).cargo("clippy").succeeds();
 }
 
 fn docs_need_no_llvm() {

@@ -16,7 +16,7 @@ pub use transfer::{Memory, Way, transfer};
 pub use value::{Record, Value, expect_shape};
 
 pub use crate::context::BlankContext;
-pub use crate::{__prepare as prepare, __record as record, Error, entry, require_sdl};
+pub use crate::{__prepare as prepare, __record as record, __slot as slot, Error, entry, require_sdl};
 
 /// Defines `pub mod NAME`, with the bindings that `chuchu-build` wrote for `NAME.chuchu`.
 ///
@@ -34,10 +34,34 @@ macro_rules! include_module {
     ($(#[$attribute:meta])* $visibility:vis mod $name:ident) => {
         $(#[$attribute])*
         #[doc = ::core::include_str!($crate::__module_file!($name, ".md"))]
-        // The names and comments are the module's own, and a crate may use as little of it as it likes.
-        #[allow(nonstandard_style, dead_code, unused_imports, unreachable_pub, unused_qualifications, unsafe_code)]
-        #[allow(clashing_extern_declarations, improper_ctypes, trivial_casts, rustdoc::all)]
-        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        // A crate cannot forbid what is allowed here, so no group is. `warnings` lowers no lint that is denied.
+        #[allow(warnings, unsafe_code, unreachable_pub)]
+        // The names, comments, constants and signatures are the module's own.
+        #[allow(
+            clippy::absolute_paths, clippy::approx_constant, clippy::decimal_literal_representation,
+            clippy::derive_partial_eq_without_eq, clippy::disallowed_names, clippy::doc_lazy_continuation,
+            clippy::doc_link_with_quotes, clippy::doc_markdown, clippy::doc_overindented_list_items,
+            clippy::doc_paragraphs_missing_punctuation, clippy::duplicate_underscore_argument,
+            clippy::excessive_precision, clippy::exhaustive_structs, clippy::fn_params_excessive_bools,
+            clippy::invisible_characters, clippy::just_underscores_and_digits, clippy::large_const_arrays,
+            clippy::large_stack_arrays, clippy::large_stack_frames, clippy::lossy_float_literal,
+            clippy::many_single_char_names, clippy::min_ident_chars, clippy::module_inception,
+            clippy::module_name_repetitions, clippy::non_ascii_literal, clippy::pub_underscore_fields,
+            clippy::similar_names, clippy::struct_excessive_bools, clippy::struct_field_names,
+            clippy::tabs_in_doc_comments, clippy::too_long_first_doc_paragraph, clippy::too_many_arguments,
+            clippy::too_many_lines, clippy::trailing_empty_array, clippy::trivially_copy_pass_by_ref,
+            clippy::type_complexity, clippy::unicode_not_nfc, clippy::unreadable_literal,
+            clippy::upper_case_acronyms, clippy::used_underscore_binding, clippy::used_underscore_items,
+            rustdoc::bare_urls
+        )]
+        // Generated code has one style.
+        #[allow(
+            clippy::allow_attributes, clippy::allow_attributes_without_reason, clippy::arbitrary_source_item_ordering,
+            clippy::default_numeric_fallback, clippy::deref_by_slicing, clippy::implicit_return,
+            clippy::let_underscore_untyped, clippy::missing_docs_in_private_items,
+            clippy::missing_inline_in_public_items, clippy::multiple_unsafe_ops_per_block, clippy::pub_use,
+            clippy::pub_with_shorthand, clippy::question_mark_used, clippy::shadow_reuse, clippy::single_call_fn
+        )]
         $visibility mod $name {
             use $crate::bindings as __chuchu;
             ::core::include!($crate::__module_file!($name, ".rs"));
@@ -65,6 +89,15 @@ macro_rules! __module_file {
             ),
             $extension
         )
+    };
+}
+
+/// A function's address. The cast is written here, where the lints of the crate that has the bindings do not see it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __slot {
+    ($function:path) => {
+        $function as *const ()
     };
 }
 

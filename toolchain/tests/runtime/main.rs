@@ -1,5 +1,6 @@
 //! What standalone programs do with memory, streams and SDL, beyond what a case's output can show.
 
+mod console;
 mod manual;
 mod memory;
 mod process;
@@ -21,6 +22,7 @@ use support::Sandbox;
 
 fn main() {
     let trials = [
+        console::trials(),
         manual::trials(),
         memory::trials(),
         process::trials(),
