@@ -75,9 +75,6 @@ impl Arguments {
         if self.board.is_some() && self.verb == Verb::Build {
             usage_error("--board goes with `run` and `test` only");
         }
-        if self.board.is_some() && self.engine == Choice::Cross {
-            usage_error("--board goes with the engines `local` and `zig`: a container has no way to the board");
-        }
     }
 
     /// Those of the words passed on that are Cargo's own, rather than the program's.

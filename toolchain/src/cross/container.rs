@@ -12,6 +12,7 @@ use super::Verb;
 use super::config::{self, Config};
 use super::job::Job;
 use super::project::Project;
+use super::relay::Relay;
 use crate::{Result, ci, needs, shell};
 
 /// The one machine that the public images are made for.
@@ -40,17 +41,19 @@ pub(super) struct Container {
     config: PathBuf,
     /// The Rust that is mounted.
     toolchain: PathBuf,
+    /// What runs its programs, if they are for a board.
+    pub relay: Option<Relay>,
     _scratch: Scratch,
 }
 
 impl Container {
     /// `target` is the job's, with the processor to emulate in this run.
-    pub fn prepare(job: &Job, target: &Target) -> Result<Self> {
+    pub fn prepare(job: &Job, target: &Target, relay: Option<Relay>) -> Result<Self> {
         let (engine, scratch, mut config) =
             (needs::container_engine()?, Scratch::temporary()?, users_config(job.project)?);
         let image = choose_image(job, &mut config);
         config.pass(config::passed_variables().chain([MANIFEST_VARIABLE.into()]));
-        if let Some(cpu) = target.emulated_cpu().filter(|_| job.arguments.verb != Verb::Build) {
+        if let Some(cpu) = target.emulated_cpu().filter(|_| job.arguments.runs_here()) {
             let accepts = |cpu: &str| match &image {
                 // Its QEMU is older than 8.1, and it may not have been pulled yet.
                 _ if image == config::public_image(target) => !cpu.contains("vfp-d32"),
@@ -59,6 +62,9 @@ impl Container {
             };
             config.emulate(target, &qemu::nearest(cpu, accepts));
         }
+        relay.iter().for_each(|relay| {
+            config.pass_to(target, [format!("{}={}", job.variable("CARGO", "RUNNER"), relay.runner())])
+        });
         let toolchain = toolchain_for(&engine, image.as_deref(), target, scratch.path())?;
 
         let mut folders = job.project.outside_workspaces(&job.project.resolved()?)?;
@@ -82,7 +88,7 @@ impl Container {
         // The folder's name is random, so no other container has this one.
         let random = scratch.path().file_name().unwrap_or_default().display();
         let name = format!("{random}.chuchu-{}", std::process::id());
-        Ok(Self { engine, name, config: path, toolchain, _scratch: scratch })
+        Ok(Self { engine, name, config: path, toolchain, relay, _scratch: scratch })
     }
 
     pub fn command(&self, job: &Job) -> Result<Command> {
@@ -97,7 +103,7 @@ impl Container {
         }
         let options = env::var("CROSS_CONTAINER_OPTS").or_else(|_| env::var("DOCKER_OPTS")).unwrap_or_default();
         // Without a terminal, `cross` gives the program no input.
-        let input = if job.arguments.verb == Verb::Run { "--interactive" } else { "" };
+        let input = if job.arguments.verb == Verb::Run && self.relay.is_none() { "--interactive" } else { "" };
         cross.env_remove("DOCKER_OPTS").env("CROSS_CONTAINER_OPTS", format!("{options} --name={} {input}", self.name));
         cross.env("CROSS_CONFIG", &self.config).env("CROSS_CONTAINER_ENGINE", &self.engine);
 

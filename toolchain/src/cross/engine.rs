@@ -85,7 +85,7 @@ fn first_fitting(arguments: &Arguments, project: &Project, target: &Target) -> R
     let is_ready = |engine: Engine| {
         let can_run = match engine {
             Engine::Local | Engine::Zig => !arguments.runs_here() || Need::Runner.check(target).is_ok(),
-            Engine::Cross => arguments.board.is_none(),
+            Engine::Cross => true,
         };
         can_run && Need::missing(engine.tools(), target).is_empty()
     };

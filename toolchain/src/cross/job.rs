@@ -17,6 +17,7 @@ use super::fit::Limits;
 use super::launch::{Launch, Place};
 use super::messages::{self, Reported};
 use super::project::{self, Project};
+use super::relay::Relay;
 use super::variants::{self, Pass};
 use super::{Arguments, Verb, flags, zig};
 use crate::{Result, terminal};
@@ -61,7 +62,9 @@ impl<'a> Job<'a> {
         let (mut command, container) = match self.engine {
             Engine::Local | Engine::Zig => (self.on_this_machine(pass)?, None),
             Engine::Cross => {
-                let container = Container::prepare(self, &pass.apply(self.target))?;
+                let launch = self.place_on_board().map(|place| Launch { limits: self.limits.clone(), place });
+                let relay = launch.map(|launch| Relay::new(self, launch)).transpose()?;
+                let container = Container::prepare(self, &pass.apply(self.target), relay)?;
                 (container.command(self)?, Some(container))
             }
         };
@@ -90,6 +93,11 @@ impl<'a> Job<'a> {
         format!("{tool}_TARGET_{}_{setting}", self.target.triple.to_uppercase().replace('-', "_"))
     }
 
+    fn place_on_board(&self) -> Option<Place> {
+        let folder = if self.arguments.verb == Verb::Test { Folder::Empty } else { Folder::Home };
+        self.board.map(|board| Place::Board(board.session.clone(), folder))
+    }
+
     fn on_this_machine(&self, pass: Pass) -> Result<Command> {
         let mut cargo = project::cargo()?;
         if self.engine == Engine::Zig {
@@ -97,12 +105,10 @@ impl<'a> Job<'a> {
         } else if self.target.linker != Path::new("cc") {
             cargo.env(self.variable("CARGO", "LINKER"), tools::linker(self.target)?);
         }
-        let place = match (self.arguments.verb, self.board) {
-            (Verb::Build, _) => return Ok(cargo),
-            (Verb::Run, Some(board)) => Place::Board(board.session.clone(), Folder::Home),
-            (Verb::Test, Some(board)) => Place::Board(board.session.clone(), Folder::Empty),
-            (Verb::Run | Verb::Test, None) if self.target.runner.is_empty() => return Ok(cargo),
-            (Verb::Run | Verb::Test, None) => {
+        let place = match self.place_on_board() {
+            Some(place) => place,
+            None if self.arguments.verb == Verb::Build || self.target.runner.is_empty() => return Ok(cargo),
+            None => {
                 let target = pass.apply(self.target);
                 let raised = engine::emulating_its_libraries(&target)?;
                 if raised.is_some() {
@@ -153,7 +159,11 @@ impl<'a> Job<'a> {
                 messages::pass_on(stdout);
                 reported
             });
-            let status = child.wait()?;
+            let relay = container.and_then(|container| container.relay.as_ref());
+            relay.inspect(|&relay| _ = scope.spawn(move || relay.serve(self, pass)));
+            let status = child.wait();
+            relay.inspect(|relay| relay.stop());
+            let status = status?;
             // A container outlives an interrupted `cross`, as a program on a board does Cargo, and holds the pipe open.
             if status.code().is_none() || process::interrupted() {
                 container.inspect(|container| container.remove());

@@ -29,18 +29,26 @@ pub(super) enum Place {
 }
 
 impl Launch {
+    /// The command that starts in this way the executable that is its next argument.
+    pub fn command(&self) -> Result<Command> {
+        let mut command = Command::new(env::current_exe().map_err(Error::io("find", Path::new("this program")))?);
+        command.args(["launch", "--"]);
+        command.env(VARIABLE, serde_json::to_string(self).map_err(|error| Error::new(error.to_string()))?);
+        Ok(command)
+    }
+
     /// Has `cargo` start the programs for `triple` in this way. `variable` is the one that names their runner.
     pub fn give_to(&self, cargo: &mut Command, triple: &str, variable: &str) -> Result<()> {
-        let this = env::current_exe().map_err(Error::io("find", Path::new("this program")))?;
-        let runner = [&*this.to_string_lossy(), "launch", "--"].map(String::from);
+        let command = self.command()?;
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        let runner: Vec<_> = words.map(|word| word.to_string_lossy().into_owned()).collect();
         // Cargo splits the variable at spaces. `--config` has no such limit, but clashes with a runner in a file.
         if runner[0].contains(char::is_whitespace) {
-            let words = toml::Value::from(runner.to_vec());
-            cargo.env_remove(variable).arg(format!("--config=target.{triple}.runner={words}"));
+            cargo.env_remove(variable).arg(format!("--config=target.{triple}.runner={}", toml::Value::from(runner)));
         } else {
             cargo.env(variable, runner.join(" "));
         }
-        cargo.env(VARIABLE, serde_json::to_string(self).map_err(|error| Error::new(error.to_string()))?);
+        cargo.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
         Ok(())
     }
 }

@@ -12,6 +12,7 @@ pub mod launch;
 mod messages;
 pub mod project;
 mod record;
+mod relay;
 mod reproduce;
 mod variants;
 pub mod zig;

@@ -9,13 +9,15 @@ use std::process::{Child, Command, Stdio};
 use chuchu::link::tools;
 use libtest_mimic::Trial;
 
+use crate::container::{IMAGE, has_image};
 use crate::cross::plain_project;
-use crate::support::{Run, Sandbox, has, wait_until};
+use crate::support::{Run, Sandbox, has, target, wait_until};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         sshd().is_some() && has("ssh") => a_program_gets_its_arguments_and_input, tests_run_there,
             an_interrupt_leaves_nothing_running;
+        sshd().is_some() && has("ssh") && has("cross") && has_image(IMAGE) => a_container_hands_its_programs_over;
     ]
 }
 
@@ -147,4 +149,22 @@ fn an_interrupt_leaves_nothing_running() {
         assert!(!run.wait().unwrap().success());
         wait_until(|| !program.exists() && rig.is_clean());
     }
+}
+
+fn a_container_hands_its_programs_over() {
+    let rig = Rig::new(
+        r#"fn main() {
+            let typed = std::io::read_to_string(std::io::stdin()).unwrap();
+            print!("{} {:?} {typed}", std::env::var("PLACE").unwrap(), std::env::args().skip(1).collect::<Vec<_>>());
+            std::process::exit(9)
+        }
+        #[test] fn there() { assert!(std::env::var("PLACE").is_ok()) }"#,
+    );
+    // The image has this machine's linker too.
+    rig.sandbox.write("chuchu.yaml", format!("version: 1\ntargets:\n  {}:\n    image: {IMAGE}\n", target("host").name));
+    let mut run = rig.cross("run --engine cross --board pi -- --");
+    let ran = run.args(["a b", ""]).stdin(File::open(rig.sandbox.write("input", "typed")).unwrap()).run().exits(9);
+    assert_eq!(ran.stdout, r#"board ["a b", ""] typed"#);
+    rig.cross("test --engine cross --board pi").run().succeeds().says("test there ... ok");
+    assert!(rig.is_clean());
 }

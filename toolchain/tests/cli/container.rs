@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::cross::{APP_OUTPUT, plain_project};
 use crate::support::{AARCH64, ARMV7, Run, Sandbox, has, has_target, repository, wait_until};
 
-const IMAGE: &str = "localhost/chuchu-armv7:1";
+pub const IMAGE: &str = "localhost/chuchu-armv7:1";
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![

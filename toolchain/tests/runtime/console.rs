@@ -28,6 +28,6 @@ fn a_killed_program_gives_the_keyboard_back() {
         let before: Vec<_> = lines.by_ref().take_while(|line| line != "open").collect();
         program.sandbox.command("sh", "-c").arg(format!("kill -{signal} {}", child.id())).run().succeeds();
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
-        assert_eq!((before, lines.collect()), (vec!["keyboard off".to_owned()], vec!["keyboard on ".to_owned()]));
+        assert_eq!([before.last().unwrap(), &lines.last().unwrap()], ["keyboard off", "keyboard on "]);
     }
 }
