@@ -82,6 +82,11 @@ impl Arguments {
         self.cargo.iter().take_while(|argument| *argument != "--")
     }
 
+    /// The words after the second `--`.
+    pub(super) fn for_program(&self) -> &[String] {
+        self.cargo.get(self.for_cargo().count() + 1..).unwrap_or_default()
+    }
+
     /// Whether one of Cargo's own options is among those passed on.
     pub(super) fn passes_on(&self, option: &str) -> bool {
         self.for_cargo().any(|argument| argument.split('=').next() == Some(option))

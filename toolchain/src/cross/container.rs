@@ -142,6 +142,21 @@ impl Container {
     }
 }
 
+/// Refuses a word that `cross` 0.2.5 would drop, change or crash on, even after `--`.
+pub(super) fn check_arguments(words: &[&String]) -> Result<()> {
+    let is_lost = |word: &str| {
+        !word.starts_with(|first: char| first.is_ascii() && first != '+')
+            || ["-V", "--version", "--target-dir", "--manifest-path", "--target"]
+                .contains(&word.split('=').next().unwrap_or_default())
+    };
+    match words.iter().find(|word| is_lost(word)) {
+        None => Ok(()),
+        Some(word) => Err(Error::new(format!("the `cross` tool cannot pass on the argument `{word}`"))
+            .help("use `--engine zig`")
+            .into()),
+    }
+}
+
 /// Whether the project says what its container holds, rather than taking the public image as it is.
 pub(super) fn has_own_image(project: &Project, target: &Target) -> bool {
     let is_set =

@@ -11,13 +11,13 @@ use chuchu::link::{Error, Rust, tools};
 use chuchu::target::{MANIFEST_VARIABLE, Target};
 
 use super::board::{Board, Folder};
-use super::container::Container;
+use super::container::{self, Container};
 use super::engine::{self, Engine};
 use super::fit::Limits;
 use super::launch::{Launch, Place};
 use super::messages::{self, Reported};
 use super::project::{self, Project};
-use super::relay::Relay;
+use super::relay::{self, Relay};
 use super::variants::{self, Pass};
 use super::{Arguments, Verb, flags, zig};
 use crate::{Result, terminal};
@@ -72,7 +72,11 @@ impl<'a> Job<'a> {
         command.arg("--target").arg(&self.target.triple).env("CARGO_TARGET_DIR", &self.folder);
         command.args(self.arguments.release.then_some("--release"));
         command.args(self.target.sdl.then_some("--features=chuchu-runtime/sdl"));
-        let (passed_on, format) = self.arguments.cargo_with_json();
+        let (mut passed_on, format) = self.arguments.cargo_with_json();
+        if let Some(container) = &container {
+            passed_on.truncate(passed_on.len() - container.relay.as_ref().map_or(0, |_| relay::held_back(self).len()));
+            container::check_arguments(&passed_on)?;
+        }
         let format = match pass {
             Pass::Usual | Pass::Baseline => format,
             // The first pass has shown the warnings.

@@ -12,6 +12,7 @@ use std::process::Command;
 use chuchu::link::Error;
 use chuchu::link::process::{self, Scratch};
 
+use super::Verb;
 use super::job::Job;
 use super::launch::Launch;
 use super::variants::{self, Pass};
@@ -72,11 +73,16 @@ impl Relay {
         let mut words = words.strip_suffix(b"\0").unwrap_or_default().split(|&byte| byte == 0).map(OsStr::from_bytes);
         let name = words.next().and_then(|path| Path::new(path).file_name()).unwrap_or_default();
         let mut command = self.launch.command()?;
-        command.arg(own.join("bin").join(name)).args(words).env("CHUCHU_TARGET", &job.target.name);
+        command.arg(own.join("bin").join(name)).args(words).args(held_back(job)).env("CHUCHU_TARGET", &job.target.name);
         let status = command.envs(pass.name().map(|name| (variants::VARIABLE, name))).status();
         let status = status.map_err(Error::io("start", Path::new("this program")))?;
         Ok(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
     }
+}
+
+/// The program's arguments that go straight to the board, since `cross` does not pass on every word.
+pub(super) fn held_back<'a>(job: &Job<'a>) -> &'a [String] {
+    if job.arguments.verb == Verb::Run { job.arguments.for_program() } else { &[] }
 }
 
 /// For both reading and writing, which waits for no other end.

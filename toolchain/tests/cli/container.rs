@@ -102,6 +102,7 @@ fn settings_reach_the_container() {
         .says("with the engine `cross`");
     assert_eq!(ran.stdout, "board baseline 2 - cortex-a7 1 typed");
     assert_eq!(sandbox.text("Cross.toml"), own);
+    sandbox.toolchain("cross run --target board -- -- +1").run().fails_with("cannot pass on the argument `+1`");
     sandbox.toolchain("cross --target board --verify-reproducible").run().succeeds().says("ok, reproducible");
 }
 
