@@ -200,7 +200,7 @@ impl Mode {
         let emulator = tools::runner(target).unwrap_or_else(|error| panic!("{error}"));
         let processor = |word: String| match (self.build, self.variant) {
             // The manifest's ARMv7 processor has no NEON, so that the baseline cannot use it unseen.
-            (_, "neon") => word.replace("neon=off", "neon=on"),
+            (_, "neon") => word.replace("neon=off", "neon=on").replace("=baseline", "=neon"),
             // The runner loads Debian's C library, which needs ARMv7.
             (Build::Armv6, _) => word.replace("arm1176", "cortex-a9"),
             _ => word,

@@ -12,7 +12,7 @@ use crate::inputs::Mode;
 use crate::kernel::{Build, Kernel};
 
 const TRIPLE: &str = "armv7-unknown-linux-gnueabihf";
-const CPUS: [&str; 2] = ["cortex-a9", "cortex-a9,neon=off"];
+const VARIANTS: [&str; 2] = ["neon", "baseline"];
 const BUILDS: [Build; 2] = [Build::Chuchu, Build::Checked];
 const SET_UP: &str = "`ci/setup` installs QEMU, the cross linker and Rust's library for ARMv7";
 
@@ -70,7 +70,7 @@ pub fn build() -> Result<PathBuf, Box<dyn Error>> {
 /// `filters` are those that chose `kernels`.
 pub fn count(program: &Path, filters: &[String], kernels: &[&'static Kernel], mode: Mode) -> io::Result<Vec<Count>> {
     let [neon, plain] = thread::scope(|scope| {
-        let runs = CPUS.map(|cpu| scope.spawn(move || count_on(cpu, program, filters, mode)));
+        let runs = VARIANTS.map(|variant| scope.spawn(move || count_in(variant, program, filters, mode)));
         runs.map(|run| run.join().expect("counting does not panic"))
     });
     let (neon, plain) = (neon?, plain?);
@@ -85,22 +85,22 @@ pub fn count(program: &Path, filters: &[String], kernels: &[&'static Kernel], mo
         .collect())
 }
 
-fn count_on(cpu: &str, program: &Path, filters: &[String], mode: Mode) -> io::Result<Vec<u64>> {
+fn count_in(variant: &str, program: &Path, filters: &[String], mode: Mode) -> io::Result<Vec<u64>> {
     let start = |task: &str, options: &[&str], stderr: Stdio| {
         Command::new("qemu-arm-static")
-            .args(["-L", "/usr/arm-linux-gnueabihf", "-cpu", cpu])
+            .args(["-L", "/usr/arm-linux-gnueabihf", "-cpu", "cortex-a9"])
             .args(options)
             .arg(program)
             .args([task, "--inputs", mode.name()])
             .args(filters)
-            .env_remove("CHUCHU_VARIANT")
+            .env("CHUCHU_VARIANT", variant)
             .stderr(stderr)
             .spawn()
             .map_err(|error| io::Error::other(format!("cannot start qemu-arm-static: {error}; {SET_UP}")))
     };
     let finish = |mut child: std::process::Child| match child.wait()? {
         status if status.success() => Ok(()),
-        status => Err(io::Error::other(format!("the run on {cpu} ended with {status}"))),
+        status => Err(io::Error::other(format!("the run of the variant {variant} ended with {status}"))),
     };
     // Comparing takes far more instructions than the kernels do, so it has a run of its own, with no log.
     finish(start("--compare", &[], Stdio::inherit())?)?;
