@@ -233,7 +233,7 @@ fn glibc_of(target: &Target, version: &Word) -> Result<Glibc, Mistake> {
     if !target.has_glibc() {
         return Err(version.mistake(format!("{} has no glibc", target.triple), "remove this line"));
     }
-    Glibc::parse(&version.text).filter(|&parsed| parsed >= Glibc::OLDEST).ok_or_else(|| {
+    Glibc::parse(&version.text).filter(|parsed| (Glibc::OLDEST..Glibc::new(100)).contains(parsed)).ok_or_else(|| {
         let message = format!("`{}` is not a version of glibc from {} on", version.text, Glibc::OLDEST);
         version.mistake(message, "write the one that `ldd --version` gives on the board, such as 2.31")
     })
