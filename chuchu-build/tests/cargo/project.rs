@@ -9,9 +9,7 @@ pub const ARMV7: &str = "armv7-unknown-linux-gnueabihf";
 pub const MUSL: &str = "x86_64-unknown-linux-musl";
 pub const WASM: &str = "wasm32-unknown-unknown";
 pub const ARM_LINKER: &str = "arm-linux-gnueabihf-gcc";
-/// Not every QEMU can take NEON away, so the baseline is chosen by name.
-pub const ARM_RUNNER: [&str; 7] =
-    ["qemu-arm-static", "-cpu", "cortex-a9", "-E", "CHUCHU_VARIANT=baseline", "-L", "/usr/arm-linux-gnueabihf"];
+pub const ARM_RUNNER: [&str; 5] = ["qemu-arm-static", "-cpu", "cortex-a9", "-L", "/usr/arm-linux-gnueabihf"];
 
 /// A tool that not every machine has.
 #[derive(Clone, Copy)]
