@@ -136,7 +136,7 @@ impl Checked<'_> {
         passes::optimize(&mut lowered, options.level);
         let generated = llvm::generate_program(&lowered, sources, &options).map_err(Error::new)?;
         if entry == Entry::Exports {
-            remarks.extend(generated.remarks.iter().map(ToString::to_string));
+            remarks.extend(generated.remarks.iter().map(|remark| remark.diagnostic.render(sources, Style::Plain)));
         }
         let object = module.stem(settings).with_extension(format!("{kind}.o"));
         write(&object, &generated.artifacts[0])?;

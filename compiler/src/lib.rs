@@ -21,6 +21,7 @@ pub mod passes;
 pub mod source;
 mod syntax;
 pub mod target;
+pub mod vector;
 
 #[cfg(feature = "standalone")]
 pub use driver::*;

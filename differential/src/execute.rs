@@ -9,6 +9,8 @@ use std::process::Command;
 use std::sync::{LazyLock, Mutex};
 
 use chuchu::diagnostic::{self, Style};
+use chuchu::interpret::Settings;
+use chuchu::vector::{Plans, Processor, Remark};
 use chuchu::link::{Rust, process, tools};
 use chuchu::llvm::{self, Import, Linkage, OptLevel, Variant};
 use chuchu::source::{MemoryLoader, Sources};
@@ -37,7 +39,19 @@ pub enum Build {
     Armv6,
     Aarch64,
     Armv7O0,
+    /// No code at all: the plan interpreter runs the plans of every processor.
+    Plans,
 }
+
+/// The processors of [`Build::Plans`]. The first is planned as the baseline of the others.
+const PROCESSORS: [(&str, Processor); 6] = [
+    ("sse2", Processor::VECTORS_128),
+    ("avx2", Processor::AVX2),
+    ("avx512", Processor::AVX512),
+    ("aarch64", Processor::VECTORS_128),
+    ("armv7", Processor::ARM32),
+    ("neon", Processor::ARM32_NEON),
+];
 
 /// A build, and the vector variant that it runs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,6 +66,8 @@ pub struct Executed {
     pub transcripts: Vec<(Mode, Vec<String>)>,
     /// The line of each loop that runs on vectors in the best variant.
     pub vectorised: Vec<usize>,
+    /// For each run of [`Build::Plans`], the last line with a loop in which vector code did iterations, or zero.
+    pub reached: Vec<usize>,
 }
 
 /// A checked program whose starts are its `test` blocks.
@@ -90,6 +106,9 @@ impl Module {
     /// # Errors
     /// If the compiler or the linker fails.
     pub fn execute(&self, build: Build, runs: &[Run]) -> Result<Executed, String> {
+        if build == Build::Plans {
+            return unwinding(|| Ok(self.run_plans(runs)));
+        }
         let target = build.target();
         let code = unwinding(|| {
             let mut options = llvm::Options::new(target.machine(), Linkage::Standalone);
@@ -106,12 +125,34 @@ impl Module {
         let folder = tempfile::tempdir().expect("a temporary folder can be made");
         let library = link(&code.artifacts[0], &imports, folder.path())?;
         let execute = |mode: Mode| (mode, mode.run(&target, &library, &imports, runs));
-        let vectorised = code.remarks.iter().filter(|remark| remark.text.starts_with("vectorised"));
-        Ok(Executed {
-            transcripts: build.modes().into_iter().map(execute).collect(),
-            vectorised: vectorised.map(|remark| remark.line as usize).collect(),
-        })
+        let transcripts = build.modes().into_iter().map(execute).collect();
+        Ok(Executed { transcripts, vectorised: vectorised(&code.remarks), reached: Vec::new() })
     }
+
+    fn run_plans(&self, runs: &[Run]) -> Executed {
+        let mut program = self.program.clone();
+        passes::optimize(&mut program, OptLevel::O3);
+        let (plans, mut reached) = (Plans::new(&program, &PROCESSORS.map(|(_, processor)| processor)), vec![0; runs.len()]);
+        assert_eq!(plans.faults(), [""; 0]);
+        let execute = |(processor, (variant, _))| {
+            let one = |(run, reached): (&Run, &mut usize)| {
+                transcript(&run.arguments, |world| {
+                    let settings = Settings { start: run.test, plans: Some((&plans, processor)), budget: None };
+                    let outcome = interpret::run_with(&program, &self.sources, settings, world);
+                    let lines = outcome.vectorised.iter().map(|span| self.sources.line_column(span.file, span.start).0 as usize);
+                    *reached = lines.fold(*reached, usize::max);
+                    outcome.status.expect("it has no budget")
+                })
+            };
+            (Mode { build: Build::Plans, variant }, runs.iter().zip(&mut reached).map(one).collect())
+        };
+        let transcripts = PROCESSORS.into_iter().enumerate().map(execute).collect();
+        Executed { transcripts, vectorised: vectorised(&plans.remarks(&self.sources)), reached }
+    }
+}
+
+fn vectorised(remarks: &[Remark]) -> Vec<usize> {
+    remarks.iter().filter(|remark| remark.text.starts_with("vectorised")).map(|remark| remark.line as usize).collect()
 }
 
 fn unwinding<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
@@ -143,7 +184,7 @@ impl Build {
 
     fn target(self) -> Target {
         let name = match self {
-            Self::O0 | Self::O1 | Self::O2 | Self::O3 | Self::Size => "host",
+            Self::O0 | Self::O1 | Self::O2 | Self::O3 | Self::Size | Self::Plans => "host",
             Self::Armv7 | Self::Armv7O0 => "armv7-unknown-linux-gnueabihf",
             Self::Armv6 => "arm-unknown-linux-gnueabihf",
             Self::Aarch64 => "aarch64-unknown-linux-gnu",
@@ -156,7 +197,7 @@ impl Build {
             Self::O0 | Self::Armv7O0 => OptLevel::O0,
             Self::O1 => OptLevel::O1,
             Self::O2 => OptLevel::O2,
-            Self::O3 | Self::Armv7 | Self::Armv6 | Self::Aarch64 => OptLevel::O3,
+            Self::O3 | Self::Armv7 | Self::Armv6 | Self::Aarch64 | Self::Plans => OptLevel::O3,
             Self::Size => OptLevel::Size,
         }
     }

@@ -34,6 +34,9 @@ pub struct Tally {
     pub programs: usize,
     /// How many of their loops and array expressions ran on vectors, summed over the builds.
     pub vectorised: usize,
+    /// How many runs the plan interpreter made, and in how many of them vector code did iterations.
+    pub planned_runs: usize,
+    pub vector_runs: usize,
     /// How many programs ran in each mode.
     pub modes: BTreeMap<Mode, usize>,
     /// How many of the interpreter's runs ended in each way.
@@ -99,6 +102,8 @@ pub(crate) fn compare(
                 let executed = module.execute(build, &runs).map_err(stopped(Stage::Compiling(build)))?;
                 let shared = INPUTS.lines().count();
                 tally.vectorised += executed.vectorised.iter().filter(|&&line| line > shared).count();
+                tally.planned_runs += executed.reached.len();
+                tally.vector_runs += executed.reached.iter().filter(|&&line| line > shared).count();
                 for (mode, transcripts) in executed.transcripts {
                     check(Stage::Running(mode), transcripts, |whole| whole);
                     modes.push(mode);
@@ -153,6 +158,9 @@ impl fmt::Display for Tally {
             "{} programs, each on {ROUNDS} inputs; {} loops vectorised",
             self.programs, self.vectorised
         )?;
+        if self.planned_runs > 0 {
+            writeln!(formatter, "{:>9} of {} runs reached vector code", self.vector_runs, self.planned_runs)?;
+        }
         self.modes.iter().try_for_each(|(mode, count)| writeln!(formatter, "{count:>9} programs in {mode}"))?;
         self.endings.iter().try_for_each(|(ending, count)| writeln!(formatter, "{count:>9} runs ended in {ending}"))
     }

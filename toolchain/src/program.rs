@@ -8,7 +8,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 
-use chuchu::diagnostic::Style;
+use chuchu::diagnostic::{Diagnostic, Style};
+use chuchu::source::Sources;
 use chuchu::link::process::{self, Reach, Scratch};
 use chuchu::link::{Error, tools};
 use chuchu::llvm::OptLevel;
@@ -40,6 +41,9 @@ pub struct Build {
     /// What to write
     #[arg(long, value_enum, default_value = "exe", value_name = "FORM")]
     emit: Form,
+    /// With `--emit plan`, the one variant to show, such as `avx2` or `baseline`
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
     /// Print how long each stage took
     #[arg(long)]
     timings: bool,
@@ -122,6 +126,7 @@ enum Form {
     Asm,
     LlvmIr,
     Ir,
+    Plan,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -175,15 +180,15 @@ pub fn check(arguments: &Check) -> Result {
         let checked = chuchu::check_file(file);
         passed &= checked.is_ok();
         let (Ok(report) | Err(report)) = checked;
-        show(&report, arguments.message_format, &mut printed)?;
+        show(report.diagnostics(), report.sources(), arguments.message_format, &mut printed)?;
     }
     Ok(exit_code(passed))
 }
 
 /// Prints the messages that are not among those `printed`: files that import one module would each repeat its errors.
-fn show(report: &Report, format: Format, printed: &mut HashSet<Said>) -> Result<()> {
-    let (earlier, sources) = (printed.clone(), report.sources());
-    for diagnostic in report.diagnostics() {
+fn show(diagnostics: &[Diagnostic], sources: &Sources, format: Format, printed: &mut HashSet<Said>) -> Result<()> {
+    let earlier = printed.clone();
+    for diagnostic in diagnostics {
         let place =
             diagnostic.span.and_then(|span| Some((sources.location(span.file)?.canonicalize().ok()?, span.start)));
         let said = (place, diagnostic.message.clone());
@@ -206,7 +211,13 @@ pub fn build(arguments: &Build) -> Result {
         Form::Asm => (Emit::Assembly, "-".into()),
         Form::LlvmIr => (Emit::LlvmIr, "-".into()),
         Form::Ir => (Emit::Ir, "-".into()),
+        Form::Plan => (Emit::Plan, "-".into()),
     };
+    if arguments.variant.is_some() && emit != Emit::Plan {
+        let error = Error::new("--variant chooses the plans that `--emit plan` shows");
+        return Err(error.help("a build has every variant; to run just one, set CHUCHU_VARIANT").into());
+    }
+    options.variant.clone_from(&arguments.variant);
     options.emit = emit;
     options.remarks = arguments.remarks;
     if arguments.output.is_none() && default != Path::new("-") {
@@ -218,14 +229,16 @@ pub fn build(arguments: &Build) -> Result {
 
     let built = chuchu::compile_file_with_options(&arguments.file, &path, &options);
     let report = built.as_ref().map_or_else(|errors| errors, |built| &built.warnings);
-    show(report, arguments.message_format, &mut HashSet::new())?;
+    let mut printed = HashSet::new();
+    show(report.diagnostics(), report.sources(), arguments.message_format, &mut printed)?;
     let Ok(built) = built else { return Ok(ExitCode::FAILURE) };
     if let Some(scratch) = scratch {
         let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
         drop(scratch);
         terminal::write(&bytes)?;
     }
-    terminal::eprint(&built.remarks.iter().map(|remark| format!("{remark}\n")).collect::<String>());
+    let remarks: Vec<_> = built.remarks.iter().map(|remark| remark.diagnostic.clone()).collect();
+    show(&remarks, built.warnings.sources(), arguments.message_format, &mut printed)?;
     if arguments.timings {
         let rows =
             built.times.named().map(|(stage, time)| [stage.into(), format!("{:9.2} ms", time.as_secs_f64() * 1e3)]);

@@ -22,6 +22,13 @@ pub struct Program {
     pub(crate) doc: String,
 }
 
+impl Program {
+    /// Whether the entry file exports functions, and has no statements to run.
+    pub fn is_module(&self) -> bool {
+        !self.exports.is_empty() && self.functions[self.main.0 as usize].body.as_ref().is_none_or(Vec::is_empty)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Constant {
     pub name: String,

@@ -17,6 +17,7 @@ impl Diagnostic {
         let severity = match self.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
+            Severity::Remark => "remark",
         };
         let places = |places: &[(Span, String)], key: &str| -> Value {
             let described = |(span, text): &(Span, String)| {

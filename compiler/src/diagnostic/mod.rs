@@ -16,6 +16,8 @@ use crate::source::Span;
 pub enum Severity {
     Error,
     Warning,
+    /// What became of a loop.
+    Remark,
 }
 
 /// One error or warning: what is wrong, where, and how to mend it.
@@ -45,6 +47,10 @@ impl Diagnostic {
     /// A warning at a place in the source.
     pub fn warning(span: Span, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    pub(crate) fn remark(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Remark, ..Self::error(span, message) }
     }
 
     /// An error with no place in the source.

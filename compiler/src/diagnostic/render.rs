@@ -31,6 +31,7 @@ impl Diagnostic {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
+            Severity::Remark => Level::INFO.with_name("remark"),
         };
         let mut main = Group::with_title(level.primary_title(shorten(&self.message)));
         for labels in self.excerpts(sources) {

@@ -4,6 +4,7 @@
 mod in_process;
 mod input;
 mod object;
+mod loops;
 mod options;
 mod output;
 mod report;
@@ -29,6 +30,7 @@ use crate::source::Sources;
 use crate::target::{Manifest, Runtime, Target};
 use crate::{ir, limits};
 use input::Input;
+use loops::Loops;
 use output::Staged;
 
 /// A build that succeeded.
@@ -165,7 +167,9 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
     loaders.iter().try_for_each(|(path, _)| link::loader::check_replaceable(path))?;
     let wants = |emit| outputs.iter().any(|output| output.emit == emit);
 
-    let entry = if options.tests { Entry::Tests } else { Entry::Main };
+    // A module has no main to look at, so its text forms show its exports.
+    let shows_exports = checked.is_module() && !wants(Emit::Executable) && !wants(Emit::Object);
+    let entry = if options.tests { Entry::Tests } else if shows_exports { Entry::Exports } else { Entry::Main };
     let mut program = timed(&mut times.ir, || lower(&checked, entry, sources))?;
     let uses_sdl = program.entry_points().any(|name| name.starts_with("sdl_"));
     if uses_sdl && asked.runtime == Runtime::Wasm {
@@ -176,21 +180,25 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
     target.sdl = uses_sdl;
     timed(&mut times.optimization, || crate::passes::optimize(&mut program, options.level));
 
-    let (mut generated, mut remarks) = (Vec::new(), Vec::new());
-    let mut linker = None;
-    if outputs.iter().any(|output| output.emit != Emit::Ir) {
+    let mut settings = settings(&target, input, &outputs, options)?;
+    if entry == Entry::Exports {
+        settings.linkage = Linkage::Hosted("chuchu".into());
+    }
+    let wants_loops = options.remarks || wants(Emit::Plan);
+    let loops = if wants_loops { Loops::of(&checked, sources, options, &settings)? } else { Loops::default() };
+    let (mut generated, mut linker) = (Vec::new(), None);
+    if !settings.artifacts.is_empty() {
         timed(&mut times.target_setup, llvm::library::load)?;
         if wants(Emit::Executable) {
             let announce = |flavor: &Flavor| options.announce_runtime.iter().for_each(|announce| announce(flavor));
             linker = Some(timed(&mut times.target_setup, || Linker::find(&target, &announce))?);
         }
-        let settings = settings(&target, input, &outputs, options)?;
         let code = crate::llvm::generate_program(&program, sources, &settings)?;
         times.target_setup += code.setup_time;
         times.ir += code.ir_time;
         times.optimization += code.optimization_time;
         times.object += code.emission_time;
-        (generated, remarks) = (code.artifacts, code.remarks);
+        generated = code.artifacts;
     }
 
     let mut artifacts = generated.into_iter();
@@ -198,6 +206,7 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
     for Output { emit, path } in &outputs {
         let bytes = match emit.artifact() {
             Some(_) => artifacts.next().expect("one was asked for with each output"),
+            None if *emit == Emit::Plan => loops.plans.clone().into_bytes(),
             None => program.to_string().into_bytes(),
         };
         let stage = Staged::beside(path)?;
@@ -222,7 +231,7 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
     let titles = checked.tests.iter().filter(|_| options.tests);
     let tests = titles.map(|id| checked.functions[id.0 as usize].name.clone()).collect();
     times.total = start.elapsed();
-    Ok(Built { warnings, times, target, tests, remarks })
+    Ok(Built { warnings, times, target, tests, remarks: loops.remarks })
 }
 
 fn cannot_link(output: &Path) -> impl FnOnce(link::Error) -> link::Error {
@@ -240,11 +249,12 @@ fn front(mut input: Input) -> Result<(check::Program, Report, StageTimes), Repor
     ))
 }
 
-/// The IR of a program that has no host to call.
+/// The IR of a program, which has no host to call unless it is a module's exports.
 fn lower(checked: &check::Program, entry: Entry, sources: &Sources) -> Result<ir::Program, Report> {
     let program = crate::ir::lower(checked, entry);
     let errors: Vec<_> = program
         .externs()
+        .filter(|_| entry != Entry::Exports)
         .map(|(name, span)| {
             Diagnostic::error(span, format!("a standalone program cannot call the `extern` function `{name}`"))
                 .help("give it a body, or build this file with chuchu-build and write the function in Rust")
@@ -270,7 +280,6 @@ fn settings(
     Ok(llvm::Options {
         level: options.level,
         vectorize: options.vectorize,
-        remarks: options.remarks,
         debug_root: options.debug.then(|| debug_root(folder_of(input))),
         artifacts,
         ..llvm::Options::new(machine, Linkage::Standalone)

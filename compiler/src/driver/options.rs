@@ -17,6 +17,8 @@ pub struct BuildOptions {
     pub vectorize: bool,
     /// Whether to say what became of each loop, in [`Built::remarks`](super::Built::remarks).
     pub remarks: bool,
+    /// The one variant whose plans [`Emit::Plan`] gives, such as `avx2` or `baseline`.
+    pub variant: Option<String>,
     /// Whether to use all that this machine's CPU has, so that the program may not run on another.
     pub native_cpu: bool,
     /// Whether the executable runs the `test` blocks in place of the top-level statements.
@@ -43,6 +45,7 @@ impl Default for BuildOptions {
             debug: false,
             vectorize: true,
             remarks: false,
+            variant: None,
             native_cpu: false,
             tests: false,
             emit: Emit::Executable,
@@ -62,6 +65,8 @@ pub enum Emit {
     LlvmIr,
     /// chuchu's own IR, after its passes. This needs no LLVM.
     Ir,
+    /// The vectoriser's plan for each loop.
+    Plan,
 }
 
 impl Emit {
@@ -71,7 +76,7 @@ impl Emit {
             Self::Executable | Self::Object => Some(Artifact::Object),
             Self::Assembly => Some(Artifact::Assembly),
             Self::LlvmIr => Some(Artifact::LlvmIr),
-            Self::Ir => None,
+            Self::Ir | Self::Plan => None,
         }
     }
 }

@@ -1,11 +1,12 @@
 //! The loop that runs steps: jumps, calls and returns.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 
 use chuchu_runtime::FailureKind;
 
 use super::memory::Slot;
-use super::steps::{Step, flatten};
+use super::steps::{Placed, Step, flatten};
 use super::{Fallible, Machine};
 use crate::check::tree::Origin;
 use crate::ir::{Argument, For, Function, FunctionId, Input, LocalId, Role};
@@ -16,104 +17,132 @@ use crate::source::Span;
 const MOST_CALLS: usize = 1 << 19;
 const MOST_SLOTS: usize = 1 << 23;
 
-/// A call that is waiting for another.
+#[derive(Clone, Copy)]
+pub(super) struct Failure {
+    pub kind: FailureKind,
+    pub site: Span,
+}
+
+/// One call.
+#[derive(Clone, Copy)]
 struct Frame<'a, 's> {
-    function: &'a Function,
-    steps: &'s [(Step<'a>, Span)],
-    /// The step after the call.
+    id: FunctionId,
+    steps: &'s [Placed<'a>],
     next: usize,
     base: usize,
+    /// The caller's local that gets its value.
     receiver: Option<LocalId>,
 }
 
+impl<'a> Frame<'a, '_> {
+    /// The step that is running, or that has called.
+    fn current(&self) -> &Placed<'a> {
+        &self.steps[self.next - 1]
+    }
+
+    fn jump_if(&mut self, condition: bool, target: usize) -> Fallible {
+        if condition {
+            self.next = target;
+        }
+        Ok(())
+    }
+}
+
 impl<'a> Machine<'a> {
-    pub(super) fn run(&mut self, start: FunctionId) -> Result<(), (FailureKind, Span)> {
+    pub(super) fn run(&mut self, start: FunctionId) -> Result<(), Failure> {
         let program = self.program;
         let flattened: Vec<_> = program.functions.iter().map(|_| OnceCell::new()).collect();
         let steps_of = |id: FunctionId| &flattened[id.0 as usize].get_or_init(|| flatten(program.function(id)))[..];
-        let mut callers: Vec<Frame<'a, '_>> = Vec::new();
-        let (mut steps, mut next) = (steps_of(start), 0);
+        let (mut callers, mut frame) = (Vec::new(), Frame { id: start, steps: steps_of(start), next: 0, base: 0, receiver: None });
+        // For each call's base and handler, the failure of the earliest step that has come to it.
+        let mut caught: HashMap<(usize, usize), (usize, Failure)> = HashMap::new();
         self.memory.slots.resize(self.function.locals.len(), Slot::empty());
 
-        let kind = loop {
-            let step = &steps[next].0;
-            next += 1;
-            let mut outcome = Ok(());
-            match *step {
-                Step::Do(statement) => outcome = self.execute(statement),
-                Step::Forget(local) => *self.memory.slot(local) = Slot::empty(),
-                Step::Apply { to, op, operands, length } => outcome = self.apply(to, op, operands, length),
-                Step::Drain(expression) => outcome = self.drain(expression),
-                Step::Jump(target) => next = target,
-                Step::JumpUnless(condition, target) => {
-                    if !self.memory.number(condition).is_true() {
-                        next = target;
-                    }
-                }
-                Step::FirstRound(counted, end) => {
-                    if !self.start_round(counted, self.memory.number(counted.from).as_integer()) {
-                        next = end;
-                    }
-                }
-                Step::NextRound(counted, top) => {
-                    let [counter, step] = [counted.counter.into(), counted.step].map(|n| self.memory.number(n));
-                    if self.start_round(counted, counter.as_integer() + step.as_integer()) {
-                        next = top;
-                    }
-                }
-                Step::Call { to, function: id, arguments } => {
-                    let callee = program.function(id);
-                    if callee.body.is_none() {
-                        outcome = self.call_runtime(to, callee, arguments);
-                    } else if callers.len() >= MOST_CALLS || self.memory.slots.len() > MOST_SLOTS {
-                        break FailureKind::StackOverflow;
-                    } else {
-                        let base = self.memory.slots.len();
-                        if let Err(kind) = self.push_arguments(callee, arguments) {
-                            break kind;
-                        }
-                        callers.push(Frame {
-                            function: self.function,
-                            steps,
-                            next,
-                            base: self.memory.base,
-                            receiver: to,
-                        });
+        while self.spend(1).is_ok() {
+            let step = &frame.steps[frame.next].step;
+            frame.next += 1;
+            let mut rethrown = None;
+            let outcome = match *step {
+                Step::Call { to, function: id, arguments } if program.function(id).body.is_some() => {
+                    let (callee, base) = (program.function(id), self.memory.slots.len());
+                    let has_room = callers.len() < MOST_CALLS && base <= MOST_SLOTS;
+                    let passed = if has_room { self.push_arguments(callee, arguments) } else { Err(FailureKind::StackOverflow) };
+                    passed.map(|()| {
                         self.memory.slots.resize(base + callee.locals.len(), Slot::empty());
-                        (self.function, self.memory.base, steps, next) = (callee, base, steps_of(id), 0);
-                    }
+                        callers.push(std::mem::replace(&mut frame, Frame { id, steps: steps_of(id), next: 0, base, receiver: to }));
+                        self.resume(&frame);
+                    })
                 }
-                Step::TailCall(arguments) => outcome = self.restart(arguments).map(|()| next = 0),
-                Step::Return(value) => {
-                    let value = match value.map(|value| self.input(value)).transpose() {
-                        Ok(value) => value,
-                        Err(kind) => break kind,
-                    };
-                    let Some(caller) = callers.pop() else { return Ok(()) };
-                    self.memory.slots.truncate(self.memory.base);
-                    (self.function, self.memory.base) = (caller.function, caller.base);
-                    (steps, next) = (caller.steps, caller.next);
-                    if let (Some(receiver), Some(value)) = (caller.receiver, value) {
-                        self.memory.set(receiver, value);
+                Step::Return(value) => match (value.map(|value| self.input(value)).transpose(), callers.last()) {
+                    (Err(kind), _) => Err(kind),
+                    (Ok(_), None) => return Ok(()),
+                    (Ok(value), Some(_)) => {
+                        let receiver = frame.receiver;
+                        self.leave(&mut frame, &mut callers);
+                        receiver.zip(value).into_iter().for_each(|(receiver, value)| self.memory.set(receiver, value));
+                        Ok(())
                     }
+                },
+                Step::Rethrow(handler) => {
+                    rethrown = caught.remove(&(frame.base, handler)).map(|(_, failure)| failure);
+                    rethrown.map_or(Ok(()), |failure| Err(failure.kind))
                 }
-            }
-            if let Err(kind) = outcome {
-                break kind;
-            }
-        };
+                Step::Call { to, function, arguments } => self.call_runtime(to, program.function(function), arguments),
+                Step::TailCall(arguments) => self.restart(arguments).map(|()| frame.next = 0),
+                Step::Do(statement) => self.execute(statement),
+                Step::Apply { to, op, operands, length } => self.apply(to, op, operands, length),
+                Step::Drain(expression) => self.drain(expression),
+                Step::Forget(local) => {
+                    *self.memory.slot(local) = Slot::empty();
+                    continue;
+                }
+                Step::Jump(target) => frame.jump_if(true, target),
+                Step::JumpUnless(condition, target) => frame.jump_if(!self.memory.number(condition).is_true(), target),
+                Step::FirstIteration(counted, end) => {
+                    self.enter_loop(frame.id, counted);
+                    frame.jump_if(!self.start_iteration(counted, self.memory.number(counted.from).as_integer()), end)
+                }
+                Step::Blocks(..) if self.vectors.is_none() => continue,
+                Step::Blocks(counted, end) => {
+                    let counter = self.run_blocks(frame.id, counted);
+                    frame.jump_if(!self.start_iteration(counted, counter), end)
+                }
+                Step::NextIteration(counted, top) => {
+                    let [counter, step] = [counted.counter.into(), counted.step].map(|n| self.memory.number(n));
+                    frame.jump_if(self.start_iteration(counted, counter.as_integer() + step.as_integer()), top)
+                }
+            };
+            let Err(kind) = outcome else { continue };
 
-        let mut site = steps[next - 1].1;
-        if self.function.origin == Origin::Standard
-            && let Some(user) = callers.iter().rfind(|frame| frame.function.origin == Origin::User)
-        {
-            site = user.steps[user.next - 1].1;
+            let failure = rethrown.unwrap_or_else(|| {
+                let user = callers.iter().chain([&frame]).rfind(|it| program.function(it.id).origin == Origin::User);
+                Failure { kind, site: user.unwrap_or(&frame).current().site }
+            });
+            while frame.current().handler.is_none() && !callers.is_empty() {
+                self.leave(&mut frame, &mut callers);
+            }
+            let handler = frame.current().handler.ok_or(failure)?;
+            let earliest = caught.entry((frame.base, handler)).or_insert((frame.next, failure));
+            if frame.next < earliest.0 {
+                *earliest = (frame.next, failure);
+            }
+            frame.next = handler;
         }
-        Err((kind, site))
+        Ok(())
+    }
+
+    fn resume(&mut self, frame: &Frame) {
+        (self.function, self.memory.base) = (self.program.function(frame.id), frame.base);
+    }
+
+    fn leave<'s>(&mut self, frame: &mut Frame<'a, 's>, callers: &mut Vec<Frame<'a, 's>>) {
+        self.memory.slots.truncate(frame.base);
+        *frame = callers.pop().expect("it has a caller");
+        self.resume(frame);
     }
 
     /// Sets a loop's counter, unless the value is past the loop's end.
-    fn start_round(&mut self, counted: &For, value: i128) -> bool {
+    fn start_iteration(&mut self, counted: &For, value: i128) -> bool {
         let end = self.memory.number(counted.to);
         let upwards = self.memory.number(counted.step).as_integer() > 0;
         let runs = if upwards { value < end.as_integer() } else { value > end.as_integer() };

@@ -159,6 +159,18 @@ impl Memory {
         Slot::Reference(Box::new(Reference { root, path, window: self.narrow(window, part) }))
     }
 
+    /// Points a view at a copy of its elements, if it starts before the target in the same array.
+    pub(super) fn detach(&mut self, view: LocalId, target: &Part) {
+        let [from, to] = [&view.into(), target].map(|part| {
+            let Slot::Reference(reference) = self.refer(part) else { unreachable!("it makes a reference") };
+            let slot = if let Root::Slot(slot) = reference.root { Some(slot) } else { None };
+            ((slot, reference.path), self.read_part(part).range().start)
+        });
+        if from.0 == to.0 && from.1 < to.1 {
+            *self.slot(view) = Slot::constant(self.read_local(view).to_value());
+        }
+    }
+
     /// A place, for writing. Whatever holds it stops being shared.
     pub(super) fn write(&mut self, place: &Place) -> &mut Value {
         let mut path = mem::take(&mut self.path);

@@ -11,6 +11,9 @@ use super::{Fallible, Machine};
 use crate::ir::{Input, LocalId, Source, Statement, Test};
 use crate::model::{Comparison, Number, Op, Type, Value};
 
+/// An allocation costs no more than this, so that a run with no budget never ends for want of one.
+const MOST_CHARGED: usize = u32::MAX as usize;
+
 impl Machine<'_> {
     pub(super) fn execute(&mut self, statement: &Statement) -> Fallible {
         let memory = &mut self.memory;
@@ -20,7 +23,7 @@ impl Machine<'_> {
                 let result = match operands[..] {
                     [a] => op.evaluate(&[memory.number(a)]),
                     [a, b] => op.evaluate(&[memory.number(a), memory.number(b)]),
-                    _ => unreachable!("only passes make {op:?}"),
+                    _ => op.evaluate(&[0, 1, 2].map(|position| memory.number(operands[position]))),
                 };
                 assert!(check.is_some() || result.is_ok(), "an unchecked {op:?} failed");
                 memory.set_number(*to, result?);
@@ -46,9 +49,14 @@ impl Machine<'_> {
             Statement::Unshare { array, .. } => self.unshare(array)?,
             Statement::Allocate { to, length, .. } => {
                 let (length, zero) = (memory.size(*length), self.zero_element(to)?);
+                self.spend(length.min(MOST_CHARGED))?;
                 *self.memory.write(to) = filled(zero, length)?;
             }
-            Statement::Grow { array, extra, .. } => self.grow(array, *extra)?,
+            Statement::Grow { array, extra, .. } => {
+                self.spend(self.memory.size(*extra).min(MOST_CHARGED))?;
+                self.grow(array, *extra)?;
+            }
+            Statement::Detach { view, target, .. } => memory.detach(*view, target),
             Statement::Trim { array, range, .. } => self.trim(array, *range),
             Statement::Swap { array, first, second } => {
                 let (first, second) = (memory.size(*first), memory.size(*second));
@@ -82,7 +90,7 @@ impl Machine<'_> {
                 memory.set_number(*to, Number::int(code.into()));
             }
             Statement::Fail { reason, .. } => return Err(self.explain(reason)),
-            _ => unreachable!("only passes make {statement:?}, or it is a step of its own"),
+            _ => unreachable!("{statement:?} is a step of its own"),
         }
         Ok(())
     }

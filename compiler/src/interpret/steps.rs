@@ -1,7 +1,7 @@
 //! A function's body as a list of steps with jumps, so that running it needs none of the interpreter's own stack.
 
 use crate::ir::{Argument, Block, Element, Elementwise, For, Function, FunctionId, Input, Label, LocalId, Operand};
-use crate::ir::{Sink, Stage, Statement};
+use crate::ir::{LoopKind, Sink, Stage, Statement};
 use crate::model::Op;
 use crate::source::Span;
 
@@ -19,10 +19,12 @@ pub(super) enum Step<'a> {
     Drain(&'a Elementwise),
     Jump(usize),
     JumpUnless(Operand, usize),
-    /// Starts the counter, or jumps past a loop that has no rounds.
-    FirstRound(&'a For, usize),
-    /// Steps the counter and jumps back, if there is another round.
-    NextRound(&'a For, usize),
+    /// Starts the counter, or jumps past a loop that has no iterations.
+    FirstIteration(&'a For, usize),
+    /// Runs the loop's plan, if it has one, and jumps past the loop if that has finished it.
+    Blocks(&'a For, usize),
+    /// Steps the counter and jumps back, if there is another iteration.
+    NextIteration(&'a For, usize),
     Call {
         to: Option<LocalId>,
         function: FunctionId,
@@ -30,10 +32,19 @@ pub(super) enum Step<'a> {
     },
     TailCall(&'a [Argument]),
     Return(Option<&'a Input>),
+    /// Fails as a step did whose handler is this one, if any did.
+    Rethrow(usize),
 }
 
-/// Each step of a function, with where a failure of it is reported.
-pub(super) fn flatten(function: &Function) -> Vec<(Step<'_>, Span)> {
+pub(super) struct Placed<'a> {
+    pub step: Step<'a>,
+    /// Where a failure of it is reported.
+    pub site: Span,
+    /// Where control goes after a failure, which is kept for a [`Step::Rethrow`].
+    pub handler: Option<usize>,
+}
+
+pub(super) fn flatten(function: &Function) -> Vec<Placed<'_>> {
     let mut flattener = Flattener { steps: Vec::new(), line: function.span, owned: Vec::new(), loops: Vec::new() };
     if let Some(body) = &function.body {
         flattener.block(body);
@@ -43,7 +54,7 @@ pub(super) fn flatten(function: &Function) -> Vec<(Step<'_>, Span)> {
 }
 
 struct Flattener<'a> {
-    steps: Vec<(Step<'a>, Span)>,
+    steps: Vec<Placed<'a>>,
     /// The source statement, for running out of memory where native code would not.
     line: Span,
     owned: Vec<LocalId>,
@@ -59,21 +70,25 @@ struct Loop {
 
 impl<'a> Flattener<'a> {
     fn push(&mut self, step: Step<'a>, site: Option<Span>) -> usize {
-        self.steps.push((step, site.unwrap_or(self.line)));
+        self.steps.push(Placed { step, site: site.unwrap_or(self.line), handler: None });
         self.steps.len() - 1
     }
 
     /// Points a jump at the next step.
     fn land(&mut self, jump: usize) {
         let here = self.steps.len();
-        if let Step::Jump(target) | Step::JumpUnless(_, target) | Step::FirstRound(_, target) = &mut self.steps[jump].0
-        {
+        if let Step::Jump(target) | Step::JumpUnless(_, target) | Step::FirstIteration(_, target) | Step::Blocks(_, target) = &mut self.steps[jump].step {
             *target = here;
         }
     }
 
+    /// Gives a handler to the steps from `first` up to it that have none.
+    fn handle(&mut self, first: usize, handler: usize) {
+        self.steps[first..handler].iter_mut().for_each(|placed| _ = placed.handler.get_or_insert(handler));
+    }
+
     fn forget(&mut self, kept: usize) {
-        self.steps.extend(self.owned[kept..].iter().map(|&local| (Step::Forget(local), self.line)));
+        self.steps.extend(self.owned[kept..].iter().map(|&local| Placed { step: Step::Forget(local), site: self.line, handler: None }));
     }
 
     fn block(&mut self, block: &'a Block) {
@@ -84,7 +99,7 @@ impl<'a> Flattener<'a> {
     }
 
     /// A loop's body, then the step that `again` makes of where the body starts.
-    fn rounds(&mut self, label: Label, body: &'a Block, again: impl FnOnce(usize) -> Step<'a>) {
+    fn iterations(&mut self, label: Label, body: &'a Block, again: impl FnOnce(usize) -> Step<'a>) {
         let top = self.steps.len();
         self.loops.push(Loop { label, owned_outside: self.owned.len(), breaks: Vec::new(), continues: Vec::new() });
         self.block(body);
@@ -94,7 +109,7 @@ impl<'a> Flattener<'a> {
         breaks.into_iter().for_each(|jump| self.land(jump));
     }
 
-    fn leave_round(&mut self, label: Label, jumps: fn(&mut Loop) -> &mut Vec<usize>) {
+    fn leave_iteration(&mut self, label: Label, jumps: fn(&mut Loop) -> &mut Vec<usize>) {
         let index = self.loops.iter().rposition(|open| open.label == label).expect("the loop encloses the statement");
         self.forget(self.loops[index].owned_outside);
         let jump = self.push(Step::Jump(0), None);
@@ -119,17 +134,33 @@ impl<'a> Flattener<'a> {
     }
 
     fn statement(&mut self, statement: &'a Statement) {
-        let (step, site) = match statement {
+        let step = match statement {
             Statement::Line(span) => return self.line = *span,
             Statement::Scope(block) => return self.block(block),
             Statement::Elementwise(expression) => return self.elementwise(expression),
-            Statement::Break(label) => return self.leave_round(*label, |open| &mut open.breaks),
-            Statement::Continue(label) => return self.leave_round(*label, |open| &mut open.continues),
-            Statement::Loop { label, body } => return self.rounds(*label, body, Step::Jump),
+            Statement::Break(label) => return self.leave_iteration(*label, |open| &mut open.breaks),
+            Statement::Continue(label) => return self.leave_iteration(*label, |open| &mut open.continues),
+            Statement::Loop { label, body } => return self.iterations(*label, body, Step::Jump),
             Statement::For(counted) => {
-                let first = self.push(Step::FirstRound(counted, 0), None);
-                self.rounds(counted.label, &counted.body, |top| Step::NextRound(counted, top));
-                return self.land(first);
+                let first = self.push(Step::FirstIteration(counted, 0), None);
+                let blocks = self.push(Step::Blocks(counted, 0), None);
+                self.iterations(counted.label, &counted.body, |_| Step::NextIteration(counted, blocks));
+                [first, blocks].into_iter().for_each(|jump| self.land(jump));
+                if counted.kind == LoopKind::Fused {
+                    let next = self.steps.len() - 1;
+                    self.handle(blocks, next);
+                    self.push(Step::Rethrow(next), None);
+                }
+                return;
+            }
+            Statement::Attempt { body, replay } => {
+                let first = self.steps.len();
+                body.iter().for_each(|statement| self.statement(statement));
+                let past = self.push(Step::Jump(0), None);
+                self.handle(first, past + 1);
+                self.block(replay);
+                self.push(Step::Rethrow(past + 1), None);
+                return self.land(past);
             }
             Statement::If { condition, then, otherwise } => {
                 let mut past = self.push(Step::JumpUnless(*condition, 0), None);
@@ -142,28 +173,15 @@ impl<'a> Flattener<'a> {
                 }
                 return self.land(past);
             }
-            &Statement::Call { to, function, ref arguments, site } => {
-                (Step::Call { to, function, arguments }, Some(site))
-            }
-            Statement::TailCall { arguments, site } => (Step::TailCall(arguments), Some(*site)),
-            Statement::Return { value, site } => (Step::Return(value.as_ref()), Some(*site)),
+            &Statement::Call { to, function, ref arguments, .. } => Step::Call { to, function, arguments },
+            Statement::TailCall { arguments, .. } => Step::TailCall(arguments),
+            Statement::Return { value, .. } => Step::Return(value.as_ref()),
             Statement::Own(local) => {
                 self.owned.push(*local);
-                (Step::Do(statement), None)
+                Step::Do(statement)
             }
-            Statement::Compute { check, .. } => (Step::Do(statement), *check),
-            Statement::Require { site, .. }
-            | Statement::Copy { site, .. }
-            | Statement::Unshare { site, .. }
-            | Statement::Allocate { site, .. }
-            | Statement::Grow { site, .. }
-            | Statement::Trim { site, .. }
-            | Statement::Show { site, .. }
-            | Statement::ToString { site, .. }
-            | Statement::Ok { site, .. }
-            | Statement::Fail { site, .. } => (Step::Do(statement), Some(*site)),
-            _ => (Step::Do(statement), None),
+            _ => Step::Do(statement),
         };
-        self.push(step, site);
+        self.push(step, statement.site());
     }
 }

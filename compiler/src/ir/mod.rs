@@ -8,6 +8,7 @@ mod visit;
 
 pub(crate) use exposed::exposed_reads;
 pub use lower::lower;
+pub(crate) use print::{number, operation};
 pub(crate) use statement::*;
 pub(crate) use visit::{Read, assigned, ends_early, is_closed, reads, remove, size, walk, walk_mut};
 
@@ -23,6 +24,8 @@ pub enum Entry {
     Main,
     /// The entry file's exports.
     Exports,
+    /// Both of those, for looking at a file's loops.
+    MainAndExports,
     /// The `test` blocks.
     Tests,
 }
@@ -69,6 +72,8 @@ pub(crate) struct Local {
     pub role: Role,
     /// The variable that it stands for, and its declaration.
     pub name: Option<(String, Span)>,
+    /// For a temporary, the expression that it was made for.
+    pub expression: Option<Span>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,8 +125,14 @@ impl Function {
     }
 
     pub(crate) fn add_local(&mut self, ty: Type, role: Role) -> LocalId {
-        self.locals.push(Local { ty, role, name: None });
+        self.locals.push(Local { ty, role, name: None, expression: None });
         LocalId(self.locals.len() as u32 - 1)
+    }
+
+    /// The expression whose value a temporary holds.
+    pub(crate) fn span_of(&self, operand: Operand) -> Option<Span> {
+        let Operand::Local(local) = operand else { return None };
+        self.local(local).expression
     }
 
     pub(crate) fn add_scalar(&mut self, ty: Scalar) -> LocalId {

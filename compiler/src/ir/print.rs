@@ -26,7 +26,7 @@ fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) ->
     items.into_iter().map(show).collect::<Vec<_>>().join(", ")
 }
 
-fn number(number: Number) -> String {
+pub(crate) fn number(number: Number) -> String {
     match number.ty() {
         Scalar::Bool => number.is_true().to_string(),
         ty if ty.is_float() => format!("{:?}", number.as_float()),
@@ -56,7 +56,11 @@ fn symbol(comparison: Comparison) -> &'static str {
     }
 }
 
-fn operation(op: Op, operands: Vec<String>, check: Option<Span>) -> String {
+fn checked(op: Op, operands: Vec<String>, check: Option<Span>) -> String {
+    format!("{}{}", if check.is_some() { "checked " } else { "" }, operation(op, operands))
+}
+
+pub(crate) fn operation(op: Op, operands: Vec<String>) -> String {
     let name = match op {
         Op::Compare(comparison) => return format!("{} {} {}", operands[0], symbol(comparison), operands[1]),
         Op::Math(function) => function.name().to_owned(),
@@ -65,7 +69,7 @@ fn operation(op: Op, operands: Vec<String>, check: Option<Span>) -> String {
         }
         _ => format!("{op:?}").to_lowercase(),
     };
-    format!("{}{name} {}", if check.is_some() { "checked " } else { "" }, operands.join(", "))
+    format!("{name} {}", operands.join(", "))
 }
 
 impl Printer<'_> {
@@ -108,7 +112,7 @@ impl Printer<'_> {
             S::Line(_) => return Ok(()),
             S::Set { value, .. } => self.operand(value),
             S::Compute { op, operands, check, .. } => {
-                operation(*op, operands.iter().map(|operand| self.operand(operand)).collect(), *check)
+                checked(*op, operands.iter().map(|operand| self.operand(operand)).collect(), *check)
             }
             S::Require { test: Test::Compare(comparison, a, b), failure, .. } => {
                 format!("require {} {} {} else {failure:?}", self.operand(a), symbol(*comparison), self.operand(b))
@@ -189,7 +193,7 @@ impl Printer<'_> {
                 Stage::Setup(block) => block.iter().try_for_each(|statement| self.statement(statement))?,
                 Stage::Apply { to, op, operands, check, .. } => {
                     let operands = operands.iter().map(|operand| self.element(operand)).collect();
-                    self.line(&format!("each {} = {}", self.typed(*to), operation(*op, operands, *check)))?;
+                    self.line(&format!("each {} = {}", self.typed(*to), checked(*op, operands, *check)))?;
                 }
             }
         }
@@ -198,7 +202,7 @@ impl Printer<'_> {
             Sink::Store { target, .. } => format!("each {} = {result}", self.part(target)),
             Sink::Sum { to, .. } => format!("{} = sum {result}", self.typed(*to)),
             Sink::LaneSum { to } => format!("{} = lane_sum {result}", self.typed(*to)),
-            Sink::Extreme { to, op } => format!("{} = {}", self.typed(*to), operation(*op, vec![result], None)),
+            Sink::Extreme { to, op } => format!("{} = {}", self.typed(*to), checked(*op, vec![result], None)),
         })
     }
 

@@ -296,8 +296,8 @@ pub(crate) struct For {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LoopKind {
     Plain,
-    /// Only passes make it, from an array expression. No round reads what another writes. A failure ends only its round;
-    /// after the last, the one reported is that of the earliest statement, in the earliest round.
+    /// Only passes make it, from an array expression. No iteration reads what another writes. A failure ends only its iteration;
+    /// after the last, the one reported is that of the earliest statement, in the earliest iteration.
     Fused,
 }
 

@@ -63,6 +63,28 @@ impl Statement {
         )
     }
 
+    /// Where a failure of it is reported, if it can have one.
+    pub(crate) fn site(&self) -> Option<Span> {
+        match self {
+            Self::Compute { check, .. } => *check,
+            Self::Require { site, .. }
+            | Self::Copy { site, .. }
+            | Self::Unshare { site, .. }
+            | Self::Allocate { site, .. }
+            | Self::Grow { site, .. }
+            | Self::Trim { site, .. }
+            | Self::Show { site, .. }
+            | Self::ToString { site, .. }
+            | Self::Ok { site, .. }
+            | Self::Call { site, .. }
+            | Self::TailCall { site, .. }
+            | Self::Return { site, .. }
+            | Self::Fail { site, .. }
+            | Self::Detach { site, .. } => Some(*site),
+            _ => None,
+        }
+    }
+
     /// The local that it gives a whole new value or points elsewhere.
     pub(crate) fn defined(&self) -> Option<LocalId> {
         match self {
@@ -300,7 +322,7 @@ pub(crate) fn is_closed(block: &[Statement]) -> bool {
     stays_within(block, None)
 }
 
-/// Whether a loop can be left before its last round, other than by failing.
+/// Whether a loop can be left before its last iteration, other than by failing.
 pub(crate) fn ends_early(counted: &For) -> bool {
     !stays_within(&counted.body, Some(counted.label))
 }

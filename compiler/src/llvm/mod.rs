@@ -12,5 +12,8 @@ mod options;
 mod processor;
 
 pub use error::{Attempt, Error};
-pub use generate::generate_program;
-pub use options::{Artifact, Export, Generated, Import, Linkage, Machine, OptLevel, Options, Remark, Variant};
+pub use generate::{generate_program, processors};
+pub use options::{Artifact, Export, Generated, Import, Linkage, Machine, Options, Variant};
+
+pub use crate::passes::OptLevel;
+pub use crate::vector::Remark;

@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::passes::OptLevel;
+use crate::vector::Remark;
+
 /// A processor and its ABI, in LLVM's terms.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -90,19 +93,6 @@ impl Variant {
     }
 }
 
-/// How hard to optimise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum OptLevel {
-    O0,
-    O1,
-    #[default]
-    O2,
-    O3,
-    /// Cargo's `"s"` and `"z"`.
-    Size,
-}
-
 /// How the outside finds the functions that it can call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -153,6 +143,10 @@ impl Options {
             artifacts: vec![Artifact::Object],
         }
     }
+
+    pub(crate) fn vectorizes(&self) -> bool {
+        self.vectorize && self.level.is_tuned()
+    }
 }
 
 /// The result of code generation.
@@ -171,23 +165,6 @@ pub struct Generated {
     pub ir_time: Duration,
     pub optimization_time: Duration,
     pub emission_time: Duration,
-}
-
-/// What became of one loop. It prints as `path:line:column: text`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Remark {
-    pub path: String,
-    pub line: u32,
-    pub column: u32,
-    /// Whether it was vectorised and which checks remain, or why it was not.
-    pub text: String,
-}
-
-impl std::fmt::Display for Remark {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}:{}:{}: {}", self.path, self.line, self.column, self.text)
-    }
 }
 
 /// A slot of the context's table.

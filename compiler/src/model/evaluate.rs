@@ -31,6 +31,16 @@ impl Op {
         }
     }
 
+    /// The operation that wraps around where this one overflows.
+    pub(crate) fn wrapping(self) -> Option<Self> {
+        let pairs = [
+            (Self::Add, Self::WrappingAdd),
+            (Self::Subtract, Self::WrappingSubtract),
+            (Self::Multiply, Self::WrappingMultiply),
+        ];
+        pairs.into_iter().find_map(|(checked, wrapping)| (checked == self).then_some(wrapping))
+    }
+
     pub(crate) fn evaluate(self, operands: &[Number]) -> Result<Number, FailureKind> {
         let first = operands[0];
         let second = operands.get(1).copied().unwrap_or(first);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::{Comparison, Number};
 use crate::source::Span;
 
 /// A number type, or `bool`.
@@ -48,6 +49,39 @@ impl Scalar {
             Self::I32 | Self::U32 | Self::F32 => 32,
             Self::I64 | Self::U64 | Self::F64 => 64,
         }
+    }
+
+    /// Its size in memory.
+    pub(crate) fn bytes(self) -> u64 {
+        self.bits().div_ceil(8).into()
+    }
+
+    /// The unsigned integer type of 8, 16, 32 or 64 bits.
+    pub(crate) fn unsigned(bits: u32) -> Self {
+        [Self::U8, Self::U16, Self::U32, Self::U64][bits.ilog2() as usize - 3]
+    }
+
+    /// The integer type of this one's sign, and of 8, 16, 32 or 64 bits.
+    pub(crate) fn with_bits(self, bits: u32) -> Self {
+        let signed = [Self::I8, Self::I16, Self::I32, Self::I64][bits.ilog2() as usize - 3];
+        if self.is_signed() { signed } else { Self::unsigned(bits) }
+    }
+
+    /// The bits of a float's significand.
+    pub(crate) fn digits(self) -> u32 {
+        if self == Self::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS }
+    }
+
+    /// The two comparisons that a float of this type passes if it converts to the integer type `to`.
+    pub(crate) fn convertible_to(self, to: Self) -> [(Comparison, Number); 2] {
+        let bound = |value: i128| Number::float(self, value as f64);
+        // The greatest value plus one is a power of two. Where one below the least is not a float, none lies between.
+        let above = if to.is_signed() && to.bits() > self.digits() {
+            (Comparison::GreaterOrEqual, bound(to.least()))
+        } else {
+            (Comparison::Greater, bound(to.least() - 1))
+        };
+        [above, (Comparison::Less, bound(to.greatest() + 1))]
     }
 
     pub(crate) fn is_float(self) -> bool {

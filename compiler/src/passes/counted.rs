@@ -1,4 +1,4 @@
-//! Turns a `while` loop that only counts into a `for` loop, which has a known number of rounds.
+//! Turns a `while` loop that only counts into a `for` loop, which has a known number of iterations.
 
 use crate::ir::*;
 use crate::model::{Comparison, Op, Scalar};
@@ -21,7 +21,7 @@ struct Count {
     comparison: Comparison,
     limit: Operand,
     step: i64,
-    /// The position of the comparison. What precedes it gives the same values in every round.
+    /// The position of the comparison. What precedes it gives the same values in every iteration.
     test: usize,
     span: Span,
 }
@@ -112,15 +112,15 @@ impl Count {
         });
         let (mut from, mut to, mut step) = (start.into(), self.limit, Operand::int(self.step));
         if matches!(self.comparison, Comparison::LessOrEqual | Comparison::GreaterOrEqual) {
-            // One past the limit may not exist, so rounds are counted. No program lasts until that count saturates.
-            let [distance, rounds, round] = [(); 3].map(|()| function.add_scalar(ty));
+            // One past the limit may not exist, so iterations are counted. No program lasts until that count saturates.
+            let [distance, iterations, iteration] = [(); 3].map(|()| function.add_scalar(ty));
             let (ends, op) = if self.step > 0 { ([to, from], Op::Add) } else { ([from, to], Op::Subtract) };
             let compute =
                 |to, op, operands: [Operand; 2]| Statement::Compute { to, op, operands: operands.into(), check: None };
             block.push(compute(distance, Op::SaturatingSubtract, ends));
-            block.push(compute(rounds, Op::SaturatingAdd, [distance.into(), Operand::int(1)]));
-            body.insert(0, compute(counter, op, [from, round.into()]));
-            (counter, from, to, step) = (round, Operand::int(0), rounds.into(), Operand::int(1));
+            block.push(compute(iterations, Op::SaturatingAdd, [distance.into(), Operand::int(1)]));
+            body.insert(0, compute(counter, op, [from, iteration.into()]));
+            (counter, from, to, step) = (iteration, Operand::int(0), iterations.into(), Operand::int(1));
         }
         block.push(Statement::For(For {
             label,

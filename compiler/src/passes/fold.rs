@@ -165,7 +165,7 @@ impl Folding<'_> {
 }
 
 /// The part of a constant that a path of constants leads to.
-pub(super) fn select<'v>(value: &'v Value, path: &[Projection]) -> Option<&'v Value> {
+pub(crate) fn select<'v>(value: &'v Value, path: &[Projection]) -> Option<&'v Value> {
     path.iter().try_fold(value, |value, projection| match (value, projection) {
         (Value::Record(fields), Projection::Field(field)) => fields.get(*field),
         (Value::Array(elements), Projection::Index(index)) => elements.get(usize::try_from(index.integer()?).ok()?),

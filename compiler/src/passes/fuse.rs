@@ -42,8 +42,8 @@ struct Operator {
     reached: LocalId,
 }
 
-/// One round of a loop: its counter, and the local that holds each operator's result.
-struct Round {
+/// One iteration of a loop: its counter, and the local that holds each operator's result.
+struct Iteration {
     counter: LocalId,
     results: HashMap<LocalId, LocalId>,
 }
@@ -62,10 +62,10 @@ fn can_fail(block: &[Statement]) -> bool {
 impl Fusing<'_> {
     fn expand(&mut self, array: Elementwise, out: &mut Block, records: &[Record]) {
         let operators = self.set_up(array.stages, out);
-        let mut round = self.round();
+        let mut iteration = self.iteration();
         let mut body = Vec::new();
-        operators.iter().for_each(|operator| self.apply(operator, &mut round, &mut body));
-        let (element, counter) = (self.element(array.result, &round, &mut body), round.counter);
+        operators.iter().for_each(|operator| self.apply(operator, &mut iteration, &mut body));
+        let (element, counter) = (self.element(array.result, &iteration, &mut body), iteration.counter);
         let (mut before, mut after) = (Vec::new(), Vec::new());
         let mut accumulate = |to: LocalId, start: Number, op, check| {
             before.push(Statement::Set { to, value: start.into() });
@@ -142,38 +142,38 @@ impl Fusing<'_> {
 
     /// Runs the operators that were reached, for their checks alone.
     fn replay(&mut self, operators: &[Operator]) -> Block {
-        let (mut round, mut replay, mut body) = (self.round(), Vec::new(), Vec::new());
+        let (mut iteration, mut replay, mut body) = (self.iteration(), Vec::new(), Vec::new());
         let mut longest = Operand::int(0);
         let checked = operators.iter().rposition(|operator| operator.check.is_some()).map_or(0, |last| last + 1);
         for operator in &operators[..checked] {
             longest = self.compute(Op::Max, vec![longest, operator.reached.into()], &mut replay);
-            let within = vec![round.counter.into(), operator.reached.into()];
+            let within = vec![iteration.counter.into(), operator.reached.into()];
             let (condition, mut then) = (self.compute(Op::Compare(Comparison::Less), within, &mut body), Vec::new());
-            self.apply(operator, &mut round, &mut then);
+            self.apply(operator, &mut iteration, &mut then);
             body.push(Statement::If { condition, then, otherwise: Vec::new() });
         }
-        replay.push(self.count(round.counter, longest, body, LoopKind::Fused));
+        replay.push(self.count(iteration.counter, longest, body, LoopKind::Fused));
         replay
     }
 
-    fn round(&mut self) -> Round {
-        Round { counter: self.function.add_scalar(Scalar::I64), results: HashMap::new() }
+    fn iteration(&mut self) -> Iteration {
+        Iteration { counter: self.function.add_scalar(Scalar::I64), results: HashMap::new() }
     }
 
-    fn apply(&mut self, operator: &Operator, round: &mut Round, out: &mut Block) {
-        let operands = operator.operands.iter().map(|&operand| self.element(operand, round, out)).collect();
+    fn apply(&mut self, operator: &Operator, iteration: &mut Iteration, out: &mut Block) {
+        let operands = operator.operands.iter().map(|&operand| self.element(operand, iteration, out)).collect();
         let to = self.function.add_scalar(self.function.scalar(operator.to));
         out.push(Statement::Compute { to, op: operator.op, operands, check: operator.check });
-        round.results.insert(operator.to, to);
+        iteration.results.insert(operator.to, to);
     }
 
-    fn element(&mut self, element: Element, round: &Round, out: &mut Block) -> Operand {
+    fn element(&mut self, element: Element, iteration: &Iteration, out: &mut Block) -> Operand {
         match element {
             Element::Scalar(operand) => operand,
-            Element::Computed(result) => round.results[&result].into(),
+            Element::Computed(result) => iteration.results[&result].into(),
             Element::Array(view) => {
                 let ty = self.function.local(view).ty.element().and_then(Type::scalar);
-                self.load(Place::from(view).at(round.counter), ty.expect("the elements are numbers"), out)
+                self.load(Place::from(view).at(iteration.counter), ty.expect("the elements are numbers"), out)
             }
         }
     }

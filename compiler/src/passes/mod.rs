@@ -3,12 +3,10 @@
 mod counted;
 mod dead;
 mod digits;
-mod fold;
+pub(crate) mod fold;
 pub(crate) mod fuse;
 mod handover;
-pub(crate) mod hoist;
 pub(crate) mod interval;
-pub(crate) mod kernel;
 mod last_use;
 mod ownership;
 mod ranges;
@@ -17,8 +15,27 @@ mod unshare;
 mod verify;
 
 use crate::ir::{Block, Function, Program};
-use crate::llvm::OptLevel;
 use crate::model::Record;
+
+/// How hard to optimise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OptLevel {
+    O0,
+    O1,
+    #[default]
+    O2,
+    O3,
+    /// Cargo's `"s"` and `"z"`.
+    Size,
+}
+
+impl OptLevel {
+    /// Whether speed is worth more code: vector loops, their variants and aligned loops.
+    pub(crate) fn is_tuned(self) -> bool {
+        matches!(self, Self::O2 | Self::O3)
+    }
+}
 
 /// Prepares a program for code generation, which needs it at every level.
 pub fn optimize(program: &mut Program, level: OptLevel) {

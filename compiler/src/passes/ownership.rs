@@ -6,7 +6,7 @@ use crate::ir::*;
 use crate::model::Type;
 
 pub(super) fn run(program: &mut Program) {
-    // Callees mostly come later, so this order settles in a round or two.
+    // Callees mostly come later, so this order settles in an iteration or two.
     while (0..program.functions.len()).rev().fold(false, |changed, index| own_kept_parameters(program, index) | changed)
     {
     }
@@ -77,7 +77,7 @@ fn own_kept_parameters(program: &mut Program, index: usize) -> bool {
         }
         _ => {}
     });
-    // A parameter that a tail call points elsewhere may look into any other, which must then outlive every round.
+    // A parameter that a tail call points elsewhere may look into any other, which must then outlive every iteration.
     kept.retain(|&local| {
         let Local { ty, role, .. } = function.local(local);
         !repoints_a_parameter && function.is_parameter(local) && *role == Role::View && ty.owns_memory(&program.records)

@@ -34,7 +34,7 @@ struct Analysis<'a> {
     trail: Vec<(LocalId, Interval)>,
     /// Each enclosing loop's counter, with an operand that it is less than.
     below: Vec<(Operand, Operand)>,
-    /// For each enclosing loop, the intervals that its variables are hoped to keep, widened where a round has left them.
+    /// For each enclosing loop, the intervals that its variables are hoped to keep, widened where an iteration has left them.
     hopes: Vec<(Label, Changes)>,
     /// Whether those hopes are still being tried, so that nothing may be rewritten.
     is_trial: bool,
@@ -164,7 +164,7 @@ impl Analysis<'_> {
                 });
                 self.merge(then, otherwise);
             }
-            Statement::Loop { label, body } => self.rounds(*label, body, None),
+            Statement::Loop { label, body } => self.iterations(*label, body, None),
             Statement::For(For { label, counter, from, to, step, body, .. }) => {
                 let (start, end, step) = (self.get(*from), self.get(*to), self.get(*step));
                 let outer = self.below.len();
@@ -175,16 +175,16 @@ impl Analysis<'_> {
                 } else if step.greatest <= 0 {
                     counts = Interval::new(counts.least, start.greatest).refine(Comparison::Greater, end);
                 }
-                self.rounds(*label, body, Some((*counter, counts)));
+                self.iterations(*label, body, Some((*counter, counts)));
                 self.below.truncate(outer);
             }
-            Statement::Break(label) | Statement::Continue(label) => self.end_round(*label),
+            Statement::Break(label) | Statement::Continue(label) => self.end_iteration(*label),
             _ => self.forget(statement.changed().iter().map(|place| place.local).chain(statement.defined())),
         }
     }
 
-    /// A loop. Each `int` that it assigns is hoped to stay as an index would, and what no round upsets is then known.
-    fn rounds(&mut self, label: Label, body: &mut [Statement], counter: Option<(LocalId, Interval)>) {
+    /// A loop. Each `int` that it assigns is hoped to stay as an index would, and what no iteration upsets is then known.
+    fn iterations(&mut self, label: Label, body: &mut [Statement], counter: Option<(LocalId, Interval)>) {
         let assigned = assigned(body);
         let is_hopeful = loop_depth(body) < HOPEFUL_DEPTH;
         let hope = |&local: &LocalId| {
@@ -194,7 +194,7 @@ impl Analysis<'_> {
         };
         let mut hopes: Changes = assigned.iter().filter_map(hope).collect();
         self.forget(assigned);
-        let mut round = |this: &mut Self, hopes: &Changes| {
+        let mut iteration = |this: &mut Self, hopes: &Changes| {
             this.hopes.push((label, hopes.clone()));
             this.branch(|this| {
                 hopes
@@ -203,13 +203,13 @@ impl Analysis<'_> {
                     .chain(counter)
                     .for_each(|(local, interval)| this.set(local, interval));
                 this.block(body);
-                this.end_round(label);
+                this.end_iteration(label);
             });
             this.hopes.pop().expect("it was pushed above").1
         };
         let was_trial = std::mem::replace(&mut self.is_trial, true);
         for attempt in 1.. {
-            let kept = if hopes.is_empty() { Changes::new() } else { round(self, &hopes) };
+            let kept = if hopes.is_empty() { Changes::new() } else { iteration(self, &hopes) };
             if kept == hopes {
                 break;
             }
@@ -218,12 +218,12 @@ impl Analysis<'_> {
         self.is_trial = was_trial;
         // A trial of an outer loop has seen this one's jumps by now, unless there was nothing to try.
         if !was_trial || hopes.is_empty() {
-            round(self, &hopes);
+            iteration(self, &hopes);
         }
         hopes.into_iter().for_each(|(local, interval)| self.set(local, interval));
     }
 
-    fn end_round(&mut self, label: Label) {
+    fn end_iteration(&mut self, label: Label) {
         let (intervals, all) = (&self.intervals, Interval::of(Scalar::I64));
         for (local, hope) in self.hopes.iter_mut().filter(|(open, _)| *open == label).flat_map(|(_, hopes)| hopes) {
             let now = intervals[local.0 as usize];

@@ -15,7 +15,7 @@ pub(super) fn run(function: &mut Function, body: &mut Block) {
     if calls.is_empty() {
         return;
     }
-    // A parameter can stay a view only while what it is given outlives every round.
+    // A parameter can stay a view only while what it is given outlives every iteration.
     let roots = Roots::of(function, body);
     while let Some(parameter) = function.parameters().find(|&parameter| {
         let is_short_lived = |arguments: &&Vec<Argument>| match &arguments[parameter.0 as usize] {

@@ -65,7 +65,7 @@ impl Hoisting<'_> {
     }
 }
 
-/// Whether the place is the same in every round.
+/// Whether the place is the same in every iteration.
 fn is_fixed(place: &Place) -> bool {
     !place.path.iter().any(|projection| matches!(projection, Projection::Index(_)))
 }

@@ -32,6 +32,15 @@ impl Lowering<'_> {
     }
 
     fn lower_toward(&mut self, expr: &Expr, home: Option<LocalId>) -> Lowered {
+        let first = self.function.locals.len();
+        let lowered = self.lower_kind(expr, home);
+        for made in &mut self.function.locals[first..] {
+            made.expression.get_or_insert(expr.span);
+        }
+        lowered
+    }
+
+    fn lower_kind(&mut self, expr: &Expr, home: Option<LocalId>) -> Lowered {
         if let Some(value) = constant(expr) {
             if let Value::Number(number) = value {
                 return Lowered::Scalar(number.into());

@@ -22,8 +22,9 @@ use crate::model::{Comparison, Op};
 /// Lowers the functions that `entry` can reach.
 pub fn lower(program: &tree::Program, entry: Entry) -> Program {
     let starts = match entry {
-        Entry::Main => std::slice::from_ref(&program.main),
+        Entry::Main => &vec![program.main],
         Entry::Exports => &program.exports,
+        Entry::MainAndExports => &[&[program.main], &program.exports[..]].concat(),
         Entry::Tests => &program.tests,
     };
     let mut reached = Reached::default();
@@ -69,7 +70,7 @@ fn lower_function(
             (false, true) => Role::View,
             (false, false) => Role::Value,
         };
-        Local { ty: variable.ty.clone(), role, name: Some((variable.name.clone(), variable.span)) }
+        Local { ty: variable.ty.clone(), role, name: Some((variable.name.clone(), variable.span)), expression: None }
     };
     let function = Function {
         name: source.name.clone(),

@@ -51,7 +51,7 @@ impl<'c> Arithmetic<'_, 'c, '_> {
         self.plain(op, ty, operands)
     }
 
-    fn overflowing(self, op: Op, ty: Scalar, a: Val<'c>, b: Val<'c>) -> (Val<'c>, Val<'c>) {
+    pub(super) fn overflowing(self, op: Op, ty: Scalar, a: Val<'c>, b: Val<'c>) -> (Val<'c>, Val<'c>) {
         let e = self.unit;
         let name = match op {
             Op::Add => "add",
@@ -85,12 +85,8 @@ impl<'c> Arithmetic<'_, 'c, '_> {
         if !ty.is_float() {
             return self.is_beyond(value, ty.least().max(to.least()), ty.greatest().min(to.greatest()));
         }
-        // The greatest value plus one is a power of two. Where one below the least is not a float, none lies between.
-        let (low, least) =
-            if to.is_signed() && to.bits() > digits(ty) { (F::ULT, to.least()) } else { (F::ULE, to.least() - 1) };
-        let beyond =
-            |predicate, bound: i128| e.compare_floats(predicate, value, e.float(value.get_type(), bound as f64));
-        e.or(beyond(low, least), beyond(F::UGE, to.greatest() + 1))
+        let [above, below] = ty.convertible_to(to).map(|(test, bound)| self.compare(test, ty, value, e.number(bound)));
+        e.not(e.and(above, below))
     }
 
     /// Whether an integer is outside a range that lies within its type's.
@@ -237,7 +233,7 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             }
             Op::Convert(to) if to.bits() < 32 => e.resize(e.cast(Opcode::FPToSI, a, e.integer(32)), to, to.bits()),
             Op::Convert(to) => e.cast(if to.is_signed() { Opcode::FPToSI } else { Opcode::FPToUI }, a, e.scalar(to)),
-            Op::Saturate(to) if to.bits() <= digits(ty) => {
+            Op::Saturate(to) if to.bits() <= ty.digits() => {
                 let limit = |value, predicate, bound| e.select(e.compare_floats(predicate, value, bound), value, bound);
                 let number = if to.is_signed() { e.select(is_nan(a), constant(0.0), a) } else { a };
                 let raised = limit(number, F::OGT, constant(to.least() as f64));
@@ -253,17 +249,17 @@ impl<'c> Arithmetic<'_, 'c, '_> {
 
     fn round(self, op: Op, ty: Scalar, value: Val<'c>) -> Val<'c> {
         let e = self.unit;
-        if self.processor.rounds && op != Op::Round {
+        if self.processor.has_rounding && op != Op::Round {
             return e.intrinsic(&format!("{op:?}").to_lowercase(), &[value]);
         }
         let constant = |number: f64| e.float(value.get_type(), number);
         let step_if = |condition, from, step| e.select(condition, e.binary(Opcode::FAdd, from, step), from);
         let magnitude = |value| e.intrinsic("fabs", &[value]);
-        let whole = if self.processor.rounds {
+        let whole = if self.processor.has_rounding {
             e.intrinsic("trunc", &[value])
         } else {
             // From this size up, floats are whole, so adding it rounds to the nearest integer.
-            let (size, large) = (magnitude(value), constant((1u64 << (digits(ty) - 1)) as f64));
+            let (size, large) = (magnitude(value), constant((1u64 << (ty.digits() - 1)) as f64));
             let nearest = e.binary(Opcode::FSub, e.binary(Opcode::FAdd, size, large), large);
             let below = step_if(e.compare_floats(F::OGT, nearest, size), nearest, constant(-1.0));
             e.select(e.compare_floats(F::OLT, size, large), e.intrinsic("copysign", &[below, value]), value)
@@ -292,9 +288,4 @@ impl<'c> Arithmetic<'_, 'c, '_> {
 
 pub(super) fn sign(ty: Scalar) -> char {
     if ty.is_signed() { 's' } else { 'u' }
-}
-
-/// The bits of a float's significand.
-fn digits(ty: Scalar) -> u32 {
-    if ty == Scalar::F32 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS }
 }

@@ -92,7 +92,7 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn compile_for(&self, function: FunctionValue<'c>, processor: usize) {
         let processor = &self.processors[processor];
         self.backend.set_features(function, processor.features);
-        if processor.vector_bits > 256 {
+        if processor.unit.vector_bits > 256 {
             // Without this, LLVM splits vectors in two for the CPUs that it thinks prefer that.
             let width = self.context.create_string_attribute("min-legal-vector-width", "512");
             function.add_attribute(AttributeLoc::Function, width);
@@ -101,8 +101,8 @@ impl<'c> Unit<'c, '_> {
 
     pub(super) fn version(&self, version: Version) -> FunctionValue<'c> {
         self.function_for(Job::Function(version), || {
-            let suffix = if version.form == Form::Brief { ".brief" } else { self.processors[version.processor].suffix };
-            let declared = self.declare_like(self.program.function(version.function), suffix);
+            let suffix = if version.form == Form::Short { ".short".into() } else { self.processors[version.processor].suffix() };
+            let declared = self.declare_like(self.program.function(version.function), &suffix);
             self.compile_for(declared, version.processor);
             if self.unoptimised == Some(version.function) {
                 self.mark(declared, AttributeLoc::Function, &["noinline", "optnone"]);
@@ -145,12 +145,12 @@ impl<'c> Unit<'c, '_> {
         self.mark(dispatcher, AttributeLoc::Function, &["alwaysinline"]);
         let given = self.begin(dispatcher);
         self.describe_way_into(self.program.function(function), "<dispatch>");
-        self.when_brief(
+        self.when_short(
             function,
             &given,
             |passing| passing,
-            |brief| {
-                self.give(&[returned(self.call(self.version(brief), &given))]);
+            |short| {
+                self.give(&[returned(self.call(self.version(short), &given))]);
             },
         );
         let version = |processor| self.version(Version { function, processor, form: Form::Usual });

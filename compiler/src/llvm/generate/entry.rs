@@ -37,7 +37,7 @@ impl<'c> Unit<'c, '_> {
             let prefix = if let Linkage::Hosted(prefix) = &self.options.linkage { prefix } else { "chuchu" };
             let symbol = match self.program.entry {
                 Entry::Main => format!("{prefix}_main"),
-                Entry::Exports => format!("{prefix}_export_{}", self.program.function(start).name),
+                Entry::Exports | Entry::MainAndExports => format!("{prefix}_export_{}", self.program.function(start).name),
                 Entry::Tests => format!("{prefix}_test_{position}"),
             };
             starts.push(self.write_start(&symbol, start, report).as_global_value().as_pointer_value().into());
@@ -77,7 +77,7 @@ impl<'c> Unit<'c, '_> {
         let ways: Vec<_> = (0..self.processors.len())
             .map(|processor| {
                 let way = self.declare_start(
-                    &format!("chuchu.enter.{}{}", function.symbol(), self.processors[processor].suffix),
+                    &format!("chuchu.enter.{}{}", function.symbol(), self.processors[processor].suffix()),
                     id,
                 );
                 way.set_linkage(Visibility::Internal);
@@ -88,7 +88,7 @@ impl<'c> Unit<'c, '_> {
             })
             .collect();
         let given = begin(start);
-        self.when_brief(id, &given, Passing::foreign, |brief| self.call_from_outside(&given, brief, report));
+        self.when_short(id, &given, Passing::foreign, |short| self.call_from_outside(&given, short, report));
         self.choose_variant(&given, |processor| ways[processor], &|call| {
             // Otherwise LLVM gives the ways a convention of their own, and copies the arguments that are on the stack.
             if self.pointer_bits == 64 {

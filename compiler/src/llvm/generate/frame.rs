@@ -101,7 +101,7 @@ pub(super) struct Frame<'u, 'c, 'p> {
     /// Whether what is being written runs only on the way to a failure.
     pub is_cold: bool,
     /// The statements whose checks have been made beforehand.
-    pub settled: &'u [&'p Statement],
+    pub hoisted: &'u [&'p Statement],
     /// The loop whose frame it is, if it is not the whole function's.
     pub nest: Option<Label>,
 }
@@ -154,7 +154,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             lines: None,
             ranks_failures: false,
             is_cold: false,
-            settled: if version.form == Form::Brief { &unit.briefs[&version.function].settled } else { &[] },
+            hoisted: if version.form == Form::Short { &unit.shorts[&version.function].checks } else { &[] },
             nest: None,
         }
     }

@@ -1,4 +1,4 @@
-//! The tests that [`hoist`] plans: before a nest of loops, and on the way into a function that has a brief copy.
+//! The tests that [`hoist`] plans: before a nest of loops, and on the way into a function that has a short copy.
 
 use inkwell::IntPredicate::{SGE, SLT, UGE};
 use inkwell::basic_block::BasicBlock;
@@ -8,25 +8,19 @@ use super::call::Passing;
 use super::emit::{Opcode, Val};
 use super::frame::Frame;
 use super::{Form, Unit, Version};
-use crate::ir::{For, Function, FunctionId, Operand, Statement, size};
+use crate::ir::{For, FunctionId, Operand, Statement};
 use crate::model::{Op, Scalar};
-use crate::passes::hoist::{self, Hoisted, Node};
+use crate::vector::hoist::{self, Hoisted, Node};
 
-/// The statements in the largest nest or function that is copied. It is small enough never to be compiled in parts.
-const SMALL: usize = 240;
-/// The most rounds in a brief loop. LLVM does not vectorise one that it knows to have fewer.
-const BRIEF_ROUNDS: i128 = 16;
+/// The most iterations in a short loop. LLVM does not vectorise one that it knows to have fewer.
+const SHORT_ITERATIONS: i128 = 16;
 
 /// The least and the greatest value.
 type Bounds<'c> = [Val<'c>; 2];
 
-pub(super) fn find<'p>(function: &'p Function, nest: &'p Statement) -> Option<Hoisted<'p>> {
-    (size(std::slice::from_ref(nest)) <= SMALL).then(|| hoist::nest(function, nest))?
-}
-
 impl<'c, 'p> Unit<'c, 'p> {
     /// With 32-bit words, a kernel's narrow arithmetic pays even in a short loop.
-    pub(super) fn find_brief(&self, id: FunctionId) -> Option<Hoisted<'p>> {
+    pub(super) fn find_short(&self, id: FunctionId) -> Option<Hoisted<'p>> {
         let function = self.program.function(id);
         let gains = |statement: &Statement| match statement {
             Statement::For(counted) => self.loop_gains(id, counted),
@@ -34,18 +28,18 @@ impl<'c, 'p> Unit<'c, 'p> {
             _ => false,
         };
         let is_wanted = self.has_variants[id.0 as usize] && self.pointer_bits == 64;
-        (is_wanted && size(function.body.as_deref()?) <= SMALL).then(|| hoist::brief(function, &gains))?
+        is_wanted.then(|| hoist::short(function, &gains))?
     }
 
-    /// Runs `call`, which must end its block, if the arguments are brief. `given` starts with the context.
-    pub(super) fn when_brief(
+    /// Runs `call`, which must end its block, if the arguments are short. `given` starts with the context.
+    pub(super) fn when_short(
         &self,
         id: FunctionId,
         given: &[Val<'c>],
         passed: fn(Passing) -> Passing,
         call: impl FnOnce(Version),
     ) {
-        let Some(brief) = self.briefs.get(&id) else { return };
+        let Some(short) = self.shorts.get(&id) else { return };
         let (function, mut words) = (self.program.function(id), given[1..].iter().copied());
         // A number is one word, and an array's length is its second.
         let mut argument = |parameter| {
@@ -57,8 +51,8 @@ impl<'c, 'p> Unit<'c, 'p> {
             Operand::Constant(number) => self.number(number),
             Operand::Local(parameter) => arguments[parameter.0 as usize],
         };
-        Arithmetic { unit: self, processor: &self.processors[0], cx: given[0] }.test(brief, &mut operand, otherwise);
-        call(Version { function: id, processor: 0, form: Form::Brief });
+        Arithmetic { unit: self, processor: &self.processors[0], cx: given[0] }.test(short, &mut operand, otherwise);
+        call(Version { function: id, processor: 0, form: Form::Short });
         self.enter(otherwise);
     }
 }
@@ -67,17 +61,17 @@ impl Frame<'_, '_, '_> {
     /// Writes a loop, and a plain copy for where the test of its hoisted checks does not pass, if it has any.
     pub(super) fn tested_loop(&mut self, counted: &For) {
         let e = self.unit;
-        let hoisted = e.loops.get(&(self.version.function, counted.label)).and_then(|planned| planned.hoisted.as_ref());
-        let Some(hoisted) = hoisted.filter(|_| !self.is_cold && self.version.form != Form::Brief) else {
+        let hoisted = e.plans.of(self.version.function, counted.label).and_then(|planned| planned.hoisted.as_ref());
+        let Some(hoisted) = hoisted.filter(|_| !self.is_cold && self.version.form != Form::Short) else {
             return self.counted_loop(counted);
         };
         let (otherwise, done) = (e.block(), e.block());
         self.arithmetic().test(hoisted, &mut |operand| self.operand(operand), otherwise);
-        self.settled = &hoisted.settled;
+        self.hoisted = &hoisted.checks;
         self.counted_loop(counted);
         e.jump(done);
         e.enter(otherwise);
-        (self.settled, self.is_cold) = (&[], true);
+        (self.hoisted, self.is_cold) = (&[], true);
         self.counted_loop(counted);
         self.is_cold = false;
         e.go_on(done);
@@ -99,13 +93,13 @@ impl<'c> Arithmetic<'_, 'c, '_> {
                     &operands.iter().map(|&node| known(&all, node)).collect::<Vec<_>>(),
                     otherwise,
                 ),
-                Node::Counter { bounds, step, is_brief } => {
+                Node::Counter { bounds, step, is_short } => {
                     let [from, to] = bounds.map(|bound| known(&all, bound)[0]);
                     let (low, high) = if *step > 0 { (from, to) } else { (to, from) };
                     let span = e.sub(e.sub(high, low), e.i64(1));
-                    if *is_brief {
+                    if *is_short {
                         // Long loops are no rarity.
-                        e.when(e.test(UGE, span, BRIEF_ROUNDS * step.abs()), || e.jump(otherwise));
+                        e.when(e.test(UGE, span, SHORT_ITERATIONS * step.abs()), || e.jump(otherwise));
                     }
                     e.escape_if(e.compare(SGE, low, high), otherwise);
                     let reach = e.sub(span, e.binary(Opcode::URem, span, e.i64(step.abs())));

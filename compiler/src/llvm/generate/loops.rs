@@ -1,9 +1,10 @@
-//! Loops, one round at a time.
+//! Loops, one iteration at a time.
 
 use inkwell::IntPredicate::{NE, SLT, UGT, ULT};
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::InstructionValue;
 
+use super::Form;
 use super::emit::{Opcode, Val, Variable};
 use super::frame::{Cleanup, Frame, LoopTargets};
 use crate::ir::*;
@@ -15,7 +16,7 @@ const TIGHT_LOOP: usize = 20;
 const NO_FAILURE: u32 = u32::MAX;
 
 impl<'c> Frame<'_, 'c, '_> {
-    fn round(&mut self, label: Label, body: &[Statement], next: BasicBlock<'c>, done: BasicBlock<'c>) {
+    fn iteration(&mut self, label: Label, body: &[Statement], next: BasicBlock<'c>, done: BasicBlock<'c>) {
         self.loops.insert(label, LoopTargets { next, done, depth: self.cleanups.len() });
         self.block(body);
         self.loops.remove(&label);
@@ -36,7 +37,7 @@ impl<'c> Frame<'_, 'c, '_> {
         let e = self.unit;
         let [head, next, done] = [(); 3].map(|()| e.block());
         e.go_on(head);
-        self.round(label, body, next, done);
+        self.iteration(label, body, next, done);
         e.enter(next);
         e.jump(head);
         next.get_terminator()
@@ -63,15 +64,17 @@ impl<'c> Frame<'_, 'c, '_> {
         let earliest = (counted.kind == LoopKind::Fused && checks > 1).then(|| e.variable(e.i32(NO_FAILURE)));
         let [from, to] = [counted.from, counted.to].map(|bound| self.operand(bound));
         let done = e.block();
-        match e.vector_loop(self.version, counted).filter(|_| !self.is_cold) {
-            Some(plan) => self.drive(plan, [from, to], &mut |this, start, end| {
-                let latch = this.rounds(counted, start, end, earliest, done);
-                // The kernel has done what vectors can. Its short copy has too few rounds to be worth aligning.
+        let planned = e.plans.of(self.version.function, counted.label);
+        let plan = planned.and_then(|planned| planned.plan(self.version.processor));
+        match plan.filter(|_| !self.is_cold && self.version.form != Form::Short) {
+            Some(plan) => self.drive(plan, counted.counter, [from, to], &mut |this, start, end| {
+                let latch = this.iterations(counted, start, end, earliest, done);
+                // The plan has done what vectors can.
                 let hints = [("isvectorized", Some(1)), ("unroll.runtime.disable", None)];
-                e.hint_loop(latch, &hints.into_iter().chain(alignment.filter(|_| start != from)).collect::<Vec<_>>());
+                e.hint_loop(latch, &hints.into_iter().chain(alignment).collect::<Vec<_>>());
             }),
             None => {
-                let latch = self.rounds(counted, from, to, earliest, done);
+                let latch = self.iterations(counted, from, to, earliest, done);
                 alignment.into_iter().for_each(|hint| e.hint_loop(latch, &[hint]));
             }
         }
@@ -82,9 +85,9 @@ impl<'c> Frame<'_, 'c, '_> {
         }
     }
 
-    /// The rounds from `from` to `to`. A `break` goes to `done`. With `earliest`, a failure only ends its round.
-    /// Gives the branch that goes round again.
-    fn rounds(
+    /// The iterations from `from` to `to`. A `break` goes to `done`. With `earliest`, a failure only ends its iteration.
+    /// Gives the branch that goes around again.
+    fn iterations(
         &mut self,
         counted: &For,
         from: Val<'c>,
@@ -114,7 +117,7 @@ impl<'c> Frame<'_, 'c, '_> {
             })));
             self.ranks_failures = true;
         }
-        self.round(counted.label, &counted.body, next, done);
+        self.iteration(counted.label, &counted.body, next, done);
         if earliest.is_some() {
             self.cleanups.pop();
             self.ranks_failures = false;
@@ -128,7 +131,7 @@ impl<'c> Frame<'_, 'c, '_> {
             e.set(counter, following);
             e.branch(arithmetic.compare(before_the_end, ty, following, to), head, after)
         } else {
-            // The distance that is left tells the last round, as one step past it might overflow.
+            // The distance that is left tells the last iteration, as one step past it might overflow.
             let (distance, stride) = (e.get(left), e.select(descends, e.sub(e.i64(0), step), step));
             e.set(left, e.sub(distance, stride));
             e.set(counter, e.add(current, e.resize(step, step_type, ty.bits())));

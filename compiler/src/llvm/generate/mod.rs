@@ -42,11 +42,12 @@ use self::graph::CallGraph;
 use self::helper::Helper;
 use self::processor::Processor;
 use super::machine::Backend;
-use super::{Artifact, Error, Generated, Import, OptLevel, Options};
+use super::{Artifact, Error, Generated, Import, Options};
 use crate::ir::{FunctionId, Label, LocalId, Program};
 use crate::model::{Scalar, Type};
-use crate::passes::hoist::Hoisted;
+use crate::vector::hoist::Hoisted;
 use crate::source::{Sources, Span};
+use crate::vector::Plans;
 
 /// Generates code for a program that [`optimize`](crate::passes::optimize) has prepared.
 ///
@@ -59,7 +60,7 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
     let context = Context::create();
     let mut unit = Unit::new(&context, &backend, program, sources, options);
     let setup_time = lap();
-    let remarks = if options.remarks { unit.remarks() } else { Vec::new() };
+    let remarks = if options.remarks { unit.plans.remarks(sources) } else { Vec::new() };
     let mut exports = unit.write_entries();
     drop(unit.debug.take());
     let ir_time = lap();
@@ -84,6 +85,15 @@ pub fn generate_program(program: &Program, sources: &Sources, options: &Options)
     })
 }
 
+/// The processors that loops are planned for: the machine's baseline, and then its variants.
+///
+/// # Errors
+/// As [`generate_program`].
+pub fn processors(options: &Options) -> Result<Vec<crate::vector::Processor>, Error> {
+    let backend = Backend::new(options)?;
+    Ok(Processor::all(&backend, options, &Context::create()).iter().map(|processor| processor.unit).collect())
+}
+
 /// The module that is being written.
 struct Unit<'c, 'p> {
     debug: Option<Debug<'c>>,
@@ -96,12 +106,11 @@ struct Unit<'c, 'p> {
     graph: CallGraph,
     /// The baseline first.
     processors: Vec<Processor>,
-    /// What is planned for each counted loop.
-    loops: HashMap<(FunctionId, Label), vector::Planned<'p>>,
+    plans: Plans<'p>,
     /// For each function, whether it has a copy for each processor.
     has_variants: Vec<bool>,
-    /// The functions that have a brief copy, with the calls that it serves.
-    briefs: HashMap<FunctionId, Hoisted<'p>>,
+    /// The functions that have a short copy, with the calls that it serves.
+    shorts: HashMap<FunctionId, Hoisted<'p>>,
     /// The function that LLVM is to leave as it is.
     unoptimised: Option<FunctionId>,
     /// The loops that are compiled apart from their functions.
@@ -146,7 +155,7 @@ enum Form {
     /// Of a function that calls itself: a copy that is inlined into the function's own, and so saves every second call.
     Unrolled,
     /// With plain loops only, for calls on a few elements.
-    Brief,
+    Short,
 }
 
 /// The fields of `abi::ContextHead`.
@@ -178,6 +187,8 @@ impl<'c, 'p> Unit<'c, 'p> {
         backend.configure(&module);
         let pointer_bits = data.get_pointer_byte_size(None) * 8;
         let widest_alignment = data.get_abi_alignment(&context.i64_type());
+        let processors = Processor::all(backend, options, context);
+        let units: Vec<_> = processors.iter().map(|processor| processor.unit).collect();
         let mut unit = Self {
             debug: Debug::new(&module, sources, options),
             emitter: Emitter { context, module, builder: context.create_builder(), pointer_bits, widest_alignment },
@@ -187,10 +198,10 @@ impl<'c, 'p> Unit<'c, 'p> {
             options,
             data,
             graph: CallGraph::of(program),
-            processors: Processor::all(backend, options, pointer_bits),
-            loops: HashMap::new(),
+            processors,
+            plans: if options.vectorizes() { Plans::new(program, &units) } else { Plans::none(program, &units) },
             has_variants: Vec::new(),
-            briefs: HashMap::new(),
+            shorts: HashMap::new(),
             unoptimised: None,
             nests: HashMap::new(),
             parts: Vec::new(),
@@ -208,16 +219,15 @@ impl<'c, 'p> Unit<'c, 'p> {
             site_numbers: RefCell::default(),
         };
         unit.boxed = frame::choose_boxes(&unit);
-        unit.plan_loops();
         unit.choose_variants();
         unit.cut_huge_functions();
         let ids = (0..program.functions.len() as u32).map(FunctionId);
-        unit.briefs = ids.filter_map(|id| Some((id, unit.find_brief(id)?))).collect();
+        unit.shorts = ids.filter_map(|id| Some((id, unit.find_short(id)?))).collect();
         unit
     }
 
     fn is_tuned(&self) -> bool {
-        matches!(self.options.level, OptLevel::O2 | OptLevel::O3)
+        self.options.level.is_tuned()
     }
 
     /// Declares a function the first time that it is asked for. Its body is written later.

@@ -225,7 +225,7 @@ impl<'c> Frame<'_, 'c, '_> {
         let part = Part { version: self.version, number, ranks_failures: self.ranks_failures };
         let callee = e.function_for(Job::Part(part), || {
             let name =
-                format!("{}.part{number}{}", self.function.symbol(), e.processors[part.version.processor].suffix);
+                format!("{}.part{number}{}", self.function.symbol(), e.processors[part.version.processor].suffix());
             let declared = e.declare(&name, &[e.pointer(); 3], Some(e.integer(32)));
             e.compile_for(declared, part.version.processor);
             e.mark_as_piece(declared);

@@ -1,73 +1,67 @@
 //! What the baseline and each vector variant can do.
 
+use inkwell::context::Context;
+
 use crate::llvm::machine::Backend;
 use crate::llvm::{Options, Variant};
 use crate::model::Scalar;
+use crate::vector;
 
 #[derive(Clone, Debug)]
 pub(super) struct Processor {
-    /// Ends the names of the functions that are compiled for it.
-    pub suffix: &'static str,
+    /// What the vectoriser plans for.
+    pub unit: vector::Processor,
     /// The least value of the context's variant that allows it.
     pub level: u32,
     /// What it has beyond the baseline.
     pub features: &'static [&'static str],
-    pub word_bits: u32,
-    /// Zero where there is no vector unit.
-    pub vector_bits: u32,
-    /// ARM32's NEON flushes subnormal floats, so it is given only integers.
-    pub float_vectors: bool,
-    /// Whether lanes of any width can be loaded and stored under a mask.
-    pub masks: bool,
     /// Whether it has instructions for `floor`, `ceil` and `trunc`.
-    pub rounds: bool,
+    pub has_rounding: bool,
 }
 
 impl Processor {
     /// The baseline, then each variant that improves on it, from the least.
-    pub(super) fn all(backend: &Backend, options: &Options, word_bits: u32) -> Vec<Self> {
-        let has = |feature| backend.has_feature(feature);
-        let scalar = Self {
-            suffix: "",
-            level: 0,
-            features: &[],
-            word_bits,
-            vector_bits: 0,
-            float_vectors: true,
-            masks: false,
-            rounds: false,
+    pub(super) fn all(backend: &Backend, options: &Options, context: &Context) -> Vec<Self> {
+        use vector::Processor as Unit;
+        let data = backend.target_data();
+        let (pointer_bits, wide_alignment) = (data.get_pointer_byte_size(None) * 8, data.get_abi_alignment(&context.i64_type()));
+        let (has, architecture) = (|feature| backend.has_feature(feature), backend.architecture());
+        let no_vectors = Unit { vector_bits: 0, ..Unit::VECTORS_128 };
+        let (unit, has_rounding) = match &*architecture {
+            "x86-64" | "x86" if !has("avx2") => (Unit::VECTORS_128, has("sse4.1")),
+            "x86-64" | "x86" if has("avx512bw") && has("avx512vl") && has("avx512dq") => (Unit::AVX512, true),
+            "x86-64" | "x86" => (Unit::AVX2, true),
+            "aarch64" if has("neon") => (Unit::VECTORS_128, true),
+            "arm" | "thumb" if has("neon") => (Unit::ARM32_NEON, false),
+            "wasm32" => (if has("simd128") { Unit::VECTORS_128 } else { no_vectors }, true),
+            _ => (no_vectors, false),
         };
-        let vector = |vector_bits| Self { vector_bits, rounds: true, ..scalar.clone() };
-        let avx512 = Self { masks: true, ..vector(512) };
-        let neon32 = Self { float_vectors: false, rounds: false, ..vector(128) };
-        let baseline = match &*backend.architecture() {
-            "x86-64" | "x86" if !has("sse4.1") => Self { rounds: false, ..vector(128) },
-            "x86-64" | "x86" if !has("avx2") => vector(128),
-            "x86-64" | "x86" if has("avx512bw") && has("avx512vl") && has("avx512dq") => avx512.clone(),
-            "x86-64" | "x86" => vector(256),
-            "aarch64" if has("neon") => vector(128),
-            "arm" | "thumb" if has("neon") => neon32.clone(),
-            "wasm32" => Self { word_bits: 64, ..vector(if has("simd128") { 128 } else { 0 }) },
-            _ => scalar.clone(),
-        };
-        let variant = |variant: &Variant| {
-            let (suffix, unit) = match variant {
-                Variant::Avx2 => (".avx2", vector(256)),
-                Variant::Avx512 => (".avx512", avx512.clone()),
-                Variant::Neon => (".neon", neon32.clone()),
+        let word_bits = if architecture == "wasm32" { 64 } else { pointer_bits };
+        let here = |unit| Unit { word_bits, pointer_bits, wide_alignment: wide_alignment.into(), ..unit };
+        let baseline = Self { unit: here(Unit { name: "baseline", ..unit }), level: 0, features: &[], has_rounding };
+        let variant = |&variant: &Variant| {
+            let unit = match variant {
+                Variant::Avx2 => Unit::AVX2,
+                Variant::Avx512 => Unit::AVX512,
+                Variant::Neon => Unit::ARM32_NEON,
             };
-            Self { suffix, level: variant.level(), features: variant.features(), ..unit }
+            Self { unit: here(unit), level: variant.level(), features: variant.features(), has_rounding: variant != Variant::Neon }
         };
-        let mut all: Vec<_> =
-            options.machine.variants.iter().map(variant).filter(|it| it.vector_bits > baseline.vector_bits).collect();
+        let is_better = |it: &Self| it.unit.vector_bits > baseline.unit.vector_bits;
+        let mut all: Vec<_> = options.machine.variants.iter().map(variant).filter(is_better).collect();
         all.push(baseline);
         all.sort_by_key(|processor| processor.level);
         all.dedup_by_key(|processor| processor.level);
         all
     }
 
+    /// Ends the names of the functions that are compiled for it.
+    pub(super) fn suffix(&self) -> String {
+        if self.level == 0 { String::new() } else { format!(".{}", self.unit.name) }
+    }
+
     /// Whether a value of this type takes two registers.
     pub(super) fn splits(&self, ty: Scalar) -> bool {
-        ty.bits() > self.word_bits
+        ty.bits() > self.unit.word_bits
     }
 }

@@ -13,7 +13,7 @@ use super::parts::Exit;
 use super::value::Previous;
 use crate::ir::*;
 use crate::model::{Comparison, Op, Scalar, Type};
-use crate::passes::hoist::is_among;
+use crate::vector::hoist::is_among;
 use crate::source::Span;
 
 impl<'c> Frame<'_, 'c, '_> {
@@ -45,9 +45,9 @@ impl<'c> Frame<'_, 'c, '_> {
                 self.assign(*to, value);
             }
             Statement::Compute { to, op, operands, check } => {
-                self.compute(*to, *op, operands, check.filter(|_| !is_among(statement, self.settled)))
+                self.compute(*to, *op, operands, check.filter(|_| !is_among(statement, self.hoisted)))
             }
-            Statement::Require { .. } if is_among(statement, self.settled) => {}
+            Statement::Require { .. } if is_among(statement, self.hoisted) => {}
             Statement::Require { test, failure, site } => {
                 let fails = match *test {
                     Test::Compare(comparison, a, b) => e.not(self.arithmetic().compare(

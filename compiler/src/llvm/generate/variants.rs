@@ -77,8 +77,7 @@ impl<'c, 'p> Unit<'c, 'p> {
     }
 
     pub(super) fn loop_gains(&self, function: FunctionId, counted: &For) -> bool {
-        let planned = self.loops.get(&(function, counted.label));
-        planned.is_some_and(|planned| planned.lanes[1..].iter().any(|lanes| lanes.is_ok_and(|lanes| lanes > 1)))
+        self.plans.of(function, counted.label).is_some_and(|planned| planned.gains_by_variants())
     }
 
     /// Says whether every loop that gains is now in a nest.
@@ -169,7 +168,7 @@ impl<'c> Frame<'_, 'c, '_> {
         let (status, done) = (e.variable(e.i32(0)), e.block());
         let target = |processor| {
             e.function_for(Job::Nest(Version { processor, ..self.version }, label), || {
-                let name = format!("{}.loop{}{}", self.function.symbol(), label.0, e.processors[processor].suffix);
+                let name = format!("{}.loop{}{}", self.function.symbol(), label.0, e.processors[processor].suffix());
                 let declared = e.declare(&name, &[e.pointer(); 2], Some(e.integer(32)));
                 e.compile_for(declared, processor);
                 e.mark_as_piece(declared);

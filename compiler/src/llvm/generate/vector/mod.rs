@@ -1,116 +1,96 @@
-//! Runs a loop's [`Kernel`] on vectors, and hands what it declines to the plain loop.
+//! Translates a loop's [`Plan`], and drives it: blocks of vectors alternate with the plain loop.
+//!
+//! Nothing here decides what is safe, or how wide a vector is. The plan says.
 
 mod access;
-mod chunk;
-mod guards;
-mod lanes;
-mod latest;
-mod operation;
-mod reduce;
-mod remarks;
-mod scalars;
+mod expression;
+mod flags;
+mod step;
 
-use inkwell::IntPredicate::{EQ, UGE, ULT};
+use inkwell::IntPredicate::{EQ, SLT, UGE, ULT};
 use inkwell::basic_block::BasicBlock;
 
-pub(super) use self::lanes::{Plan, Planned};
-use self::latest::Latest;
-use self::reduce::Total;
-use self::scalars::Scalars;
-use super::emit::{Opcode, Val, Variable};
+use self::step::Translator;
+use super::emit::{Opcode, Val};
 use super::frame::Frame;
+use crate::ir::LocalId;
 use crate::model::{Comparison, Scalar};
+use crate::vector::plan::Plan;
+use crate::vector::schedule::Tail;
 
-/// The most rounds that the plain loop does before the kernel is tried again.
+/// The most iterations that the plain loop does before a block is tried again.
 const LONGEST_PAUSE: i128 = 1 << 16;
-/// The rounds that the plain loop does first where it may end early, so that a short search starts no block.
-const LEAD: i128 = 16;
 /// Blocks shrink to this when a sum's terms prove too large for a longer one.
 const SHORTEST_BLOCK: i128 = 64;
 
 /// Writes the plain loop between two values of the counter.
-type PlainRounds<'a, 'u, 'c, 'p> = &'a mut dyn FnMut(&mut Frame<'u, 'c, 'p>, Val<'c>, Val<'c>);
+type PlainLoop<'a, 'u, 'c, 'p> = &'a mut dyn FnMut(&mut Frame<'u, 'c, 'p>, Val<'c>, Val<'c>);
 
 impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
-    /// Alternates between blocks of the kernel and pauses in the plain loop, which grow while the kernel keeps declining.
-    pub(super) fn drive(&mut self, plan: Plan, [from, to]: [Val<'c>; 2], plain: PlainRounds<'_, 'u, 'c, 'p>) {
-        let (e, kernel, ty) = (self.unit, plan.kernel, self.function.scalar(plan.counter));
-        let (low, high) = if kernel.step > 0 { (from, to) } else { (to, from) };
-        // Counts of rounds fit a word. Where the loop's own does not, it is not run by blocks at all.
-        let word = |value| e.resize(value, Scalar::U64, plan.processor.word_bits);
+    /// Alternates between blocks and pauses in the plain loop, which grow while blocks keep failing.
+    pub(super) fn drive(&mut self, plan: &Plan, counter: LocalId, [from, to]: [Val<'c>; 2], plain: PlainLoop<'_, 'u, 'c, 'p>) {
+        let (e, schedule, ty) = (self.unit, plan.schedule, self.function.scalar(counter));
+        let (low, high) = if schedule.step > 0 { (from, to) } else { (to, from) };
+        // Counts of iterations fit a word. Where the loop's own does not, it is not run by blocks at all.
+        let word_bits = self.arithmetic().processor.unit.word_bits;
+        let word = |value| e.resize(value, Scalar::U64, word_bits);
         let number = |value: i128| word(e.i64(value));
-        let least = |a, b| e.intrinsic("umin", &[a, b]);
-        let advanced = |position, rounds| {
-            e.add(position, e.mul(e.resize(rounds, Scalar::U64, ty.bits()), e.like(position, kernel.step)))
+        let (least, greatest) = (|a, b| e.intrinsic("umin", &[a, b]), |a, b| e.intrinsic("umax", &[a, b]));
+        let advanced = |position, iterations| {
+            e.add(position, e.mul(e.resize(iterations, Scalar::U64, ty.bits()), e.like(position, schedule.step)))
         };
+        let min_block = number(schedule.min_block.into());
         let span = e.resize(e.sub(high, low), Scalar::U64, 64);
-        let all = e.add(e.binary(Opcode::UDiv, e.sub(word(span), number(1)), number(kernel.step.abs())), number(1));
-        let is_worthwhile =
+        let all = e.add(e.binary(Opcode::UDiv, e.sub(word(span), number(1)), number(schedule.step.abs())), number(1));
+        let is_countable =
             e.and(self.arithmetic().compare(Comparison::Less, ty, low, high), e.compare(EQ, e.widen(word(span)), span));
         let [position, left, pause, block, end] =
-            [from, number(0), number(1), number(kernel.block), to].map(|value| e.variable(value));
+            [from, number(0), number(schedule.lead.max(1).into()), number(schedule.max_block.into()), to].map(|value| e.variable(value));
         let [start, attempt, pausing, slow, done] = [(); 5].map(|()| e.block());
-        let short = if plan.has_short_copy { e.block() } else { slow };
-        e.branch(e.and(is_worthwhile, e.test(UGE, all, plan.fewest.into())), start, short);
-        if plan.has_short_copy {
-            e.enter(short);
-            plain(self, from, to);
-            e.jump(done);
-        }
+        e.branch(e.and(is_countable, e.compare(UGE, all, min_block)), start, slow);
 
         e.enter(start);
         e.set(left, all);
-        if kernel.ends_early {
-            e.set(pause, number(LEAD));
-        }
-        e.jump(if kernel.ends_early { pausing } else { attempt });
+        e.jump(if schedule.lead > 0 { pausing } else { attempt });
         e.enter(attempt);
-        self.assign(plan.counter, e.get(position));
-        let mut first = Scalars::new(plan);
-        first.guard_first_round(self, pausing);
+        self.assign(counter, e.get(position));
+        let mut translator = Translator::new(self, plan, pausing);
+        translator.steps(&plan.first);
         // Where the block's end is too near an edge, it is drawn in by more and more.
         let (count, cut, retry) = (e.variable(least(e.get(left), e.get(block))), e.variable(number(1)), e.block());
         e.go_on(retry);
-        let shorten = e.aside(|| {
-            let (rounds, by) = (e.get(count), e.get(cut));
-            e.set(count, e.sub(rounds, by));
+        translator.escape = e.aside(|| {
+            let (tried, by) = (e.get(count), e.get(cut));
+            e.set(count, e.sub(tried, by));
             e.set(cut, e.mul(by, number(4)));
-            e.when(e.compare(UGE, rounds, e.add(by, number(plan.fewest.into()))), || e.jump(retry));
-            e.set(pause, e.intrinsic("umax", &[e.get(pause), by]));
+            e.when(e.compare(UGE, tried, e.add(by, min_block)), || e.jump(retry));
+            e.set(pause, greatest(e.get(pause), by));
             e.jump(pausing);
         });
-        let rounds = e.get(count);
-        let totals = first.guard_last_round(self, rounds, shorten);
-        let latest = Latest::start(self, &first);
-        let (finished, is_declined) = self.run_block(&first, rounds, &totals, &latest);
+        let count = e.get(count);
+        translator.inputs.count = Some(count);
+        translator.steps(&plan.last);
+        translator.steps(&plan.setup);
+        let (finished, is_flagged) = translator.vectors(count);
+        translator.inputs.done = Some(finished);
+        e.when(e.not(e.test(EQ, finished, 0)), || translator.steps(&plan.finish));
 
-        e.when(e.not(e.test(EQ, finished, 0)), || {
-            totals.iter().for_each(|total| total.finish(self, &first));
-            for &(local, node) in &kernel.finals {
-                self.assign(local, Latest::finish(&latest, self, &first, node, e.sub(finished, number(1))));
-            }
-        });
         e.set(position, advanced(e.get(position), finished));
         e.set(left, e.sub(e.get(left), finished));
         e.when(e.test(EQ, e.get(left), 0), || e.jump(done));
-        e.when(e.test(UGE, finished, 4 * i128::from(plan.lanes.max(8))), || e.set(pause, number(1)));
-        e.when(is_declined, || {
-            // A value that is too large tends to have company. A round that the kernel does not do is followed by ones it does.
-            let least_pause = i128::from(plan.lanes) * if kernel.leaves_rounds() { 1 } else { 8 };
-            e.set(pause, e.intrinsic("umax", &[e.get(pause), number(least_pause)]));
-            if kernel.reductions.iter().any(|reduction| !kernel.has_small_terms(reduction)) {
-                e.set(
-                    block,
-                    e.intrinsic("umax", &[e.binary(Opcode::LShr, e.get(block), number(3)), number(SHORTEST_BLOCK)]),
-                );
+        e.when(e.test(UGE, finished, 4 * i128::from(schedule.lanes.max(8))), || e.set(pause, number(1)));
+        e.when(is_flagged, || {
+            e.set(pause, greatest(e.get(pause), number(schedule.pause.into())));
+            if schedule.shrinks {
+                e.set(block, greatest(e.binary(Opcode::LShr, e.get(block), number(3)), number(SHORTEST_BLOCK)));
             }
             e.jump(pausing);
         });
-        e.branch(e.test(ULT, e.get(left), plan.fewest.into()), pausing, attempt);
+        e.branch(e.compare(ULT, e.get(left), min_block), pausing, attempt);
 
         e.enter(pausing);
         let (remaining, wanted) = (e.get(left), e.get(pause));
-        let is_rest = e.compare(ULT, remaining, e.add(wanted, number(plan.fewest.into())));
+        let is_rest = e.compare(ULT, remaining, e.add(wanted, min_block));
         e.set(end, e.select(is_rest, to, advanced(e.get(position), wanted)));
         e.set(left, e.select(is_rest, number(0), e.sub(remaining, wanted)));
         e.set(pause, least(e.mul(wanted, number(4)), number(LONGEST_PAUSE)));
@@ -121,72 +101,69 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         e.branch(e.test(EQ, e.get(left), 0), done, attempt);
         e.enter(done);
     }
+}
 
-    /// Runs chunks until `rounds` are done or one is declined. Gives how many were done, and whether one was.
-    fn run_block(
-        &mut self,
-        first: &Scalars<'_, 'c>,
-        rounds: Val<'c>,
-        totals: &[Total<'c>],
-        latest: &[Latest<'c>],
-    ) -> (Val<'c>, Val<'c>) {
-        let (e, plan) = (self.unit, first.plan);
-        let (lanes, no) = (e.like(rounds, plan.lanes.into()), e.int(e.integer(1), 0));
-        let (finished, is_declined) = (e.variable(e.like(rounds, 0)), e.variable(no));
+impl<'c> Translator<'_, '_, 'c, '_> {
+    /// Runs vectors until `count` iterations are done or one is flagged. Gives how many were done, and whether one was.
+    fn vectors(&mut self, count: Val<'c>) -> (Val<'c>, Val<'c>) {
+        let (e, schedule) = (self.frame.unit, self.plan.schedule);
+        let (lanes, no) = (e.like(count, schedule.lanes.into()), e.int(e.integer(1), 0));
+        let (finished, is_flagged) = (e.variable(e.like(count, 0)), e.variable(no));
         let [head, body, tail, end] = [(); 4].map(|()| e.block());
-        let decline = e.aside(|| {
-            e.set(is_declined, e.not(no));
+        self.escape = e.aside(|| {
+            e.set(is_flagged, e.not(no));
             e.jump(end);
         });
-        let chunk = |frame: &mut Self, at, active, then: Val<'c>, next: BasicBlock<'c>, finished: Variable<'c>| {
-            chunk::write(frame, first, totals, latest, chunk::Rounds { first: at, active }, decline);
+        let mut vector = |position, active, then: Val<'c>, next: BasicBlock<'c>| {
+            self.vector(position, active);
             e.set(finished, then);
             let last = e.current();
             e.jump(next);
-            // A chunk is as wide as pays. Unrolling it would only lengthen the way into a short row.
-            if let Some(latch) = last.get_terminator().filter(|_| next == head && plan.lanes > 1) {
+            // A vector is as wide as pays. Unrolling it would only lengthen the way into a short row.
+            if let Some(latch) = last.get_terminator().filter(|_| next == head && schedule.lanes > 1) {
                 e.hint_loop(latch, &[("unroll.runtime.disable", None)]);
             }
         };
         e.go_on(head);
-        let at = e.get(finished);
-        let last_whole = e.sub(rounds, lanes);
-        if plan.kernel.is_repeatable && !plan.processor.masks {
-            // The last chunk goes over some rounds again.
-            e.branch(e.compare(ULT, at, rounds), body, tail);
-            e.enter(body);
-            let start = if plan.lanes == 1 { at } else { e.intrinsic("umin", &[at, last_whole]) };
-            chunk(self, start, None, e.add(at, lanes), head, finished);
-            e.enter(tail);
-            e.set(finished, rounds);
-        } else {
-            e.branch(e.compare(ULT, at, e.and(rounds, e.like(rounds, -i128::from(plan.lanes)))), body, tail);
-            e.enter(body);
-            chunk(self, at, None, e.add(at, lanes), head, finished);
-            e.enter(tail);
-            if plan.has_tail {
-                e.when(e.compare(ULT, at, rounds), || {
-                    let (at, active) = self.partial_chunk(plan, at, rounds);
-                    chunk(self, at, Some(active), rounds, end, finished);
-                });
-            }
+        let (at, last_whole) = (e.get(finished), e.sub(count, lanes));
+        let repeats = schedule.tail == Tail::Repeated;
+        let whole = if repeats { count } else { e.and(count, e.like(count, -i128::from(schedule.lanes))) };
+        e.branch(e.compare(ULT, at, whole), body, tail);
+        e.enter(body);
+        vector(if repeats { e.intrinsic("umin", &[at, last_whole]) } else { at }, None, e.add(at, lanes), head);
+        e.enter(tail);
+        let left = e.sub(count, at);
+        match schedule.tail {
+            Tail::Plain => {}
+            Tail::Repeated => e.set(finished, count),
+            Tail::Masked => e.when(e.compare(ULT, at, count), || {
+                let bits = e.not(e.binary(Opcode::Shl, e.i64(-1), e.widen(left)));
+                let active = e.reinterpret(e.resize(bits, Scalar::U64, schedule.lanes), e.vector(e.integer(1), schedule.lanes));
+                vector(at, Some(active), count, end);
+            }),
+            Tail::Shifted => e.when(e.compare(ULT, at, count), || {
+                let after: Vec<_> = (0..schedule.lanes).rev().map(|lane| e.int(e.integer(8), lane.into())).collect();
+                let active = e.compare(SLT, e.constant_vector(&after), e.splat(e.resize(left, Scalar::U64, 8), schedule.lanes));
+                vector(last_whole, Some(active), count, end);
+            }),
         }
         e.go_on(end);
-        (e.get(finished), e.get(is_declined))
+        (e.get(finished), e.get(is_flagged))
     }
 
-    /// Where the chunk for a block's last few rounds starts, and its lanes that count. Without masked loads, it starts
-    /// early, so as to end with the block.
-    fn partial_chunk(&self, plan: Plan, at: Val<'c>, rounds: Val<'c>) -> (Val<'c>, Val<'c>) {
-        let (e, lanes) = (self.unit, plan.lanes);
-        let left = e.sub(rounds, at);
-        if plan.processor.masks {
-            let bits = e.not(e.binary(Opcode::Shl, e.i64(-1), e.widen(left)));
-            return (at, e.reinterpret(e.resize(bits, Scalar::U64, lanes), e.vector(e.integer(1), lanes)));
-        }
-        let after =
-            e.constant_vector(&(0..lanes).rev().map(|lane| e.int(e.integer(8), lane.into())).collect::<Vec<_>>());
-        let active = e.compare(inkwell::IntPredicate::SLT, after, e.splat(e.resize(left, Scalar::U64, 8), lanes));
-        (e.sub(rounds, e.like(rounds, lanes.into())), active)
+    /// One vector: compute everything, test the flags once, and only then commit.
+    fn vector(&mut self, position: Val<'c>, active: Option<Val<'c>>) {
+        let (e, plan) = (self.frame.unit, self.plan);
+        (self.inputs.position, self.inputs.active) = (Some(position), active);
+        let (start, body) = (e.current(), e.block());
+        self.flags = flags::Merged::cleared_in(start);
+        e.enter(body);
+        self.steps(&plan.compute);
+        self.test_flags();
+        self.steps(&plan.commit);
+        let end = e.current();
+        e.enter(start);
+        e.jump(body);
+        e.enter(end);
     }
 }

@@ -1,4 +1,5 @@
-//! Chooses what to assume of a kernel's inputs, so that interval arithmetic proves the checks downstream.
+//! Gives each node its range. For that it chooses bounds to assume of the inputs, so that interval arithmetic proves
+//! the checks downstream.
 //!
 //! A bound on a uniform input is tested once a block, and one on a loaded value costs less than most checks. Each is as
 //! loose as the proofs allow, because values beyond it run at the plain loop's speed.
@@ -135,7 +136,7 @@ impl Search<'_> {
             Kind::Op(Op::Convert(_) | Op::ShiftLeft | Op::ShiftRight, _) => true,
             Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => {
                 matches!(kernel[operands[1]].kind, Kind::Constant(divisor) if divisor.bits().is_power_of_two())
-                    || work_type(kernel, node).bits() <= 32
+                    || lane_type(kernel, node).bits() <= 32
             }
             _ => !node.is_checked,
         };
@@ -211,7 +212,7 @@ impl Search<'_> {
             match item {
                 Item::Node(node) => self.node(*node),
                 Item::Inner(inner) => self.inner(inner),
-                _ => {}
+                Item::Guard(..) | Item::InBounds(..) | Item::Unshared(_) | Item::Check(..) | Item::Fallback(_) => {}
             }
         }
     }
@@ -222,7 +223,7 @@ impl Search<'_> {
         let range = match &node.kind {
             _ if !node.is_live => all,
             Kind::Constant(number) => Interval::exactly(*number),
-            Kind::Round => Interval::new(0, kernel.block - 1),
+            Kind::Iteration => Interval::new(0, kernel.block - 1),
             Kind::Length(_) => Interval::LENGTH,
             Kind::Load(Location { root: Root::Constant(_, value), .. }) => range_of(value, node.ty).unwrap_or(all),
             Kind::Op(op, operands) => {
@@ -243,9 +244,9 @@ impl Search<'_> {
     /// Analyses the body with nothing known of the carried values, and again once that has shown how far they can drift.
     fn inner(&mut self, inner: &Inner) {
         let distance = self.kernel[inner.distance].range.greatest.max(1);
-        let rounds = (distance + inner.step.abs() - 1) / inner.step.abs();
+        let iterations = (distance + inner.step.abs() - 1) / inner.step.abs();
         self.kernel.nodes[inner.offset.0].range =
-            Interval::new(0, rounds - 1).corners(Interval::new(1, 1), |round, _| round * inner.step);
+            Interval::new(0, iterations - 1).corners(Interval::new(1, 1), |iteration, _| iteration * inner.step);
         for carried in &inner.carried {
             self.kernel.nodes[carried.current.0].range = Interval::of(self.kernel[carried.current].ty);
         }
@@ -254,8 +255,8 @@ impl Search<'_> {
             inner.carried.iter().filter(|carried| self.kernel[carried.current].ty.is_integer()).collect::<Vec<_>>()
         {
             let (start, next) = (self.kernel[carried.start].range, self.kernel[carried.next].range);
-            let drifted = self.drift(&inner.body, carried.next, carried.current, 0).map(|drift| {
-                let moved = drift.corners(Interval::new(0, rounds - 1), i128::saturating_mul);
+            let drifted = self.drift(&inner.body, carried.next, carried.current).map(|drift| {
+                let moved = drift.corners(Interval::new(0, iterations - 1), i128::saturating_mul);
                 start.corners(moved, i128::saturating_add)
             });
             let range = start.join(next);
@@ -269,29 +270,33 @@ impl Search<'_> {
     }
 
     /// What `node` less `origin` can be, where one is the other plus terms.
-    fn drift(&self, items: &[Item], node: NodeId, origin: NodeId, depth: usize) -> Option<Interval> {
-        let drift = |node| self.drift(items, node, origin, depth + 1);
-        let plus = |base: NodeId, term: NodeId, sign: i128| {
-            Some(drift(base)?.corners(self.kernel[term].range, |a, b| a.saturating_add(sign * b)))
-        };
-        match &self.kernel[node].kind {
-            _ if node == origin => Some(Interval::new(0, 0)),
-            // Each selection doubles the search.
-            _ if depth > 12 || node < origin => None,
-            Kind::Op(Op::Add, sides) => plus(sides[0], sides[1], 1).or_else(|| plus(sides[1], sides[0], 1)),
-            Kind::Op(Op::Subtract, sides) => plus(sides[0], sides[1], -1),
-            Kind::Op(Op::Select, sides) => Some(drift(sides[1])?.join(drift(sides[2])?)),
-            Kind::Looped => items.iter().find_map(|item| {
-                let Item::Inner(inner) = item else { return None };
-                let carried = inner.carried.iter().find(|carried| carried.result == node)?;
-                let rounds = Interval::new(0, self.kernel[inner.distance].range.greatest.max(0));
-                let moved = self
-                    .drift(&inner.body, carried.next, carried.current, depth + 1)?
-                    .corners(rounds, i128::saturating_mul);
-                Some(drift(carried.start)?.corners(moved, i128::saturating_add))
-            }),
-            _ => None,
+    fn drift(&self, items: &[Item], node: NodeId, origin: NodeId) -> Option<Interval> {
+        let mut known = BTreeMap::from([(origin, Interval::new(0, 0))]);
+        for item in items {
+            if let Item::Node(id) = item
+                && let Kind::Op(op, sides) = &self.kernel[*id].kind
+            {
+                let plus = |base: NodeId, term: NodeId, sign: i128| {
+                    Some(known.get(&base)?.corners(self.kernel[term].range, |a, b| a.saturating_add(sign * b)))
+                };
+                let drift = match (op, &sides[..]) {
+                    (Op::Add, &[a, b]) => plus(a, b, 1).or_else(|| plus(b, a, 1)),
+                    (Op::Subtract, &[a, b]) => plus(a, b, -1),
+                    (Op::Select, [_, yes, no]) => known.get(yes).zip(known.get(no)).map(|(yes, no)| yes.join(*no)),
+                    _ => None,
+                };
+                known.extend(drift.map(|drift| (*id, drift)));
+            } else if let Item::Inner(inner) = item {
+                let iterations = Interval::new(0, self.kernel[inner.distance].range.greatest.max(0));
+                for carried in &inner.carried {
+                    let Some(&start) = known.get(&carried.start) else { continue };
+                    let Some(each) = self.drift(&inner.body, carried.next, carried.current) else { continue };
+                    let moved = each.corners(iterations, i128::saturating_mul);
+                    known.insert(carried.result, start.corners(moved, i128::saturating_add));
+                }
+            }
         }
+        known.get(&node).copied()
     }
 }
 

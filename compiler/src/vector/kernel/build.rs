@@ -1,10 +1,11 @@
-//! Runs one round of a loop on symbols. Branches become selections, and calls and short loops are written out.
+//! Executes one iteration of a loop symbolically. Branches become selections, and calls are inlined.
 
 use super::graph::Graph;
 use super::memory::{Memory, View};
 use super::*;
+use crate::check::tree::Origin;
 use crate::ir::{Argument, Function, Input, Label, LoopKind, Operand, Role, Test};
-use crate::passes::hoist::is_among;
+use crate::vector::hoist::is_among;
 
 const MOST_NODES: usize = 1200;
 const MOST_CALL_DEPTH: usize = 4;
@@ -45,9 +46,9 @@ pub(super) struct Call<'a> {
 }
 
 #[derive(Clone)]
-pub(super) struct Round<'a> {
-    pub planner: &'a Planner<'a>,
-    settled: &'a [&'a Statement],
+pub(super) struct Builder<'a> {
+    pub kernels: &'a Kernels<'a>,
+    hoisted: &'a [&'a Statement],
     pub graph: Graph,
     pub memory: Memory,
     /// None where no lane comes.
@@ -59,53 +60,57 @@ pub(super) struct Round<'a> {
     call_depth: usize,
     calls: usize,
     steps: usize,
-    seldom: BTreeSet<LocalId>,
+    rare: BTreeSet<LocalId>,
     pub keeps_loops: bool,
+    /// The source statement that is being built.
+    line: Span,
 }
 
-pub(super) type Built<T = ()> = Result<T, Refusal>;
-
 pub(super) fn run<'a>(
-    planner: &'a Planner<'a>,
+    kernels: &'a Kernels<'a>,
     counted: &For,
-    settled: &'a [&'a Statement],
+    hoisted: &'a [&'a Statement],
     hints: &Hints,
-) -> Built<Round<'a>> {
-    let step = counted.step.integer().ok_or("its step is not a constant")?;
-    let mut round = Round {
-        planner,
-        settled,
-        graph: Graph { away_from_edges: hints.away_from_edges, ..Graph::default() },
+) -> Built<Builder<'a>> {
+    let step_span = kernels.function.span_of(counted.step).unwrap_or(counted.span);
+    let step = counted.step.integer().ok_or(Cause::VariableStep.at(step_span))?;
+    let mut builder = Builder {
+        kernels,
+        hoisted,
+        graph: Graph::new(counted.span, hints.away_from_edges),
         memory: Memory::default(),
         path: Some(Path::default()),
-        call: Call { number: 0, function: planner.function, views: BTreeMap::new(), result: None, targets: Vec::new() },
+        call: Call { number: 0, function: kernels.function, views: BTreeMap::new(), result: None, targets: Vec::new() },
         kind: counted.kind,
         depth: 0,
         call_depth: 0,
         calls: 0,
         steps: 0,
-        seldom: hints.seldom.clone(),
+        rare: hints.rare.clone(),
         keeps_loops: hints.keeps_loops,
+        line: counted.span,
     };
-    let counter = round.induction(counted.counter, step)?;
+    let counter = builder.induction(counted.counter, step)?;
     // Unlike a variable that the body steps, the counter stays between the loop's bounds.
-    round.graph.nodes[counter.0].is_checked = false;
-    for &(local, step) in &hints.inductions {
-        round.induction(local, step)?;
+    builder.graph.nodes[counter.0].is_checked = false;
+    for (&local, &step) in &hints.inductions {
+        builder.induction(local, step)?;
     }
-    let handed: Vec<_> = hints.handed.iter().map(|(&local, &how)| (local, how, round.receive(local, how))).collect();
-    round.until(Target::Continue(counted.label), |round| round.block(&counted.body))?;
-    round.path.as_ref().ok_or("it ends in its first round")?;
-    handed.into_iter().try_for_each(|(local, how, received)| round.hand_on(local, how, received))?;
-    Ok(round)
+    let open = |(&local, &how)| (local, how, builder.open_recurrence(local, how));
+    let recurrences: Vec<_> = hints.recurrences.iter().map(open).collect();
+    builder.until(Target::Continue(counted.label), |builder| builder.block(&counted.body))?;
+    builder.path.as_ref().ok_or(Cause::EndsAtOnce.at(counted.span))?;
+    recurrences.into_iter().try_for_each(|(local, how, nodes)| builder.close_recurrence(local, how, nodes))?;
+    Ok(builder)
 }
 
-impl<'a> Round<'a> {
+impl<'a> Builder<'a> {
     fn induction(&mut self, local: LocalId, step: i128) -> Built<NodeId> {
         let (ty, start) = (self.call.function.scalar(local), self.operand(local.into())?);
-        let size =
-            Number::integer(Scalar::I64, step.abs()).filter(|_| step.abs() < 1 << 31).ok_or("its step is too large")?;
-        let factors = [self.graph.add(Kind::Round, Scalar::I64, Shape::Strided(1)), self.graph.constant(size)];
+        let Some(size) = Number::integer(Scalar::I64, step.abs()).filter(|_| step.abs() < 1 << 31) else {
+            return self.graph.refuse(Cause::LargeStep);
+        };
+        let factors = [self.graph.add(Kind::Iteration, Scalar::I64, Shape::Strided(1)), self.graph.constant(size)];
         let distance = self.graph.op(Op::Multiply, &factors);
         let distance = self.graph.checked(Op::Convert(ty), &[distance], None);
         let value = self.graph.checked(if step < 0 { Op::Subtract } else { Op::Add }, &[start, distance], None);
@@ -120,7 +125,7 @@ impl<'a> Round<'a> {
     /// Whether the plain loop might not come here. A check may then have been proved away by a condition, and a kernel,
     /// which runs everything whatever the conditions, must guard it again.
     pub(super) fn is_speculative(&self) -> bool {
-        self.mask().is_some() || self.graph.declines
+        self.mask().is_some() || self.graph.has_fallback
     }
 
     pub(super) fn get(&self, key: Key) -> Option<NodeId> {
@@ -132,8 +137,8 @@ impl<'a> Round<'a> {
     }
 
     fn assign(&mut self, local: LocalId, value: NodeId) {
-        if self.call.number == 0 && self.seldom.contains(&local) {
-            return self.decline();
+        if self.call.number == 0 && self.rare.contains(&local) {
+            return self.fall_back();
         }
         self.put(Key::Local(self.call.number, local), value);
     }
@@ -143,20 +148,23 @@ impl<'a> Round<'a> {
             Operand::Constant(number) => Ok(self.graph.constant(number)),
             Operand::Local(local) => {
                 let key = Key::Local(self.call.number, local);
-                self.get(key).or_else(|| (self.call.number == 0).then(|| self.outer(local))).ok_or(RETRY)
+                let value = self.get(key).or_else(|| (self.call.number == 0).then(|| self.outer(local)));
+                value.ok_or(Cause::Recurrence(None).at(self.graph.span))
             }
         }
     }
 
     pub(super) fn outer(&mut self, local: LocalId) -> NodeId {
-        self.graph.add(Kind::Outer(local), self.planner.function.scalar(local), UNIFORM)
+        self.graph.add(Kind::Outer(local), self.kernels.function.scalar(local), UNIFORM)
     }
 
-    /// Leaves the lanes that come here, and so their chunk, to the plain loop. Those that go on are then all there are.
-    fn decline(&mut self) {
+    /// Leaves the lanes that come here, and so their whole vector, to the plain loop. Later statements can therefore
+    /// take it that no lane came here.
+    fn fall_back(&mut self) {
         if let Some(path) = self.path.take() {
             let mask = path.mask.unwrap_or_else(|| self.graph.constant(Number::bool(true)));
-            self.graph.push(Item::Decline(mask));
+            self.graph.push(Item::Fallback(mask));
+            self.graph.record(Event::Fallback(mask));
         }
     }
 
@@ -177,27 +185,52 @@ impl<'a> Round<'a> {
         for statement in block {
             self.steps += 1;
             if self.graph.nodes.len() > MOST_NODES || self.steps > 4 * MOST_NODES {
-                return Err(TOO_LARGE);
+                return self.graph.refuse(Cause::TooLarge);
             }
+            let outer = std::mem::replace(&mut self.graph.statement, StatementId::of(statement));
             if self.path.is_some() {
+                self.locate(statement);
+                self.graph.record(Event::Ran(self.mask()));
                 self.statement(statement)?;
+            } else {
+                self.graph.record(Event::Unreached);
             }
+            self.graph.statement = outer;
         }
         Ok(())
     }
 
+    /// Records that no lane enters a block.
+    pub(super) fn skip(&mut self, block: &[Statement]) {
+        self.graph.trace.extend(block.first().map(|first| (StatementId::of(first), Event::Unreached)));
+    }
+
+    /// Finds the expression that a refusal or a remark would underline. Within a standard function, that is its call.
+    fn locate(&mut self, statement: &Statement) {
+        if self.call.function.origin != Origin::User {
+            return;
+        }
+        if let Statement::Line(span) | Statement::For(For { span, .. }) = statement
+            && !span.range().is_empty()
+        {
+            self.line = *span;
+        }
+        let own = statement.site().or_else(|| self.call.function.span_of(statement.defined()?.into()));
+        self.graph.span = own.unwrap_or(self.line);
+    }
+
     fn statement(&mut self, statement: &Statement) -> Built {
-        let is_settled = self.call.number == 0 && is_among(statement, self.settled);
+        let is_hoisted = self.call.number == 0 && is_among(statement, self.hoisted);
         match statement {
             Statement::Line(_) => {}
-            Statement::Require { .. } if is_settled => {}
+            Statement::Require { .. } if is_hoisted => {}
             Statement::Set { to, value } => {
                 let value = self.operand(*value)?;
                 self.assign(*to, value);
             }
             Statement::Compute { to, op, operands, check } => {
                 let operands = operands.iter().map(|&operand| self.operand(operand)).collect::<Built<Vec<_>>>()?;
-                let value = self.compute(*op, &operands, check.is_some() && !is_settled)?;
+                let value = self.compute(*op, &operands, check.is_some() && !is_hoisted)?;
                 self.assign(*to, value);
             }
             Statement::Require { test: Test::Compare(comparison, a, b), .. } => {
@@ -239,7 +272,7 @@ impl<'a> Round<'a> {
             Statement::If { condition, then, otherwise } => self.branch(*condition, [then, otherwise])?,
             Statement::For(inner) => self.until(Target::Break(inner.label), |this| this.inner_loop(inner))?,
             Statement::Call { to, function, arguments, .. } => {
-                self.inline(*to, self.planner.program.function(*function), arguments)?
+                self.inline(*to, self.kernels.program.function(*function), arguments)?
             }
             Statement::Return { value, .. } if self.call.number != 0 => {
                 match (value, self.call.result.clone()) {
@@ -253,15 +286,27 @@ impl<'a> Round<'a> {
                 }
                 self.jump(Target::Return)?;
             }
-            Statement::Return { .. } | Statement::Fail { .. } => self.decline(),
+            Statement::Return { .. } | Statement::Fail { .. } => self.fall_back(),
             Statement::Break(label) => self.jump(Target::Break(*label))?,
             Statement::Continue(label) => self.jump(Target::Continue(*label))?,
-            Statement::Loop { .. } => return Err("it holds a `while` loop that does not simply count"),
-            Statement::Show { .. } => return Err("it writes output"),
-            Statement::Allocate { .. } | Statement::Grow { .. } | Statement::Trim { .. } => {
-                return Err("it makes or resizes an array or a string");
+            Statement::Loop { body, .. } => {
+                body.first().into_iter().for_each(|first| self.locate(first));
+                return self.graph.refuse(Cause::InnerWhile);
             }
-            _ => return Err("it works on whole arrays, strings or results"),
+            Statement::Show { .. } => return self.graph.refuse(Cause::Output),
+            Statement::Allocate { .. } | Statement::ToString { .. } => return self.graph.refuse(Cause::Allocates),
+            Statement::Grow { .. } | Statement::Trim { .. } => return self.graph.refuse(Cause::Resizes),
+            Statement::Ok { .. } | Statement::Err { .. } | Statement::ErrorCode { .. } => {
+                return self.graph.refuse(Cause::Results);
+            }
+            Statement::Release(_)
+            | Statement::CopyElements { .. }
+            | Statement::Sort(_)
+            | Statement::Elementwise(_)
+            | Statement::Compare { .. }
+            | Statement::CodePoints { .. }
+            | Statement::TailCall { .. }
+            | Statement::Detach { .. } => return self.graph.refuse(Cause::WholeValue),
         }
         Ok(())
     }
@@ -269,10 +314,12 @@ impl<'a> Round<'a> {
     fn compute(&mut self, op: Op, operands: &[NodeId], is_checked: bool) -> Built<NodeId> {
         let varies = operands.iter().any(|&operand| self.graph[operand].shape != UNIFORM);
         if varies && (matches!(op, Op::Math(_)) || op == Op::Remainder && self.graph[operands[0]].ty.is_float()) {
-            return Err("it calls a maths function that has no vector form");
+            return self.graph.refuse(Cause::ScalarMaths);
         }
         if is_checked {
-            return Ok(self.graph.checked(op, operands, self.mask()));
+            let result = self.graph.checked(op, operands, self.mask());
+            self.graph.record(Event::Operation { op, operands: operands.to_vec(), result });
+            return Ok(result);
         }
         let node = self.graph.op(op, operands);
         let needs_guard = self.is_speculative() && self.graph[node].shape != Shape::Varying;
@@ -282,6 +329,7 @@ impl<'a> Round<'a> {
     fn branch(&mut self, condition: Operand, blocks: [&ir::Block; 2]) -> Built {
         let condition = self.operand(condition)?;
         if let Some(known) = self.graph.number(condition) {
+            self.skip(blocks[usize::from(known.is_true())]);
             return self.block(blocks[usize::from(!known.is_true())]);
         }
         let before = self.path.take().expect("a lane comes here");
@@ -291,7 +339,9 @@ impl<'a> Round<'a> {
         for (block, mask) in blocks.into_iter().zip(masks) {
             self.path = Some(Path { mask, values: before.values.clone() });
             if self.leaves(block) {
-                self.decline()
+                let outer = std::mem::replace(&mut self.graph.statement, StatementId::of(&block[0]));
+                self.fall_back();
+                self.graph.statement = outer;
             } else {
                 self.block(block)?
             }
@@ -329,12 +379,12 @@ impl<'a> Round<'a> {
         Ok(merged)
     }
 
-    /// What something held before the round, if it lived then.
+    /// What something held before the iteration, if it lived then.
     pub(super) fn initial(&mut self, key: Key) -> Built<Option<NodeId>> {
         Ok(match key {
             Key::Local(0, local) => {
                 let was_read = self.graph.known.contains_key(&Kind::Outer(local));
-                (was_read || self.planner.function.local(local).name.is_some()).then(|| self.outer(local))
+                (was_read || self.kernels.function.local(local).name.is_some()).then(|| self.outer(local))
             }
             Key::Local(..) | Key::Returned(_) => None,
             Key::Cell(cell) => self.stored_before(cell),
@@ -343,9 +393,9 @@ impl<'a> Round<'a> {
 
     fn jump(&mut self, target: Target) -> Built {
         match self.call.targets.iter_mut().rfind(|(open, ..)| *open == target) {
-            Some((_, depth, _)) if *depth != self.depth => return Err("an inner loop can end early"),
+            Some((_, depth, _)) if *depth != self.depth => return self.graph.refuse(Cause::InnerExit),
             Some((.., paths)) => paths.extend(self.path.take()),
-            None => self.decline(),
+            None => self.fall_back(),
         }
         Ok(())
     }
@@ -364,9 +414,12 @@ impl<'a> Round<'a> {
             .map(|path| path.mask.expect("only the last path can have all lanes"))
             .take(paths.len().saturating_sub(1))
         {
-            let condition = match &self.graph[taken].kind {
-                Kind::Op(Op::And, sides) if Some(sides[0]) == rest => sides[1],
-                _ => taken,
+            let condition = if let Kind::Op(Op::And, sides) = &self.graph[taken].kind
+                && Some(sides[0]) == rest
+            {
+                sides[1]
+            } else {
+                taken
             };
             let opposite = self.graph.not(condition);
             rest = Some(self.graph.within(rest, opposite));
@@ -384,14 +437,14 @@ impl<'a> Round<'a> {
     }
 
     fn inline(&mut self, to: Option<LocalId>, callee: &'a Function, arguments: &[Argument]) -> Built {
-        let body = callee.body.as_ref().ok_or("it calls the host or the runtime")?;
+        let Some(body) = &callee.body else { return self.graph.refuse(Cause::ForeignCall) };
         if self.call_depth == MOST_CALL_DEPTH {
-            return Err("its calls are recursive, or nest too deeply");
+            return self.graph.refuse(Cause::DeepCalls);
         }
         self.calls += 1;
         let result = to.and_then(|to| self.call.views.get(&to).cloned());
         if result.is_none() && to.is_some() && callee.returns.scalar().is_none() {
-            return Err(RETRY);
+            return self.graph.refuse(Cause::WholeValue);
         }
         let mut call =
             Call { number: self.calls, function: callee, views: BTreeMap::new(), result, targets: Vec::new() };
@@ -403,15 +456,17 @@ impl<'a> Round<'a> {
                 Argument::Value(Input::Source(ir::Source { part, .. })) | Argument::Inout(part) => {
                     let view = self.part(part)?;
                     if callee.local(parameter).role == Role::Value && !matches!(view.location.root, Root::Scratch(_)) {
-                        return Err("it passes an array to a function that changes or keeps it");
+                        return self.graph.refuse(Cause::PassesArray);
                     }
                     call.views.insert(parameter, view);
                 }
             }
         }
         let (number, caller) = (call.number, std::mem::replace(&mut self.call, call));
+        let place = (self.line, self.graph.span);
         self.call_depth += 1;
         self.until(Target::Return, |this| this.block(body))?;
+        (self.line, self.graph.span) = place;
         self.call_depth -= 1;
         self.call = caller;
         let returned = self.get(Key::Returned(number));

@@ -1,14 +1,14 @@
-//! The loops within a round: written out if they are short, and otherwise kept, the same for every lane.
+//! The loops within an iteration. A short one is unrolled, and any other is kept, with the same length in every lane.
 
-use super::build::{Built, Key, Round, Target};
+use super::build::{Key, Builder, Target};
 use super::*;
 
 const MOST_LOOP_DEPTH: usize = 3;
-/// The rounds of the longest inner loop that is written out.
-const UNROLLED_ROUNDS: i128 = 9;
+/// The iterations of the longest inner loop that is written out.
+const UNROLLED_ITERATIONS: i128 = 9;
 
-impl Round<'_> {
-    fn inner_round(&mut self, inner: &For, counter: NodeId) -> Built {
+impl Builder<'_> {
+    fn inner_iteration(&mut self, inner: &For, counter: NodeId) -> Built {
         self.put(Key::Local(self.call.number, inner.counter), counter);
         self.until(Target::Continue(inner.label), |this| this.block(&inner.body))
     }
@@ -16,38 +16,41 @@ impl Round<'_> {
     pub(super) fn inner_loop(&mut self, inner: &For) -> Built {
         let (from, to, ty) =
             (self.operand(inner.from)?, self.operand(inner.to)?, self.call.function.scalar(inner.counter));
-        let step = inner.step.integer().ok_or("an inner loop's step is not a constant")?;
+        let step = inner.step.integer().ok_or(Cause::VariableStep.at(inner.span))?;
         let ends = if step > 0 { [to, from] } else { [from, to] };
         let ends = ends.map(|end| self.graph.checked(Op::Convert(Scalar::I64), &[end], None));
         let distance = self.graph.checked(Op::Subtract, &ends, None);
         if self.graph[distance].shape != UNIFORM {
-            return Err("an inner loop's length changes from round to round");
+            return Err(Cause::InnerLength.at(inner.span));
         }
-        let rounds =
+        let iterations =
             self.graph.number(distance).map(|distance| (distance.as_integer().max(0) + step.abs() - 1) / step.abs());
-        let is_short = rounds.is_some_and(|rounds| rounds <= if self.keeps_loops { 1 } else { UNROLLED_ROUNDS });
+        let is_short = iterations.is_some_and(|iterations| iterations <= if self.keeps_loops { 1 } else { UNROLLED_ITERATIONS });
         let at = |this: &mut Self, offset: NodeId| {
             let start = this.graph.checked(Op::Convert(Scalar::I64), &[from], None);
             let counter = this.graph.checked(Op::Add, &[start, offset], None);
             this.graph.checked(Op::Convert(ty), &[counter], None)
         };
-        if let Some(rounds) = rounds.filter(|_| is_short) {
-            return (0..rounds).try_for_each(|round| {
-                let offset = self.graph.integer(Scalar::I64, round * step);
+        if let Some(iterations) = iterations.filter(|_| is_short) {
+            if iterations == 0 {
+                self.skip(&inner.body);
+            }
+            return (0..iterations).try_for_each(|iteration| {
+                let offset = self.graph.integer(Scalar::I64, iteration * step);
                 let counter = at(self, offset);
-                self.inner_round(inner, counter)
+                self.inner_iteration(inner, counter)
             });
         }
         if self.depth == MOST_LOOP_DEPTH || step.abs() >= 1 << 31 {
-            return Err("its inner loops nest too deeply");
+            return Err(Cause::DeepLoops.at(inner.span));
         }
         match self.settle_loop(inner, (step, distance), &at) {
-            // With its first round written out, an element that every round updates is known, and can be carried.
-            Err(INNER_STORE) if inner.kind == ir::LoopKind::Plain => {
+            // With its first iteration written out, an element that every iteration updates is known, and can be carried.
+            Err(Refusal { cause: Cause::InnerStore, .. }) if inner.kind == ir::LoopKind::Plain => {
                 let [zero, size, stride] = [0, step.abs(), step].map(|value| self.graph.integer(Scalar::I64, value));
                 self.graph.require(Comparison::Greater, distance, zero, None);
                 let first = at(self, zero);
-                self.inner_round(inner, first)?;
+                self.inner_iteration(inner, first)?;
                 let rest = self.graph.checked(Op::Subtract, &[distance, size], None);
                 self.settle_loop(inner, (step, rest), &|this, offset| {
                     let offset = this.graph.checked(Op::Add, &[offset, stride], None);
@@ -91,11 +94,9 @@ impl Round<'_> {
         let Some(before) = self.path.clone() else { return Ok(Vec::new()) };
         let mut writes = false;
         ir::walk(&inner.body, &mut |statement| writes |= !statement.changed().is_empty());
-        let cell = |(&key, &start): (&Key, &NodeId)| match key {
-            Key::Cell(cell) if writes && (self.depth == 0 || self.memory.carried.contains(&cell)) => {
-                Some((cell, start))
-            }
-            _ => None,
+        let cell = |(&key, &start): (&Key, &NodeId)| {
+            let Key::Cell(cell) = key else { return None };
+            (writes && (self.depth == 0 || self.memory.carried.contains(&cell))).then_some((cell, start))
         };
         let cells: Vec<_> = before.values.iter().filter_map(cell).collect();
         starts.extend(cells.iter().map(|&(cell, start)| (Key::Cell(cell), start)));
@@ -114,9 +115,9 @@ impl Round<'_> {
         }
         self.depth += 1;
         let counter = at(self, offset);
-        self.inner_round(inner, counter)?;
+        self.inner_iteration(inner, counter)?;
         self.depth -= 1;
-        let end = self.path.replace(before).ok_or("an inner loop can end early")?;
+        let end = self.path.replace(before).ok_or(Cause::InnerExit.at(inner.span))?;
         let body = std::mem::replace(&mut self.graph.items, outer_items);
         (self.graph.known, self.memory.carried) = (outer_known, outer_cells);
         let (mut carried, mut misjudged) = (Vec::new(), Vec::new());

@@ -1,59 +1,9 @@
-//! How narrow each operation's lanes can be, and roughly what a round then costs.
+//! Estimates what an iteration costs, in the plain loop and on vectors.
 
 use super::*;
 use crate::passes::interval::outcome;
 
-/// The narrowest type that holds the range, which is within that of `ty`.
-pub(crate) fn lane(ty: Scalar, range: Interval) -> Scalar {
-    use Scalar::*;
-    let fits = |lane: &Scalar| ty.is_integer() && lane.bits() < ty.bits() && range.is_within(Interval::of(*lane));
-    [U8, I8, I16, U16, I32, U32].into_iter().find(fits).unwrap_or(ty)
-}
-
-/// The type that an operation is done in.
-pub(crate) fn work_type(kernel: &Kernel, node: &Node) -> Scalar {
-    let (op, operands) = match &node.kind {
-        Kind::Op(op, operands) => (op, operands),
-        Kind::Previous { .. } | Kind::Running { .. } => return lane(node.ty, node.range),
-        _ => return node.ty,
-    };
-    let (first, last) = (&kernel[operands[usize::from(*op == Op::Select)]], &kernel[operands[operands.len() - 1]]);
-    let ty = first.ty;
-    if !ty.is_integer() {
-        return ty;
-    }
-    let spanning = |ranges: &[Interval]| lane(ty, ranges.iter().fold(ranges[0], |all, &range| all.join(range)));
-    let longest_shift =
-        || Interval::new(0, 1 << last.range.clamp(Interval::new(0, i128::from(ty.bits()) - 1)).greatest);
-    match op {
-        Op::Convert(_) | Op::Saturate(_) => spanning(&[first.range]),
-        Op::Compare(_) | Op::Min | Op::Max => spanning(&[first.range, last.range]),
-        Op::Divide | Op::Remainder | Op::Abs => spanning(&[first.range, last.range, node.range]),
-        Op::ShiftRight => spanning(&[first.range, longest_shift()]),
-        Op::ShiftLeft => spanning(&[node.range, longest_shift()]),
-        _ if node.is_checked => ty,
-        // The low bits of these results need only the low bits of their operands.
-        Op::Add | Op::Subtract | Op::Multiply | Op::Negate | Op::Not | Op::And | Op::Or | Op::Xor | Op::Select => {
-            spanning(&[node.range])
-        }
-        Op::WrappingAdd | Op::WrappingSubtract | Op::WrappingMultiply => spanning(&[node.range]),
-        Op::Wrap(to) => lane(*to, node.range),
-        _ => ty,
-    }
-}
-
-/// The constant divisor of a division too wide for vectors, if its operands are small enough to be done exactly in floats.
-pub(crate) fn divisor_for_floats(kernel: &Kernel, node: &Node) -> Option<i128> {
-    const MOST: i128 = 1 << 50;
-    let Kind::Op(Op::Divide | Op::Remainder, operands) = &node.kind else { return None };
-    let Kind::Constant(divisor) = kernel[operands[1]].kind else { return None };
-    let is_wide = node.ty.is_integer() && work_type(kernel, node).bits() == 64;
-    let divisor = is_wide.then(|| divisor.as_integer())?;
-    ((3..MOST / 2).contains(&divisor) && divisor.count_ones() > 1 && kernel[operands[0]].range.magnitude() <= MOST)
-        .then_some(divisor)
-}
-
-/// What a round takes, in instructions of one cycle or so.
+/// What an iteration takes, in instructions of one cycle or so.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cost {
     /// In the plain loop.
@@ -65,53 +15,33 @@ pub(crate) struct Cost {
 }
 
 impl Kernel {
-    pub(crate) fn varying(&self) -> impl Iterator<Item = &Node> {
-        self.nodes.iter().filter(|node| node.is_live && node.shape == Shape::Varying)
-    }
-
     /// About how many vector operations it takes to write down.
     pub(super) fn code_size(&self) -> usize {
         let size = |node: &Node| match node.kind {
             Kind::Op(Op::Divide | Op::Remainder, _) if node.ty.is_integer() => 8,
             Kind::Previous { .. } | Kind::Running { .. } => 4,
             Kind::Op(Op::Multiply, _) if node.is_checked && node.ty.bits() == 64 => 2,
-            Kind::Op(Op::Convert(_), _) => 0,
-            _ => 1,
+            Kind::Op(Op::Convert(_), _) | Kind::Constant(_) | Kind::Outer(_) | Kind::Iteration | Kind::Length(_) => 0,
+            Kind::Op(..) | Kind::Load(_) | Kind::Looped => 1,
         };
         self.varying().map(size).sum()
     }
 
-    /// Whether it declines chunks by a condition of the program's, such as that of a `break`.
-    pub(crate) fn leaves_rounds(&self) -> bool {
-        let mut declines = false;
-        each_item(&self.body, &mut |item| declines |= matches!(item, Item::Decline(_)));
-        declines
-    }
-
-    pub(crate) fn has_running_total(&self) -> bool {
-        self.varying().any(|node| matches!(node.kind, Kind::Running { .. }))
-    }
-
-    /// What a [`Kind::Running`] would be within in a block, if it never wrapped round.
+    /// What a [`Kind::Running`] would be within in a block, if it never wrapped around.
     pub(super) fn travel(&self, start: NodeId, step: NodeId) -> Interval {
         let moved = self[step].range.corners(Interval::new(0, self.block), i128::saturating_mul);
         self[start].range.corners(moved, i128::saturating_add)
     }
 
-    pub(crate) fn has_inner_loop(&self) -> bool {
-        self.body.iter().any(|item| matches!(item, Item::Inner(_)))
-    }
-
-    /// Whether a chunk tests anything.
-    pub(crate) fn tests_chunks(&self) -> bool {
-        self.leaves_rounds() || self.varying().any(|node| node.is_checked || node.bound.is_some())
+    /// Whether a vector of iterations tests anything.
+    pub(crate) fn has_flags(&self) -> bool {
+        self.has_fallback() || self.varying().any(|node| node.is_checked || node.bound.is_some())
     }
 
     /// Whether an operation can fail on operands within their ranges.
     pub(crate) fn can_fail(&self, node: &Node) -> bool {
         let Kind::Op(op, operands) = &node.kind else { return false };
-        let divisor =
-            if let Kind::Constant(number) = self[operands[operands.len() - 1]].kind { Some(number) } else { None };
+        let divisor = self[operands[operands.len() - 1]].kind.number();
         let is_safe_division =
             *op == Op::Divide && node.ty.is_float() && divisor.is_some_and(|divisor| divisor.as_float() != 0.0);
         !is_safe_division
@@ -123,7 +53,7 @@ impl Kernel {
             .can_fail
     }
 
-    /// How far a round can move a sum down and up.
+    /// How far an iteration can move a sum down and up.
     pub(crate) fn reach(&self, reduction: &Reduction) -> Interval {
         reduction.terms.iter().fold(Interval::new(0, 0), |reach, &(term, sign)| {
             let moved = self[term].range.corners(Interval::new(0, 1), |term, taken| sign * term * taken);
@@ -138,7 +68,7 @@ impl Kernel {
 
     pub(crate) fn cost(&self) -> Cost {
         /// What an inner loop is taken to multiply its body by.
-        const INNER_ROUNDS: f64 = 8.0;
+        const INNER_ITERATIONS: f64 = 8.0;
         fn add(kernel: &Kernel, items: &[Item], times: f64, total: &mut Cost) {
             for item in items {
                 match item {
@@ -148,8 +78,9 @@ impl Kernel {
                         total.bits += times * cost.bits;
                         total.single += times * cost.single;
                     }
-                    Item::Inner(inner) => add(kernel, &inner.body, times * INNER_ROUNDS, total),
-                    _ => {}
+                    Item::Inner(inner) => add(kernel, &inner.body, times * INNER_ITERATIONS, total),
+                    Item::Node(_) | Item::Guard(..) | Item::InBounds(..) | Item::Unshared(_) => {}
+                    Item::Check(..) | Item::Fallback(_) => {}
                 }
             }
         }
@@ -175,7 +106,7 @@ impl Kernel {
     }
 
     fn node_cost(&self, node: &Node) -> Cost {
-        let bits = f64::from(work_type(self, node).bits().max(8));
+        let bits = f64::from(lane_type(self, node).bits().max(8));
         let check = if node.is_checked { 1.0 } else { 0.0 };
         let (plain, weight, single) = match &node.kind {
             Kind::Op(..) if matches!(node.shape, Shape::Strided(stride) if stride != 0) => (0.5, 0.0, 0.0),
@@ -183,12 +114,12 @@ impl Kernel {
             Kind::Load(location) => {
                 (1.0, self.access_weight(location) + if node.bound.is_some() { 1.5 } else { 0.0 }, 0.0)
             }
-            Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => match self[operands[1]].kind {
-                Kind::Constant(divisor) if divisor.bits().is_power_of_two() => (2.0, 2.0, 0.0),
+            Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => match self[operands[1]].kind.number() {
+                Some(divisor) if divisor.bits().is_power_of_two() => (2.0, 2.0, 0.0),
                 _ if divisor_for_floats(self, node).is_some() => (5.0, 7.0, 0.0),
-                Kind::Constant(_) if bits > 32.0 => (5.0, 0.0, 7.0),
-                Kind::Constant(_) => (5.0, 6.0, 0.0),
-                _ => (20.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
+                Some(_) if bits > 32.0 => (5.0, 0.0, 7.0),
+                Some(_) => (5.0, 6.0, 0.0),
+                None => (20.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
             },
             Kind::Op(Op::Multiply, _) if node.ty.is_integer() => (2.0, 1.5 + 6.0 * check, 0.0),
             Kind::Op(Op::Convert(to) | Op::Wrap(to), _) if to.is_integer() => (0.5, 0.5 + 2.0 * check, 0.0),
@@ -196,7 +127,7 @@ impl Kernel {
             Kind::Previous { .. } => (0.5, 1.0, 0.0),
             Kind::Running { .. } => (0.5, 6.0, 0.0),
             Kind::Op(..) => (1.0 + check, 1.0 + 2.0 * check, 0.0),
-            _ => (0.0, 0.0, 0.0),
+            Kind::Constant(_) | Kind::Outer(_) | Kind::Iteration | Kind::Length(_) | Kind::Looped => (0.0, 0.0, 0.0),
         };
         Cost { plain, bits: weight * bits, single }
     }

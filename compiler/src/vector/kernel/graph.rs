@@ -27,14 +27,18 @@ impl Form {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Graph {
     pub nodes: Vec<Node>,
     /// Of the innermost loop that is being built.
     pub items: Vec<Item>,
     pub known: HashMap<Kind, NodeId>,
     pub away_from_edges: bool,
-    pub declines: bool,
+    pub has_fallback: bool,
+    pub trace: Trace,
+    /// The statement that is being built, and its expression.
+    pub statement: StatementId,
+    pub span: Span,
 }
 
 impl std::ops::Index<NodeId> for Graph {
@@ -46,6 +50,20 @@ impl std::ops::Index<NodeId> for Graph {
 }
 
 impl Graph {
+    pub(super) fn new(span: Span, away_from_edges: bool) -> Self {
+        let (nodes, items, known, trace, statement) = Default::default();
+        Self { nodes, items, known, away_from_edges, has_fallback: false, trace, statement, span }
+    }
+
+    pub(super) fn record(&mut self, event: Event) {
+        self.trace.push((self.statement, event));
+    }
+
+    /// Refuses the loop because of the expression that is being built.
+    pub(super) fn refuse<T>(&self, cause: Cause) -> Built<T> {
+        Err(cause.at(self.span))
+    }
+
     pub(super) fn add(&mut self, kind: Kind, ty: Scalar, shape: Shape) -> NodeId {
         if let Some(&id) = self.known.get(&kind) {
             return id;
@@ -55,9 +73,9 @@ impl Graph {
             self.known.insert(kind.clone(), id);
             self.items.push(Item::Node(id));
         }
-        let form = match kind {
-            Kind::Constant(number) if ty.is_integer() => Form { terms: BTreeMap::new(), constant: number.as_integer() },
-            _ => Form { terms: [(id, 1)].into(), constant: 0 },
+        let form = match kind.number().filter(|_| ty.is_integer()) {
+            Some(number) => Form { terms: BTreeMap::new(), constant: number.as_integer() },
+            None => Form { terms: [(id, 1)].into(), constant: 0 },
         };
         self.nodes.push(Node {
             kind,
@@ -68,6 +86,7 @@ impl Graph {
             bound: None,
             is_checked: false,
             is_live: false,
+            span: self.span,
         });
         id
     }
@@ -78,7 +97,7 @@ impl Graph {
     }
 
     pub(super) fn push(&mut self, item: Item) {
-        self.declines |= matches!(item, Item::Decline(_));
+        self.has_fallback |= matches!(item, Item::Fallback(_));
         if !self.items.contains(&item) {
             self.items.push(item);
         }
@@ -93,7 +112,7 @@ impl Graph {
     }
 
     pub(super) fn number(&self, node: NodeId) -> Option<Number> {
-        if let Kind::Constant(number) = self[node].kind { Some(number) } else { None }
+        self[node].kind.number()
     }
 
     pub(super) fn not(&mut self, condition: NodeId) -> NodeId {
@@ -120,15 +139,18 @@ impl Graph {
     /// Requires a comparison to hold where the mask is true.
     pub(super) fn require(&mut self, comparison: Comparison, a: NodeId, b: NodeId, mask: Option<NodeId>) {
         let holds = self.op(Op::Compare(comparison), &[a, b]);
-        if self.number(holds) == Some(Number::bool(true)) {
-            return;
-        }
-        if self.is_guardable(comparison, a, b) {
-            return self.push(Item::Guard(comparison, a, b));
-        }
-        let fails = self.not(holds);
-        let fails = self.within(mask, fails);
-        self.push(Item::Decline(fails));
+        let requirement = if self.number(holds) == Some(Number::bool(true)) {
+            Requirement::Constant
+        } else if self.is_guardable(comparison, a, b) {
+            self.push(Item::Guard(comparison, a, b));
+            Requirement::Guard
+        } else {
+            let fails = self.not(holds);
+            let fails = self.within(mask, fails);
+            self.push(Item::Fallback(fails));
+            Requirement::Fallback(fails)
+        };
+        self.record(Event::Requires(comparison, a, b, requirement));
     }
 
     /// Whether a comparison that holds at both ends of a block holds in between.
@@ -248,11 +270,23 @@ impl Graph {
         }
     }
 
+    /// Whether a node is worked out from anything that differs from lane to lane, besides the counter.
+    pub(super) fn depends_on_data(&self, node: NodeId) -> bool {
+        let (mut pending, mut seen) = (vec![node], BTreeSet::new());
+        while let Some(node) = pending.pop() {
+            if self[node].shape == Shape::Varying && seen.insert(node) {
+                let Kind::Op(_, operands) = &self[node].kind else { return true };
+                pending.extend(operands);
+            }
+        }
+        false
+    }
+
     fn moves_steadily(&self, node: NodeId) -> bool {
         matches!(self[node].shape, Shape::Strided(stride) if stride != 0)
     }
 
-    /// Away from an array's edges, clamping an index or wrapping it round leaves it strided. Guards keep blocks there.
+    /// Away from an array's edges, clamping an index or wrapping it around leaves it strided. Guards keep blocks there.
     fn assume_interior(&mut self, op: Op, operands: &[NodeId]) -> Option<NodeId> {
         let &[.., a, b] = operands else { return None };
         let (moving, other) = if self.moves_steadily(a) { (a, b) } else { (b, a) };
@@ -268,10 +302,10 @@ impl Graph {
             }
             Op::Remainder if self[b].shape == UNIFORM && self[a].ty == Scalar::I64 => {
                 let Shape::Strided(stride) = self[a].shape else { return None };
-                let (round, stride) =
-                    (self.add(Kind::Round, Scalar::I64, Shape::Strided(1)), Number::integer(Scalar::I64, stride)?);
+                let (iteration, stride) =
+                    (self.add(Kind::Iteration, Scalar::I64, Shape::Strided(1)), Number::integer(Scalar::I64, stride)?);
                 let (stride, zero) = (self.constant(stride), self.integer(Scalar::I64, 0));
-                let advance = self.checked(Op::Multiply, &[round, stride], None);
+                let advance = self.checked(Op::Multiply, &[iteration, stride], None);
                 let start = self.checked(Op::Subtract, &[a, advance], None);
                 let offset = self.checked(Op::Remainder, &[start, b], None);
                 let result = self.checked(Op::Add, &[offset, advance], None);

@@ -1,7 +1,8 @@
-//! Places within a round. A store only changes what later loads of that place see, until the round ends.
+//! Places within an iteration. A store only changes what later loads of that place see, until the iteration ends.
 
-use super::build::{Built, Key, Round};
+use super::build::{Key, Builder};
 use super::*;
+use crate::check::tree::Origin;
 use crate::ir::{LoopKind, Part, Place, Projection, Role};
 use crate::passes::fuse::SUM_LANES;
 
@@ -19,10 +20,10 @@ pub(super) struct View {
 
 #[derive(Clone, Default)]
 pub(super) struct Memory {
-    /// What is written, with its type and the time of the first store.
-    pub cells: Vec<(Location, Scalar, usize)>,
-    /// Each load from memory, with its time, which is none within an inner loop.
-    pub loads: Vec<(Location, Option<usize>)>,
+    /// What is written, with its type, and the time and the statement of the first store.
+    pub cells: Vec<(Location, Scalar, usize, Span)>,
+    /// Each load from memory, with its time, which is none within an inner loop, and its expression.
+    pub loads: Vec<(Location, Option<usize>, Span)>,
     /// For each scratch value, the depth of inner loops at which it lives.
     scratch: Vec<usize>,
     /// The cells that every enclosing inner loop carries, as it would a variable.
@@ -30,7 +31,7 @@ pub(super) struct Memory {
     clock: usize,
 }
 
-impl Round<'_> {
+impl Builder<'_> {
     fn bind(&mut self, local: LocalId, root: Root) {
         let ty = self.call.function.local(local).ty.clone();
         self.call.views.insert(local, View { location: Location { root, path: Vec::new() }, ty, window: None });
@@ -41,8 +42,9 @@ impl Round<'_> {
     }
 
     pub(super) fn bind_scratch(&mut self, local: LocalId) -> Built {
-        if self.call.function.local(local).ty.owns_memory(&self.planner.program.records) {
-            return Err("it makes an array or a string");
+        if self.call.function.local(local).ty.owns_memory(&self.kernels.program.records) {
+            let span = self.call.function.span_of(local.into()).filter(|_| self.call.function.origin == Origin::User);
+            return Err(Cause::Allocates.at(span.unwrap_or(self.graph.span)));
         }
         self.memory.scratch.push(self.depth);
         self.bind(local, Root::Scratch(self.memory.scratch.len() - 1));
@@ -52,15 +54,15 @@ impl Round<'_> {
     pub(super) fn place(&mut self, place: &Place) -> Built<View> {
         let local = self.call.function.local(place.local);
         if local.ty.scalar().is_some() && local.role != Role::Inout {
-            return Err("it passes a variable as `inout`");
+            return self.graph.refuse(Cause::InoutVariable);
         }
         if !self.call.views.contains_key(&place.local) {
             self.bind(place.local, Root::Local(place.local));
         }
         place.path.iter().try_fold(self.call.views[&place.local].clone(), |view, &projection| match projection {
-            Projection::Field(field) => Ok(self.descend(view, Step::Field(field))),
+            Projection::Field(field) => Ok(self.descend(view, Selector::Field(field))),
             Projection::Index(index) => self.operand(index).and_then(|index| self.element(view, index)),
-            Projection::Payload => Err("it works on results"),
+            Projection::Payload => self.graph.refuse(Cause::Results),
         })
     }
 
@@ -86,39 +88,47 @@ impl Round<'_> {
         Ok(view)
     }
 
-    fn descend(&self, mut view: View, step: Step) -> View {
-        let projection = if let Step::Field(field) = step {
+    fn descend(&self, mut view: View, step: Selector) -> View {
+        let projection = if let Selector::Field(field) = step {
             Projection::Field(field)
         } else {
             Projection::Index(ir::Operand::int(0))
         };
         view.location.path.push(step);
-        View { ty: projection.apply(&view.ty, &self.planner.program.records).clone(), window: None, ..view }
+        View { ty: projection.apply(&view.ty, &self.kernels.program.records).clone(), window: None, ..view }
     }
 
     fn element(&mut self, view: View, index: NodeId) -> Built<View> {
         let is_lane = matches!(&self.graph[index].kind, Kind::Op(Op::And, _))
             && matches!(view.ty, Type::Array(_, Some(SUM_LANES)));
         if is_lane && self.kind == LoopKind::Fused {
-            return Ok(self.descend(view, Step::Lane));
+            return Ok(self.descend(view, Selector::Lane));
         }
         if self.is_speculative() {
             let length = self.length(&view)?;
             self.require_index(index, length);
         }
-        let index = view.window.map_or(index, |(start, _)| self.graph.checked(Op::Add, &[start, index], None));
+        let absolute = view.window.map_or(index, |(start, _)| self.graph.checked(Op::Add, &[start, index], None));
+        self.graph.record(Event::Element { index, absolute });
         let already_moves = view.location.moving(&self.graph.nodes).is_some();
-        match self.graph[index].shape {
-            _ if matches!(view.location.root, Root::Scratch(_)) && self.graph.number(index).is_none() => Err(SCATTERED),
-            _ if already_moves && view.ty.is_buffer() => Err(SCATTERED),
-            Shape::Strided(stride) if stride == 0 || !already_moves => Ok(self.descend(view, Step::Index(index))),
-            _ => Err(SCATTERED),
-        }
+        let cause = match self.graph[absolute].shape {
+            _ if matches!(view.location.root, Root::Scratch(_)) && self.graph.number(absolute).is_none() => Cause::Lookup,
+            _ if already_moves && view.ty.is_buffer() => Cause::Rows,
+            Shape::Strided(stride) if stride == 0 || !already_moves => {
+                return Ok(self.descend(view, Selector::Index(absolute)));
+            }
+            Shape::Strided(_) => Cause::Rows,
+            Shape::Affine => Cause::VariableStride,
+            Shape::Varying if self.graph.depends_on_data(absolute) => Cause::Lookup,
+            Shape::Varying => Cause::IrregularIndex,
+        };
+        self.graph.refuse(cause)
     }
 
     pub(super) fn require_index(&mut self, index: NodeId, length: NodeId) {
         let is_constant = [index, length].iter().all(|&node| self.graph.number(node).is_some());
         if !is_constant && self.graph[index].shape != Shape::Varying && self.graph[length].shape != Shape::Varying {
+            self.graph.record(Event::InBounds(index, length));
             return self.graph.push(Item::InBounds(index, length));
         }
         let (zero, mask) = (self.graph.integer(Scalar::I64, 0), self.mask());
@@ -131,17 +141,17 @@ impl Round<'_> {
             (Some((_, length)), ..) => Ok(length),
             (_, Type::Array(_, Some(length)), _) => Ok(self.graph.integer(Scalar::I64, (*length).into())),
             (.., Some(Value::Array(elements))) => Ok(self.graph.integer(Scalar::I64, elements.len() as i128)),
-            _ if view.location.moving(&self.graph.nodes).is_some() => Err(SCATTERED),
+            _ if view.location.moving(&self.graph.nodes).is_some() => self.graph.refuse(Cause::Rows),
             _ => Ok(self.graph.add(Kind::Length(view.location.clone()), Scalar::I64, UNIFORM)),
         }
     }
 
     fn constant_at(&self, location: &Location) -> Option<Value> {
         let Root::Constant(_, value) = &location.root else { return None };
-        let projection = |step: &Step| match *step {
-            Step::Field(field) => Some(Projection::Field(field)),
-            Step::Index(index) => Some(Projection::Index(self.graph.number(index)?.into())),
-            Step::Lane => None,
+        let projection = |step: &Selector| match *step {
+            Selector::Field(field) => Some(Projection::Field(field)),
+            Selector::Index(index) => Some(Projection::Index(self.graph.number(index)?.into())),
+            Selector::Lane => None,
         };
         crate::passes::fold::select(value, &location.path.iter().map(projection).collect::<Option<Vec<_>>>()?).cloned()
     }
@@ -157,21 +167,21 @@ impl Round<'_> {
             return Ok(self.graph.constant(number));
         }
         let time = Some(self.tick()).filter(|_| self.depth == 0);
-        self.memory.loads.push((location.clone(), time));
+        self.memory.loads.push((location.clone(), time, self.graph.span));
         let cell = self.memory.cells.iter().position(|(written, ..)| written == location);
         match cell.and_then(|cell| self.get(Key::Cell(cell))) {
             Some(value) => Ok(value),
-            None => self.read_memory(location, view.ty.scalar().expect("only scalars are loaded")).ok_or(RETRY),
+            None => self.read_memory(location, view.ty.scalar().expect("only scalars are loaded")).ok_or(Cause::WholeValue.at(self.graph.span)),
         }
     }
 
     pub(super) fn stored_before(&mut self, cell: usize) -> Option<NodeId> {
-        let (location, ty, _) = self.memory.cells[cell].clone();
+        let (location, ty, ..) = self.memory.cells[cell].clone();
         self.read_memory(&location, ty)
     }
 
     fn read_memory(&mut self, location: &Location, ty: Scalar) -> Option<NodeId> {
-        let moves = location.moving(&self.graph.nodes).is_some() || location.path.contains(&Step::Lane);
+        let moves = location.moving(&self.graph.nodes).is_some() || location.path.contains(&Selector::Lane);
         let shape = if moves { Shape::Varying } else { UNIFORM };
         (!matches!(location.root, Root::Scratch(_))).then(|| self.graph.add(Kind::Load(location.clone()), ty, shape))
     }
@@ -182,19 +192,20 @@ impl Round<'_> {
         let time = self.tick();
         let cells = &mut self.memory.cells;
         let cell = cells.iter().position(|(written, ..)| *written == view.location).unwrap_or_else(|| {
-            cells.push((view.location.clone(), self.graph[value].ty, time));
+            cells.push((view.location.clone(), self.graph[value].ty, time, self.graph.span));
             cells.len() - 1
         });
         if lives_at != self.depth && !self.memory.carried.contains(&cell) {
-            return Err(INNER_STORE);
+            return self.graph.refuse(Cause::InnerStore);
         }
+        self.graph.record(Event::Writes(view.location.clone()));
         self.put(Key::Cell(cell), value);
         Ok(())
     }
 
     pub(super) fn unshare(&mut self, array: View) -> Built {
         if array.location.moving(&self.graph.nodes).is_some() {
-            return Err(SCATTERED);
+            return self.graph.refuse(Cause::Rows);
         }
         self.graph.push(Item::Unshared(array.location));
         Ok(())
@@ -226,8 +237,8 @@ impl Round<'_> {
                 Ok(())
             }
             Type::Record(record) => {
-                (0..self.planner.program.records[record.0 as usize].fields.len()).try_for_each(|field| {
-                    let [to, from] = [to, from].map(|view| self.descend(view.clone(), Step::Field(field)));
+                (0..self.kernels.program.records[record.0 as usize].fields.len()).try_for_each(|field| {
+                    let [to, from] = [to, from].map(|view| self.descend(view.clone(), Selector::Field(field)));
                     self.pair_parts(&to, &from, pairs)
                 })
             }
@@ -236,7 +247,9 @@ impl Round<'_> {
                 let (to, from) = (self.element(to.clone(), index)?, self.element(from.clone(), index)?);
                 self.pair_parts(&to, &from, pairs)
             }),
-            _ => Err("it copies an array, a string or a large record"),
+            Type::Nothing | Type::Scalar(_) | Type::String | Type::Array(..) | Type::Result(_) => {
+                self.graph.refuse(Cause::WholeValue)
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 //!
 //! - A nest of loops runs without those checks, and its kernels without their guards. Only exact bounds are used, so
 //!   where the test does not pass the nest is about to fail, and a plain copy finds out where.
-//! - A call whose vector loops are all short goes to a *brief* copy of the function, which has plain loops only. That
+//! - A call whose vector loops are all short goes to a *short* copy of the function, which has plain loops only. That
 //!   spares it the choice of a variant, and the registers that a kernel saves.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,10 +12,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::ir::*;
 use crate::model::{Op, Scalar, Type};
 
+/// The statements in the largest nest or function that is copied. It is small enough never to be compiled in parts.
+const SMALL: usize = 240;
+
 /// The checks that a test makes needless, and that test.
 #[derive(Default)]
 pub(crate) struct Hoisted<'p> {
-    pub settled: Vec<&'p Statement>,
+    pub checks: Vec<&'p Statement>,
     /// Each comes after its operands. Those that the test does not need are `None`.
     pub nodes: Vec<Option<Node>>,
     /// The nodes of an index and of its length.
@@ -30,13 +33,13 @@ pub(crate) enum Node {
     Length(LocalId),
     /// On operands of this type. If they are ranges, no counter is in both, so the result reaches both its bounds.
     Op(Op, Scalar, Vec<usize>),
-    /// With single values for bounds. The test fails if the loop is empty or, where it must be brief, is not.
-    Counter { bounds: [usize; 2], step: i128, is_brief: bool },
+    /// With single values for bounds. The test fails if the loop is empty or, where it must be short, is not.
+    Counter { bounds: [usize; 2], step: i128, is_short: bool },
 }
 
 /// For a loop with loops in it.
 pub(crate) fn nest<'p>(function: &'p Function, nest: &'p Statement) -> Option<Hoisted<'p>> {
-    let whole = std::slice::from_ref(nest);
+    let whole = Some(std::slice::from_ref(nest)).filter(|whole| size(whole) <= SMALL)?;
     let assigned = assigned(whole);
     let is_fixed = |id: &LocalId| function.local(*id).ty.scalar().is_some() && !assigned.contains(id);
     let mut survey = Survey::new(function, reads(whole).into_keys().filter(is_fixed));
@@ -50,8 +53,8 @@ pub(crate) fn nest<'p>(function: &'p Function, nest: &'p Statement) -> Option<Ho
 }
 
 /// `gains` tells the loops and the calls that would run on vectors.
-pub(crate) fn brief<'p>(function: &'p Function, gains: &dyn Fn(&Statement) -> bool) -> Option<Hoisted<'p>> {
-    let body = function.body.as_deref()?;
+pub(crate) fn short<'p>(function: &'p Function, gains: &dyn Fn(&Statement) -> bool) -> Option<Hoisted<'p>> {
+    let body = function.body.as_deref().filter(|body| size(body) <= SMALL)?;
     // A parameter that owns its array can resize it, and a tail call points a view elsewhere.
     let (assigned, mut defined) = (assigned(body), BTreeSet::new());
     walk(body, &mut |statement| defined.extend(statement.defined()));
@@ -62,7 +65,7 @@ pub(crate) fn brief<'p>(function: &'p Function, gains: &dyn Fn(&Statement) -> bo
     let mut survey = Survey::new(function, function.parameters().filter(is_fixed));
     survey.block(body, &mut Known::new(), 0);
     let mut counters = Vec::new();
-    survey.brief_loops(body, gains, Within::Function, &mut counters)?;
+    survey.short_loops(body, gains, Within::Function, &mut counters)?;
     (!counters.is_empty()).then(|| survey.finish(&counters))
 }
 
@@ -72,7 +75,7 @@ type Known = BTreeMap<LocalId, usize>;
 #[derive(Clone, Copy, PartialEq)]
 enum Within {
     Function,
-    BriefLoop,
+    ShortLoop,
     /// It may be long, and then what a call costs does not matter.
     OtherLoop,
 }
@@ -118,7 +121,7 @@ impl<'p> Survey<'p> {
         self.operand(operand, known).filter(|&node| self.nodes[node].counters.is_empty())
     }
 
-    /// Within `depth` loops, it visits what every round does. Gives nothing once a round may have ended.
+    /// Within `depth` loops, it visits what every iteration does. Gives nothing once an iteration may have ended.
     fn block(&mut self, block: &'p [Statement], known: &mut Known, depth: usize) -> Option<()> {
         for statement in block {
             let (whole, mut value) = (std::slice::from_ref(statement), None);
@@ -135,7 +138,7 @@ impl<'p> Survey<'p> {
                 Statement::Require { test: Test::Index { index, length, .. }, .. } if depth > 0 => {
                     if let Some(pair) = self.operand(*index, known).zip(self.single(*length, known)) {
                         self.hoisted.indices.push(pair.into());
-                        self.hoisted.settled.push(statement);
+                        self.hoisted.checks.push(statement);
                         self.deepest_index = self.deepest_index.max(depth);
                     }
                 }
@@ -170,7 +173,7 @@ impl<'p> Survey<'p> {
         if self.function.scalar(counted.counter) != Scalar::I64 {
             return None;
         }
-        let counter = self.add(Node::Counter { bounds, step, is_brief: false }, [counted.label].into(), None);
+        let counter = self.add(Node::Counter { bounds, step, is_short: false }, [counted.label].into(), None);
         self.counters.insert(counted.label, counter);
         let (assigned, mut known) = (assigned(&counted.body), known.clone());
         known.retain(|local, _| !assigned.contains(local));
@@ -179,7 +182,7 @@ impl<'p> Survey<'p> {
     }
 
     /// Collects the counters of the vector loops and of those within them. Gives nothing if one of them is unknown.
-    fn brief_loops(
+    fn short_loops(
         &self,
         block: &[Statement],
         gains: &dyn Fn(&Statement) -> bool,
@@ -190,36 +193,36 @@ impl<'p> Survey<'p> {
             let within = match statement {
                 Statement::TailCall { .. } => return None,
                 Statement::Call { .. } if gains(statement) => return None,
-                Statement::For(counted) if within == Within::BriefLoop || gains(statement) => {
+                Statement::For(counted) if within == Within::ShortLoop || gains(statement) => {
                     let is_constant = counted.from.integer().and(counted.to.integer()).is_some();
                     if within == Within::OtherLoop || within == Within::Function && is_constant {
                         return None;
                     }
                     counters.push(*self.counters.get(&counted.label)?);
-                    Within::BriefLoop
+                    Within::ShortLoop
                 }
                 Statement::For(_) | Statement::Loop { .. } => Within::OtherLoop,
                 _ => within,
             };
-            statement.hot_blocks().try_for_each(|inner| self.brief_loops(inner, gains, within, counters))?;
+            statement.hot_blocks().try_for_each(|inner| self.short_loops(inner, gains, within, counters))?;
         }
         Some(())
     }
 
     /// Keeps the nodes that the indices and these counters need. Their own checks are settled with them.
-    fn finish(mut self, brief_counters: &[usize]) -> Hoisted<'p> {
-        let mut needed: BTreeSet<_> = self.hoisted.indices.iter().flatten().chain(brief_counters).copied().collect();
+    fn finish(mut self, short_counters: &[usize]) -> Hoisted<'p> {
+        let mut needed: BTreeSet<_> = self.hoisted.indices.iter().flatten().chain(short_counters).copied().collect();
         for (index, Surveyed { mut node, origin, .. }) in self.nodes.into_iter().enumerate().rev() {
             let is_needed = needed.contains(&index);
             match &mut node {
                 Node::Op(_, _, operands) if is_needed => needed.extend(&*operands),
-                Node::Counter { bounds, is_brief, .. } if is_needed => {
+                Node::Counter { bounds, is_short, .. } if is_needed => {
                     needed.extend(*bounds);
-                    *is_brief = brief_counters.contains(&index);
+                    *is_short = short_counters.contains(&index);
                 }
                 _ => {}
             }
-            self.hoisted.settled.extend(origin.filter(|_| is_needed));
+            self.hoisted.checks.extend(origin.filter(|_| is_needed));
             self.hoisted.nodes.push(is_needed.then_some(node));
         }
         self.hoisted.nodes.reverse();
@@ -228,8 +231,8 @@ impl<'p> Survey<'p> {
 }
 
 /// Whether this very statement is one of those.
-pub(crate) fn is_among(statement: &Statement, settled: &[&Statement]) -> bool {
-    settled.iter().any(|&known| std::ptr::eq(known, statement))
+pub(crate) fn is_among(statement: &Statement, checks: &[&Statement]) -> bool {
+    checks.iter().any(|&known| std::ptr::eq(known, statement))
 }
 
 #[cfg(test)]
@@ -237,23 +240,23 @@ mod tests {
     use super::*;
     use crate::source::MemoryLoader;
 
-    /// How many index checks are settled for the function's brief copy, and for its first loop as a nest.
+    /// How many index checks are settled for the function's short copy, and for its first loop as a nest.
     fn settled(body: &str) -> [Option<usize>; 2] {
         let source = format!("export function f(inout out: int[], a: int[], n: int) {{\n{body}\n}}");
         let mut loader = MemoryLoader::default().with("m.chuchu", source);
         let checked = crate::check::check("m.chuchu".as_ref(), "".as_ref(), &mut loader);
         let mut program = lower(&checked.program.expect("it is valid"), Entry::Exports);
-        crate::passes::optimize(&mut program, crate::llvm::OptLevel::O2);
+        crate::passes::optimize(&mut program, crate::passes::OptLevel::O2);
         let (function, mut first) = (program.function(program.starts[0]), None);
         let is_loop = |statement: &Statement| matches!(statement, Statement::For(_));
         walk(function.body.as_deref().unwrap(), &mut |statement| {
             first = first.or(is_loop(statement).then_some(statement))
         });
-        [brief(function, &is_loop), nest(function, first.unwrap())].map(|found| Some(found?.indices.len()))
+        [short(function, &is_loop), nest(function, first.unwrap())].map(|found| Some(found?.indices.len()))
     }
 
     #[test]
-    fn the_arguments_must_bound_every_vector_loop_of_a_brief_copy() {
+    fn the_arguments_must_bound_every_vector_loop_of_a_short_copy() {
         for (body, indices) in [
             ("reassign out as a * n", Some(0)),
             ("for i in 1..n - 1 { reassign out[i] as a[n - 3 * i] }", Some(2)),
@@ -267,7 +270,7 @@ mod tests {
 
     #[test]
     fn a_nest_settles_only_what_every_round_checks() {
-        for (round, indices) in [
+        for (iteration, indices) in [
             ("reassign out[i * n + j] as a[max(j - 1, 0)]", Some(2)),
             ("reassign out[j] as a[j - j * i] + a[a[0] + j]", Some(1)),
             ("reassign out[j] as if j > 0 { a[j - 1] } else { 0 }", Some(1)),
@@ -275,7 +278,7 @@ mod tests {
             ("reassign out[j] as 1\nif j == 5 { break }", None),
             ("reassign out[j] as 1\nif j == 5 { return }", None),
         ] {
-            assert_eq!(settled(&format!("for i in 0..n {{ for j in 0..n {{\n{round}\n}} }}"))[1], indices, "{round}");
+            assert_eq!(settled(&format!("for i in 0..n {{ for j in 0..n {{\n{iteration}\n}} }}"))[1], indices, "{iteration}");
         }
     }
 }

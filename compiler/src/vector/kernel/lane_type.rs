@@ -1,0 +1,53 @@
+//! How narrow each operation's lanes can be. Bytes that are added as `int`s, for one, are added in 16 bits.
+
+use super::*;
+
+/// The narrowest type that holds the range, which is within that of `ty`.
+pub(crate) fn narrowest(ty: Scalar, range: Interval) -> Scalar {
+    use Scalar::*;
+    let fits = |lane: &Scalar| ty.is_integer() && lane.bits() < ty.bits() && range.is_within(Interval::of(*lane));
+    [U8, I8, I16, U16, I32, U32].into_iter().find(fits).unwrap_or(ty)
+}
+
+/// The type that an operation is done in.
+pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
+    let (op, operands) = match &node.kind {
+        Kind::Op(op, operands) => (op, operands),
+        Kind::Previous { .. } | Kind::Running { .. } => return narrowest(node.ty, node.range),
+        _ => return node.ty,
+    };
+    let (first, last) = (&kernel[operands[usize::from(*op == Op::Select)]], &kernel[operands[operands.len() - 1]]);
+    let ty = first.ty;
+    if !ty.is_integer() {
+        return ty;
+    }
+    let spanning = |ranges: &[Interval]| narrowest(ty, ranges.iter().fold(ranges[0], |all, &range| all.join(range)));
+    let longest_shift =
+        || Interval::new(0, 1 << last.range.clamp(Interval::new(0, i128::from(ty.bits()) - 1)).greatest);
+    match op {
+        Op::Convert(_) | Op::Saturate(_) => spanning(&[first.range]),
+        Op::Compare(_) | Op::Min | Op::Max => spanning(&[first.range, last.range]),
+        Op::Divide | Op::Remainder | Op::Abs => spanning(&[first.range, last.range, node.range]),
+        Op::ShiftRight => spanning(&[first.range, longest_shift()]),
+        Op::ShiftLeft => spanning(&[node.range, longest_shift()]),
+        _ if node.is_checked => ty,
+        // The low bits of these results need only the low bits of their operands.
+        Op::Add | Op::Subtract | Op::Multiply | Op::Negate | Op::Not | Op::And | Op::Or | Op::Xor | Op::Select => {
+            spanning(&[node.range])
+        }
+        Op::WrappingAdd | Op::WrappingSubtract | Op::WrappingMultiply => spanning(&[node.range]),
+        Op::Wrap(to) => narrowest(*to, node.range),
+        _ => ty,
+    }
+}
+
+/// The constant divisor of a division too wide for vectors, if its operands are small enough to be done exactly in floats.
+pub(crate) fn divisor_for_floats(kernel: &Kernel, node: &Node) -> Option<i128> {
+    const MOST: i128 = 1 << 50;
+    let Kind::Op(Op::Divide | Op::Remainder, operands) = &node.kind else { return None };
+    let Kind::Constant(divisor) = kernel[operands[1]].kind else { return None };
+    let is_wide = node.ty.is_integer() && lane_type(kernel, node).bits() == 64;
+    let divisor = is_wide.then(|| divisor.as_integer())?;
+    ((3..MOST / 2).contains(&divisor) && divisor.count_ones() > 1 && kernel[operands[0]].range.magnitude() <= MOST)
+        .then_some(divisor)
+}

@@ -1,0 +1,182 @@
+//! Why a loop stays plain: the facts, and the words for them.
+
+use crate::source::Span;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Refusal {
+    pub cause: Cause,
+    /// The expression that is the cause, or else the loop.
+    pub span: Span,
+}
+
+/// A name is that of the variable, if it has one.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Cause {
+    NotOptimised,
+    While,
+    FewIterations,
+    VariableStep,
+    LargeStep,
+    EndsAtOnce,
+    TooLarge,
+
+    Output,
+    Allocates,
+    Resizes,
+    Results,
+    WholeValue,
+    ScalarMaths,
+    ForeignCall,
+    DeepCalls,
+    PassesArray,
+    InoutVariable,
+
+    InnerWhile,
+    InnerLength,
+    InnerExit,
+    InnerStore,
+    InnerReadsWritten,
+    DeepLoops,
+
+    Lookup,
+    VariableStride,
+    IrregularIndex,
+    Rows,
+    SamePlace,
+    /// With the iterations between the two accesses.
+    Dependence(u128),
+
+    FloatSum(Option<String>),
+    Recurrence(Option<String>),
+    UsesTotal(Option<String>),
+    ModularTerms,
+
+    NoVectorUnit,
+    NoFloatVectors,
+    /// With the bytes from one iteration's element to the next one's.
+    FarApart(u128),
+    Unprofitable,
+    /// The verifier found this fault in the plan.
+    Unverified(String),
+}
+
+impl Cause {
+    pub(super) fn at(self, span: Span) -> Refusal {
+        Refusal { cause: self, span }
+    }
+
+    pub(super) fn is_about_an_index(&self) -> bool {
+        matches!(self, Self::Lookup | Self::VariableStride | Self::IrregularIndex | Self::Rows)
+    }
+
+    /// The reason, and what to write instead. `this` is the text of the cause's expression.
+    pub(super) fn explain(&self, this: &str) -> (String, &'static str) {
+        let named = |name: &Option<String>| name.as_ref().map_or("a value".to_owned(), |name| format!("`{name}`"));
+        let fixed = |reason: &str, help| (reason.to_owned(), help);
+        match self {
+            Self::NotOptimised => fixed("vectors are off in this build", "build with -O2 or -O3, or in Cargo's release profile"),
+            Self::While => fixed(
+                "this `while` loop does not simply count",
+                "write it as `for`, or compare one variable with a fixed limit and step it by a constant in the last statement",
+            ),
+            Self::FewIterations => fixed("it has fewer than 8 iterations", "nothing is needed: so short a loop is unrolled"),
+            Self::VariableStep => fixed("the step is not a constant", "write a loop for each step that matters, with the step as a literal or a `const`"),
+            Self::LargeStep => fixed("the step is 2^31 or more", "count by 1, and multiply the counter in the body"),
+            Self::EndsAtOnce => fixed("it never gets past its first iteration", "write it as an `if`"),
+            Self::TooLarge => fixed("its body is too large", "split it into several loops, each of which does a part of the work"),
+
+            Self::Output => fixed("it writes output", "compute the results into an array, and show them in a second loop"),
+            Self::Allocates => (
+                format!("{this} allocates memory in each iteration"),
+                "make it once before the loop, or use a fixed-size array or plain numbers",
+            ),
+            Self::Resizes => (
+                format!("{this} resizes an array or a string, which may allocate memory"),
+                "make the array at its full length before the loop, as in `[0; n]`, and store into it by index",
+            ),
+            Self::Results => (format!("{this} works on a `result`"), "move that out of the loop, or into a branch that leaves it"),
+            Self::WholeValue => (
+                format!("{this} works on a whole array, a string or a large record"),
+                "work on the numbers that you need from it, or move that out of the loop",
+            ),
+            Self::ScalarMaths => (
+                format!("{this} has no vector form"),
+                "compute it in a loop of its own, so that the rest can be vectorised, or use a polynomial",
+            ),
+            Self::ForeignCall => (format!("{this} calls Rust or the runtime"), "call it before or after the loop, for a whole array at once"),
+            Self::DeepCalls => (format!("{this} is recursive, or more than 4 calls deep"), "write the work out in the loop, or in fewer levels of functions"),
+            Self::PassesArray => (
+                format!("{this} passes an array to a function that changes or keeps its own copy"),
+                "have the function only read the array, or take it as `inout`",
+            ),
+            Self::InoutVariable => (format!("{this} passes a variable as `inout`"), "have the function return the new value"),
+
+            Self::InnerWhile => fixed(
+                "a `while` loop within it ends at a different time in each iteration",
+                "write the inner loop as a `for` with the same length in every iteration, and skip the rest with an `if`",
+            ),
+            Self::InnerLength => fixed(
+                "the length of an inner loop changes from one iteration to the next",
+                "give it its greatest length, and skip the rest with an `if`",
+            ),
+            Self::InnerExit => fixed("an inner loop can end early", "let it run to its end, and skip the rest with an `if`"),
+            Self::InnerStore => fixed("an inner loop writes to many elements", "exchange the two loops, or add up in a variable and store that once"),
+            Self::InnerReadsWritten => (format!("in an inner loop, {this} reads an array that the loop writes"), "write the results to a second array"),
+            Self::DeepLoops => fixed("its inner loops nest more than 3 deep", "merge two of them into one loop"),
+
+            Self::Lookup => (
+                format!("{this} is a table lookup: its index depends on the data"),
+                "compute the value with arithmetic or `if`, or do the lookup in a loop of its own",
+            ),
+            Self::VariableStride => (
+                format!("the index in {this} moves by a stride that is not a constant"),
+                "exchange the loops so that the inner one moves along a row, or make the stride a `const`",
+            ),
+            Self::IrregularIndex => (
+                format!("the index in {this} does not move by the same amount in each iteration"),
+                "let the counter run over this array, as in `a[i]` beside `b[2 * i]` and `b[2 * i + 1]`",
+            ),
+            Self::Rows => (
+                format!("{this} is in another row in each iteration"),
+                "exchange the loops so that the inner one moves along a row, or use rows of a fixed length",
+            ),
+            Self::SamePlace => fixed("every iteration writes to the same place", "keep the value in a variable, and store it after the loop"),
+            Self::Dependence(distance) => (
+                format!("{this} depends on a store that is {distance} iteration{} away", if *distance == 1 { "" } else { "s" }),
+                "read from one array and write to another, or keep a running sum in a variable",
+            ),
+
+            Self::FloatSum(name) => (
+                format!("the floats in {} must be added in order", name.as_ref().map_or("this sum".to_owned(), |name| format!("`{name}`"))),
+                "use `lane_sum`, which adds in 16 lanes and gives the same bits on every target",
+            ),
+            Self::Recurrence(name) => (
+                format!("each iteration computes {} from the one before", named(name)),
+                "only counters, sums, `min`, `max`, bit operations and a previous element can be carried: move the rest to a loop of its own",
+            ),
+            Self::UsesTotal(name) => (
+                format!("an iteration reads {} while that is being accumulated", named(name)),
+                "read the result only after the loop, or in a branch that leaves it",
+            ),
+            Self::ModularTerms => fixed(
+                "the terms of a sum with a modulus may be negative or large",
+                "add values of a narrow unsigned type, such as `u8`, in a wider one, or take the remainder once after the loop",
+            ),
+
+            Self::NoVectorUnit => fixed("the processor has no vector unit", "turn one on with `variants` or `features` in chuchu.yaml, if the board has it"),
+            Self::NoFloatVectors => (
+                format!("{this} needs floats, which ARM32's NEON does not compute exactly"),
+                "use integers or fixed-point numbers, and divide only by constants",
+            ),
+            Self::FarApart(bytes) => (
+                format!("the elements of {this} are {bytes} bytes apart"),
+                "keep the values that the loop uses in an array of their own",
+            ),
+            Self::Unprofitable => fixed("vectors would not be faster", "use narrower types than `int` and `float`, and divide only by powers of two"),
+            Self::Unverified(fault) => (
+                format!("its plan failed the compiler's own check: {fault}"),
+                "this is a fault in chuchu, so please report it. The plain loop is right",
+            ),
+        }
+    }
+}

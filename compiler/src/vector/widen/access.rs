@@ -1,0 +1,91 @@
+//! Groups a vector's loads and stores into windows. Accesses that interleave, as a pixel's channels do, share one.
+
+use super::Widener;
+use super::writer::integer;
+use crate::model::Scalar;
+use crate::vector::kernel::{Item, Kind, Location, Selector, Shape};
+use crate::vector::layout::Geometry;
+use crate::vector::plan::*;
+
+impl Widener<'_> {
+    pub(super) fn geometry(&self, location: &Location) -> (Scalar, Geometry) {
+        self.candidate.layout.geometry(self.candidate.function, self.nodes.kernel, location)
+    }
+
+    /// A location, with the values that its indices have now.
+    pub(super) fn place(&self, location: &Location) -> Place {
+        let project = |step: &Selector| match *step {
+            Selector::Field(field) => Projection::Field(field),
+            Selector::Index(index) => {
+                let Shape::Strided(stride) = self.nodes.kernel[index].shape else { unreachable!("an index is strided") };
+                Projection::Index(self.nodes.get(index), stride)
+            }
+            Selector::Lane => Projection::Index(integer(Scalar::I64, 0), 1),
+        };
+        Place { root: location.root.clone(), path: location.path.iter().map(project).collect() }
+    }
+
+    /// Each window, with the positions among `accesses` of its members.
+    fn windows(&self, accesses: &[&Location]) -> Vec<(Window, Vec<usize>)> {
+        let kernel = self.nodes.kernel;
+        let geometries: Vec<_> = accesses.iter().map(|location| self.geometry(location)).collect();
+        let family = |access: usize| {
+            let (location, (ty, geometry)) = (accesses[access], &geometries[access]);
+            let (moving, index, _) = location.moving(&kernel.nodes)?;
+            geometry.offset.map(|_| (&location.root, &location.path[..moving], &kernel[index].form.terms, ty))
+        };
+        let mut order: Vec<_> = (0..accesses.len()).collect();
+        order.sort_by_key(|&access| geometries[access].1.offset);
+        let mut windows: Vec<(Window, Vec<usize>)> = Vec::new();
+        for access in order {
+            let (scalar, Geometry { stride, offset }) = geometries[access];
+            let size = i128::from(scalar.bytes());
+            let stride = if self.schedule.lanes == 1 { 1 } else { stride / size };
+            let shared = windows.iter_mut().find_map(|(window, members)| {
+                let bytes = offset? - geometries[members[0]].1.offset?;
+                let offset = u32::try_from(bytes / size).ok().filter(|&it| bytes % size == 0 && i128::from(it) < stride.abs())?;
+                (family(members[0]) == family(access) && !window.offsets.contains(&offset)).then_some((window, members, offset))
+            });
+            match shared {
+                Some((window, members, offset)) => {
+                    window.offsets.push(offset);
+                    members.push(access);
+                }
+                None => windows.push((Window { scalar, stride, offsets: vec![0] }, vec![access])),
+            }
+        }
+        windows
+    }
+
+    /// `siblings` are the items of the load's own loop. The back end merges the loads of one window.
+    pub(super) fn load(&mut self, location: &Location, siblings: &[Item]) -> Operand {
+        let (kernel, (ty, geometry)) = (self.nodes.kernel, self.geometry(location));
+        let mut accesses = vec![location];
+        for item in siblings.iter().filter(|_| geometry.stride.abs() > ty.bytes().into()) {
+            if let Item::Node(id) = item
+                && let Kind::Load(other) = &kernel[*id].kind
+                && kernel[*id].is_live
+                && other != location
+            {
+                accesses.push(other);
+            }
+        }
+        let own = self.windows(&accesses).into_iter().find_map(|(window, members)| {
+            let offset = window.offsets[members.iter().position(|&member| member == 0)?];
+            Some(Expr::Load(window, self.place(location), offset))
+        });
+        self.out.define(ty, true, own.expect("every access is in a window"))
+    }
+
+    /// Computes what is stored, and gives the steps that store it.
+    pub(super) fn stores(&mut self) -> Vec<Step> {
+        let stores = &self.nodes.kernel.stores;
+        let windows = self.windows(&stores.iter().map(|(location, _)| location).collect::<Vec<_>>());
+        let store = |(window, members): (Window, Vec<usize>)| {
+            let stored = |member: usize| (self.place(&stores[member].0), self.vector(stores[member].1, window.scalar));
+            let stored = members.into_iter().map(stored).collect();
+            Step::Store(window, stored)
+        };
+        windows.into_iter().map(store).collect()
+    }
+}
