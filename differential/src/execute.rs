@@ -10,11 +10,11 @@ use std::sync::{LazyLock, Mutex};
 
 use chuchu::diagnostic::{self, Style};
 use chuchu::interpret::Settings;
-use chuchu::vector::{Plans, Processor, Remark};
 use chuchu::link::{Rust, process, tools};
 use chuchu::llvm::{self, Import, Linkage, OptLevel, Variant};
 use chuchu::source::{MemoryLoader, Sources};
 use chuchu::target::{Manifest, Target};
+use chuchu::vector::{Plans, Processor, Remark};
 use chuchu::{check, interpret, ir, passes};
 use chuchu_differential_runner::{END, transcript};
 
@@ -132,14 +132,18 @@ impl Module {
     fn run_plans(&self, runs: &[Run]) -> Executed {
         let mut program = self.program.clone();
         passes::optimize(&mut program, OptLevel::O3);
-        let (plans, mut reached) = (Plans::new(&program, &PROCESSORS.map(|(_, processor)| processor)), vec![0; runs.len()]);
+        let (plans, mut reached) =
+            (Plans::new(&program, &PROCESSORS.map(|(_, processor)| processor)), vec![0; runs.len()]);
         assert_eq!(plans.faults(), [""; 0]);
         let execute = |(processor, (variant, _))| {
             let one = |(run, reached): (&Run, &mut usize)| {
                 transcript(&run.arguments, |world| {
                     let settings = Settings { start: run.test, plans: Some((&plans, processor)), budget: None };
                     let outcome = interpret::run_with(&program, &self.sources, settings, world);
-                    let lines = outcome.vectorised.iter().map(|span| self.sources.line_column(span.file, span.start).0 as usize);
+                    let lines = outcome
+                        .vectorised
+                        .iter()
+                        .map(|span| self.sources.line_column(span.file, span.start).0 as usize);
                     *reached = lines.fold(*reached, usize::max);
                     outcome.status.expect("it has no budget")
                 })

@@ -5,10 +5,10 @@ use std::fmt;
 
 use crate::execute::{Build, Mode, Module, Run};
 use crate::generate::INPUTS;
-use crate::program::{Program, Spelling};
+use crate::program::{Family, Program, Spelling};
 
-/// How many inputs each program is run on. Compiling costs far more than running.
-const ROUNDS: usize = 12;
+/// How many inputs a program is usually run on. Compiling costs far more than running.
+pub const INPUT_COUNT: usize = 12;
 
 /// A program that has two meanings, or that the compiler cannot take.
 #[derive(Clone, Debug)]
@@ -49,16 +49,18 @@ pub fn source(program: &Program) -> String {
 }
 
 /// Gives at most one finding for each program. Call it on a large stack.
-pub fn hunt(programs: &[Program], builds: &[Build], tally: &mut Tally) -> Vec<Finding> {
-    let rounds: Vec<_> = (0..ROUNDS).collect();
-    let stages: Vec<_> =
-        [Stage::FlatSpelling].into_iter().chain(builds.iter().copied().map(Stage::Compiling)).collect();
+pub fn hunt(programs: &[Program], builds: &[Build], inputs: usize, tally: &mut Tally) -> Vec<Finding> {
+    // With few inputs, each batch gets other kinds.
+    let first = programs[0].seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+    let rounds: Vec<_> = (first as usize..).take(inputs).map(|round| round % INPUT_COUNT.max(inputs)).collect();
+    let flat = (programs[0].family != Family::Enumerated).then_some(Stage::FlatSpelling);
+    let stages: Vec<_> = flat.into_iter().chain(builds.iter().copied().map(Stage::Compiling)).collect();
     match compare(programs, &rounds, &stages, tally) {
         Ok(findings) => findings,
         // What stops a whole module is narrowed down to the program that causes it, if one does.
         Err(finding) if programs.len() > 1 => {
             let (first, second) = programs.split_at(programs.len() / 2);
-            let findings = [hunt(first, builds, tally), hunt(second, builds, tally)].concat();
+            let findings = [first, second].map(|half| hunt(half, builds, inputs, tally)).concat();
             if findings.is_empty() { vec![*finding] } else { findings }
         }
         Err(finding) => vec![*finding],
@@ -129,7 +131,8 @@ pub fn without_position(transcript: &str) -> &str {
 /// The kind of failure, with no details.
 fn ending(transcript: &str) -> &str {
     let failure = without_position(transcript).rsplit_once("cheeku runtime: ");
-    failure.and_then(|(_, message)| message.split([':', ';']).next()).unwrap_or("success")
+    let kind = failure.and_then(|(_, message)| message.split([':', ';']).next()).unwrap_or("success");
+    if kind.parse::<f64>().is_ok() { "stop" } else { kind }
 }
 
 impl fmt::Display for Finding {
@@ -153,11 +156,7 @@ impl fmt::Display for Finding {
 
 impl fmt::Display for Tally {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            formatter,
-            "{} programs, each on {ROUNDS} inputs; {} loops vectorised",
-            self.programs, self.vectorised
-        )?;
+        writeln!(formatter, "{} programs; {} loops vectorised", self.programs, self.vectorised)?;
         if self.planned_runs > 0 {
             writeln!(formatter, "{:>9} of {} runs reached vector code", self.vector_runs, self.planned_runs)?;
         }

@@ -2,6 +2,7 @@
 //!
 //! `docs/reliability.md` says how to use it.
 
+mod enumerate;
 mod execute;
 mod generate;
 mod hunt;
@@ -9,9 +10,10 @@ mod program;
 mod shrink;
 mod types;
 
+pub use enumerate::{SHAPES, enumerate};
 pub use execute::{Build, Executed, Mode, Module, Run};
 pub use generate::generate;
-pub use hunt::{Finding, Tally, hunt, source, without_position};
+pub use hunt::{Finding, INPUT_COUNT, Tally, hunt, source, without_position};
 pub use program::{Family, Program};
 pub use shrink::shrink;
 pub use types::Scalar;

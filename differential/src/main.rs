@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{fs, io};
 
-use chuchu_differential::{Build, Family, Program, Tally, generate, hunt, shrink, source};
+use chuchu_differential::{Build, Family, INPUT_COUNT, Program, Tally, enumerate, generate, hunt, shrink, source};
 use clap::Parser;
 
 /// Generates chuchu programs, and checks that native code agrees with the interpreter.
@@ -16,12 +16,15 @@ struct Arguments {
     /// How many programs to try
     #[arg(long, default_value_t = 1000)]
     count: usize,
-    /// Skip the seeds of the other family
+    /// Try only this family [default: `loop` and `free-form`]
     #[arg(long)]
     family: Option<Family>,
     /// What to compare with the interpreter
     #[arg(long, value_delimiter = ',', num_args = 0.., default_value = "o0,o3,armv7")]
     builds: Vec<Build>,
+    /// How many inputs each program is run on
+    #[arg(long, default_value_t = INPUT_COUNT)]
+    inputs: usize,
     /// How many programs share a module
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u16).range(1..))]
     batch: u16,
@@ -36,10 +39,16 @@ struct Arguments {
     print: bool,
 }
 
+impl Arguments {
+    fn program(&self, seed: u64) -> Program {
+        if self.family == Some(Family::Enumerated) { enumerate(seed) } else { generate(seed) }
+    }
+}
+
 fn main() -> io::Result<ExitCode> {
     let arguments = Arguments::parse();
     if arguments.print {
-        print!("{}", source(&generate(arguments.from)));
+        print!("{}", source(&arguments.program(arguments.from)));
         return Ok(ExitCode::SUCCESS);
     }
     let faults = chuchu::limits::on_large_stack(|| search(&arguments))??;
@@ -49,13 +58,14 @@ fn main() -> io::Result<ExitCode> {
 fn search(arguments: &Arguments) -> io::Result<usize> {
     let (mut tally, mut faults) = (Tally::default(), 0);
     let is_wanted = |program: &Program| arguments.family.is_none_or(|family| family == program.family);
-    let mut programs = (arguments.from..=u64::MAX).map(generate).filter(is_wanted).take(arguments.count);
+    let mut programs =
+        (arguments.from..=u64::MAX).map(|seed| arguments.program(seed)).filter(is_wanted).take(arguments.count);
     while let batch = Vec::from_iter(programs.by_ref().take(arguments.batch.into()))
         && let Some(first) = batch.first()
     {
         // A crash inside LLVM ends this process, and leaves only this line to say where.
         eprintln!("from seed {}", first.seed);
-        for finding in hunt(&batch, &arguments.builds, &mut tally) {
+        for finding in hunt(&batch, &arguments.builds, arguments.inputs, &mut tally) {
             let finding = if faults < arguments.shrink { shrink(finding) } else { finding };
             let path = arguments.findings.join(format!("{}.chuchu", finding.program.seed));
             fs::create_dir_all(&arguments.findings)?;

@@ -19,6 +19,8 @@ pub enum Family {
     Loop,
     /// Records, strings and nested arrays, for views, copies and releases.
     FreeForm,
+    /// One of the small loops, all of which can be tried in turn.
+    Enumerated,
 }
 
 pub(crate) type Block = Vec<Statement>;

@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 
 use chuchu::diagnostic::{Diagnostic, Style};
-use chuchu::source::Sources;
 use chuchu::link::process::{self, Reach, Scratch};
 use chuchu::link::{Error, tools};
 use chuchu::llvm::OptLevel;
+use chuchu::source::Sources;
 use chuchu::target::{Manifest, Runtime};
 use chuchu::{BuildOptions, Built, Emit, Executor, Object, Report};
 use chuchu_runtime::platform::{Kernel, Process};

@@ -15,7 +15,12 @@ pub(super) struct Loops {
 }
 
 impl Loops {
-    pub(super) fn of(checked: &check::Program, sources: &Sources, options: &BuildOptions, code: &llvm::Options) -> Result<Self, Report> {
+    pub(super) fn of(
+        checked: &check::Program,
+        sources: &Sources,
+        options: &BuildOptions,
+        code: &llvm::Options,
+    ) -> Result<Self, Report> {
         let processors = llvm::processors(code)?;
         let names: Vec<_> = processors.iter().map(|processor| processor.name()).collect();
         if let Some(variant) = options.variant.as_ref().filter(|variant| !names.contains(&variant.as_str())) {
@@ -24,7 +29,8 @@ impl Loops {
         }
         let mut program = ir::lower(checked, if options.tests { Entry::Tests } else { Entry::MainAndExports });
         passes::optimize(&mut program, options.level);
-        let plans = if code.vectorizes() { Plans::new(&program, &processors) } else { Plans::none(&program, &processors) };
+        let plans =
+            if code.vectorizes() { Plans::new(&program, &processors) } else { Plans::none(&program, &processors) };
         let remarks = if options.remarks { plans.remarks(sources) } else { Vec::new() };
         Ok(Self { remarks, plans: plans.print(sources, options.variant.as_deref()) })
     }

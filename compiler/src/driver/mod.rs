@@ -169,7 +169,13 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
 
     // A module has no main to look at, so its text forms show its exports.
     let shows_exports = checked.is_module() && !wants(Emit::Executable) && !wants(Emit::Object);
-    let entry = if options.tests { Entry::Tests } else if shows_exports { Entry::Exports } else { Entry::Main };
+    let entry = if options.tests {
+        Entry::Tests
+    } else if shows_exports {
+        Entry::Exports
+    } else {
+        Entry::Main
+    };
     let mut program = timed(&mut times.ir, || lower(&checked, entry, sources))?;
     let uses_sdl = program.entry_points().any(|name| name.starts_with("sdl_"));
     if uses_sdl && asked.runtime == Runtime::Wasm {

@@ -53,7 +53,8 @@ impl<'a> Machine<'a> {
         let program = self.program;
         let flattened: Vec<_> = program.functions.iter().map(|_| OnceCell::new()).collect();
         let steps_of = |id: FunctionId| &flattened[id.0 as usize].get_or_init(|| flatten(program.function(id)))[..];
-        let (mut callers, mut frame) = (Vec::new(), Frame { id: start, steps: steps_of(start), next: 0, base: 0, receiver: None });
+        let (mut callers, mut frame) =
+            (Vec::new(), Frame { id: start, steps: steps_of(start), next: 0, base: 0, receiver: None });
         // For each call's base and handler, the failure of the earliest step that has come to it.
         let mut caught: HashMap<(usize, usize), (usize, Failure)> = HashMap::new();
         self.memory.slots.resize(self.function.locals.len(), Slot::empty());
@@ -66,10 +67,14 @@ impl<'a> Machine<'a> {
                 Step::Call { to, function: id, arguments } if program.function(id).body.is_some() => {
                     let (callee, base) = (program.function(id), self.memory.slots.len());
                     let has_room = callers.len() < MOST_CALLS && base <= MOST_SLOTS;
-                    let passed = if has_room { self.push_arguments(callee, arguments) } else { Err(FailureKind::StackOverflow) };
+                    let passed =
+                        if has_room { self.push_arguments(callee, arguments) } else { Err(FailureKind::StackOverflow) };
                     passed.map(|()| {
                         self.memory.slots.resize(base + callee.locals.len(), Slot::empty());
-                        callers.push(std::mem::replace(&mut frame, Frame { id, steps: steps_of(id), next: 0, base, receiver: to }));
+                        callers.push(std::mem::replace(
+                            &mut frame,
+                            Frame { id, steps: steps_of(id), next: 0, base, receiver: to },
+                        ));
                         self.resume(&frame);
                     })
                 }

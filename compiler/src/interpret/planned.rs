@@ -44,7 +44,9 @@ impl Machine<'_> {
         let (memory, Some(vectors)) = (&self.memory, &mut self.vectors) else { return };
         let Some(planned) = vectors.plans.of(function, counted.label) else { return };
         let value = |operand| match operand {
-            Operand::Local(array) if self.function.local(array).ty.scalar().is_none() => Number::int(memory.read_local(array).range().len() as i64),
+            Operand::Local(array) if self.function.local(array).ty.scalar().is_none() => {
+                Number::int(memory.read_local(array).range().len() as i64)
+            }
             Operand::Local(_) | Operand::Constant(_) => memory.number(operand),
         };
         let is_allowed = match &planned.hoisted {
@@ -58,15 +60,19 @@ impl Machine<'_> {
     /// Runs blocks from the iteration that the counter is at, and gives the counter's value after them. Any sequence of
     /// blocks is as right as another, so it tries them more often than native code does.
     pub(super) fn run_blocks(&mut self, function: FunctionId, counted: &For) -> i128 {
-        let [mut counter, end, step] = [counted.counter.into(), counted.to, counted.step].map(|it| self.memory.number(it).as_integer());
+        let [mut counter, end, step] =
+            [counted.counter.into(), counted.to, counted.step].map(|it| self.memory.number(it).as_integer());
         let Some(vectors) = &mut self.vectors else { return counter };
         let plan = vectors.plans.of(function, counted.label).and_then(|planned| planned.plan(vectors.processor));
-        let Some((plan, progress)) = plan.zip(vectors.loops.get_mut(&(self.memory.base, counted.label))) else { return counter };
+        let Some((plan, progress)) = plan.zip(vectors.loops.get_mut(&(self.memory.base, counted.label))) else {
+            return counter;
+        };
         while progress.is_allowed && progress.wait == 0 {
             let left = u64::try_from((end - counter + step - step.signum()) / step).unwrap_or(0);
             self.memory.set_number(counted.counter, Number::wrapped(self.function.scalar(counted.counter), counter));
             let done = run::block(plan, self.function, &vectors.layout, &mut self.memory, left);
-            (progress.wait, progress.pause) = if done == 0 { (progress.pause, progress.pause.saturating_mul(2)) } else { (0, 1) };
+            (progress.wait, progress.pause) =
+                if done == 0 { (progress.pause, progress.pause.saturating_mul(2)) } else { (0, 1) };
             counter += i128::from(done) * step;
             vectors.vectorised.extend((done > 0 && plan.schedule.lanes > 1).then_some(counted.span));
         }

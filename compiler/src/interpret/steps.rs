@@ -77,7 +77,11 @@ impl<'a> Flattener<'a> {
     /// Points a jump at the next step.
     fn land(&mut self, jump: usize) {
         let here = self.steps.len();
-        if let Step::Jump(target) | Step::JumpUnless(_, target) | Step::FirstIteration(_, target) | Step::Blocks(_, target) = &mut self.steps[jump].step {
+        if let Step::Jump(target)
+        | Step::JumpUnless(_, target)
+        | Step::FirstIteration(_, target)
+        | Step::Blocks(_, target) = &mut self.steps[jump].step
+        {
             *target = here;
         }
     }
@@ -88,7 +92,11 @@ impl<'a> Flattener<'a> {
     }
 
     fn forget(&mut self, kept: usize) {
-        self.steps.extend(self.owned[kept..].iter().map(|&local| Placed { step: Step::Forget(local), site: self.line, handler: None }));
+        self.steps.extend(self.owned[kept..].iter().map(|&local| Placed {
+            step: Step::Forget(local),
+            site: self.line,
+            handler: None,
+        }));
     }
 
     fn block(&mut self, block: &'a Block) {

@@ -278,7 +278,11 @@ mod tests {
             ("reassign out[j] as 1\nif j == 5 { break }", None),
             ("reassign out[j] as 1\nif j == 5 { return }", None),
         ] {
-            assert_eq!(settled(&format!("for i in 0..n {{ for j in 0..n {{\n{iteration}\n}} }}"))[1], indices, "{iteration}");
+            assert_eq!(
+                settled(&format!("for i in 0..n {{ for j in 0..n {{\n{iteration}\n}} }}"))[1],
+                indices,
+                "{iteration}"
+            );
         }
     }
 }

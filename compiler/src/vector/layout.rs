@@ -91,17 +91,22 @@ impl<'p> Layout<'p> {
         let (mut ty, moving) = (location.root.ty(function), location.moving(&kernel.nodes));
         let mut geometry = Geometry { stride: 0, offset: None };
         for (position, step) in location.path.iter().enumerate() {
-            let (inner, bytes) = if let Selector::Field(field) = step { self.field(ty, *field) } else { self.element(ty) };
+            let (inner, bytes) =
+                if let Selector::Field(field) = step { self.field(ty, *field) } else { self.element(ty) };
             let (bytes, so_far) = (i128::from(bytes), geometry.offset);
             match (*step, moving) {
                 (Selector::Field(_), _) => geometry.offset = so_far.map(|offset| offset + bytes),
                 (Selector::Lane, _) => geometry = Geometry { stride: bytes, offset: None },
                 (Selector::Index(index), Some((at, _, stride))) if at == position => {
-                    geometry = Geometry { stride: stride.saturating_mul(bytes), offset: Some(kernel[index].form.constant * bytes) };
+                    geometry = Geometry {
+                        stride: stride.saturating_mul(bytes),
+                        offset: Some(kernel[index].form.constant * bytes),
+                    };
                 }
                 (Selector::Index(index), _) => {
                     let form = &kernel[index].form;
-                    geometry.offset = so_far.filter(|_| form.terms.is_empty()).map(|offset| offset + form.constant * bytes);
+                    geometry.offset =
+                        so_far.filter(|_| form.terms.is_empty()).map(|offset| offset + form.constant * bytes);
                 }
             }
             ty = inner;

@@ -60,7 +60,8 @@ impl<'p> Plans<'p> {
         for (id, function) in (0..).map(FunctionId).zip(&program.functions) {
             let Some(body) = &function.body else { continue };
             let (kernels, verifier) = (Kernels::new(program, function), Verifier::new(program, function));
-            let mut planner = Planner { function, processors, layouts: &layouts, kernels, verifier, planned: Vec::new() };
+            let mut planner =
+                Planner { function, processors, layouts: &layouts, kernels, verifier, planned: Vec::new() };
             planner.block(body, None);
             plans.loops.extend(planner.planned.into_iter().map(|(label, planned)| ((id, label), planned)));
         }
@@ -132,7 +133,8 @@ impl<'p> Planner<'_, 'p> {
     fn plan(&self, counted: &For, hoisted: &[&Statement]) -> Result<Vec<Result<Plan, Refusal>>, Refusal> {
         schedule::check_length(counted)?;
         let kernel: Arc<Kernel> = self.kernels.of(counted, hoisted)?.into();
-        let candidate = |(&processor, layout)| Candidate { function: self.function, counted, kernel: &kernel, processor, layout };
+        let candidate =
+            |(&processor, layout)| Candidate { function: self.function, counted, kernel: &kernel, processor, layout };
         let candidates: Vec<_> = self.processors.iter().zip(self.layouts).map(candidate).collect();
         let lanes: Vec<_> = candidates.iter().map(Candidate::lanes).collect();
         let has_variant = lanes[1..].iter().flatten().any(|&lanes| lanes > 1);

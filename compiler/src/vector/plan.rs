@@ -69,10 +69,19 @@ pub(crate) enum Operand {
 pub(crate) enum Step {
     Let(ValueId, Expr),
     /// A guard that an operation on scalars does not fail, with its result.
-    Checked { to: ValueId, op: Op, operands: Vec<Operand>, subject: Subject },
+    Checked {
+        to: ValueId,
+        op: Op,
+        operands: Vec<Operand>,
+        subject: Subject,
+    },
     Guard(Test, Subject),
     /// Raises the flag if an active lane is true or, with `bits`, has any of those bits set.
-    Flag { lanes: Operand, bits: Option<Operand>, subject: Subject },
+    Flag {
+        lanes: Operand,
+        bits: Option<Operand>,
+        subject: Subject,
+    },
     Set(VariableId, Operand),
     /// Writes the active lanes of each value to its place. They are in the order of the window's offsets.
     Store(Window, Vec<(Place, Operand)>),
@@ -196,7 +205,14 @@ pub(crate) struct Window {
 impl Plan {
     pub(crate) fn parts(&self) -> [(&'static str, &Block); 6] {
         let Self { first, last, setup, compute, commit, finish, .. } = self;
-        [("first", first), ("last", last), ("setup", setup), ("compute", compute), ("commit", commit), ("finish", finish)]
+        [
+            ("first", first),
+            ("last", last),
+            ("setup", setup),
+            ("compute", compute),
+            ("commit", commit),
+            ("finish", finish),
+        ]
     }
 
     pub(crate) fn type_of(&self, operand: Operand) -> ValueType {
@@ -249,7 +265,9 @@ impl Step {
             }
             Self::Guard(Test::Unshared(place), _) => place.indices().collect(),
             Self::Flag { lanes, bits, .. } => bits.iter().copied().chain([*lanes]).collect(),
-            Self::Store(_, stored) => stored.iter().flat_map(|(place, value)| place.indices().chain([*value])).collect(),
+            Self::Store(_, stored) => {
+                stored.iter().flat_map(|(place, value)| place.indices().chain([*value])).collect()
+            }
             Self::Write(place, value) => place.indices().chain([*value]).collect(),
             Self::Loop(inner) => vec![inner.distance],
         }
@@ -258,7 +276,9 @@ impl Step {
     pub(crate) fn subject(&self) -> Option<Subject> {
         match self {
             Self::Checked { subject, .. } | Self::Guard(_, subject) | Self::Flag { subject, .. } => Some(*subject),
-            Self::Let(..) | Self::Set(..) | Self::Store(..) | Self::Write(..) | Self::Assign(..) | Self::Loop(_) => None,
+            Self::Let(..) | Self::Set(..) | Self::Store(..) | Self::Write(..) | Self::Assign(..) | Self::Loop(_) => {
+                None
+            }
         }
     }
 }

@@ -24,7 +24,9 @@ impl Plans<'_> {
             for (counted, planned) in loops.into_iter().filter_map(|it| Some((it, self.of(id, it.label)?))) {
                 let (line, column) = sources.line_column(counted.span.file, counted.span.start);
                 let place = format!("loop at {}:{line}:{column} in {}", sources.path(counted.span.file), function.name);
-                for (processor, plan) in self.processors.iter().zip(&planned.plans).filter(|(it, _)| only.is_none_or(|name| name == it.name)) {
+                for (processor, plan) in
+                    self.processors.iter().zip(&planned.plans).filter(|(it, _)| only.is_none_or(|name| name == it.name))
+                {
                     let body = match plan {
                         Ok(plan) => Printer::new(plan, function, &self.program.records).print(),
                         Err(refusal) => format!("not vectorised: {}\n", refusal.explain(sources).0),
@@ -66,7 +68,10 @@ impl<'a> Printer<'a> {
             Tail::Repeated => "a tail that repeats iterations",
         };
         let lanes = format!("{} lane{}", schedule.lanes, if schedule.lanes == 1 { "" } else { "s" });
-        self.line(0, &format!("{lanes}, blocks of {} to {} iterations, {tail}", schedule.min_block, schedule.max_block));
+        self.line(
+            0,
+            &format!("{lanes}, blocks of {} to {} iterations, {tail}", schedule.min_block, schedule.max_block),
+        );
         for (name, block) in self.plan.parts().into_iter().filter(|(_, block)| !block.is_empty()) {
             self.line(1, &format!("{name}:"));
             self.block(block, 2);
@@ -82,16 +87,20 @@ impl<'a> Printer<'a> {
         for step in block {
             let line = match step {
                 Step::Let(value, expr) => format!("{} = {}", self.declare(*value), self.expr(expr)),
-                Step::Checked { to, op, operands, .. } => format!("guard {} = {}", self.declare(*to), ir::operation(*op, self.all(operands))),
+                Step::Checked { to, op, operands, .. } => {
+                    format!("guard {} = {}", self.declare(*to), ir::operation(*op, self.all(operands)))
+                }
                 Step::Guard(test, _) => format!("guard {}", self.test(test)),
                 Step::Flag { lanes, bits: None, .. } => format!("flag {}", self.operand(*lanes)),
                 Step::Flag { lanes, bits: Some(bits), .. } => {
-                    let hexadecimal = bits.number().map(|it| format!("{:#x}", it.bits() & u64::MAX >> (64 - it.ty().bits())));
+                    let hexadecimal =
+                        bits.number().map(|it| format!("{:#x}", it.bits() & u64::MAX >> (64 - it.ty().bits())));
                     format!("flag {} & {}", self.operand(*lanes), hexadecimal.unwrap_or_else(|| self.operand(*bits)))
                 }
                 Step::Set(variable, value) => format!("{} = {}", self.variable(*variable), self.operand(*value)),
                 Step::Store(window, stored) => {
-                    let stored = stored.iter().map(|(place, value)| format!("{} = {}", self.place(place), self.operand(*value)));
+                    let stored =
+                        stored.iter().map(|(place, value)| format!("{} = {}", self.place(place), self.operand(*value)));
                     format!("store {}{}", stored.collect::<Vec<_>>().join(", "), stride(window))
                 }
                 Step::Write(place, value) => format!("write {} = {}", self.place(place), self.operand(*value)),
@@ -119,7 +128,9 @@ impl<'a> Printer<'a> {
     fn operand(&self, operand: Operand) -> String {
         match operand {
             Operand::Constant(number) => ir::number(number),
-            Operand::Value(value) => format!("{}{}", if self.plan.values[value.0].is_vector { 'v' } else { 's' }, self.numbers[&value]),
+            Operand::Value(value) => {
+                format!("{}{}", if self.plan.values[value.0].is_vector { 'v' } else { 's' }, self.numbers[&value])
+            }
         }
     }
 
@@ -141,7 +152,8 @@ impl<'a> Printer<'a> {
                 viewed = from.whole_local().filter(|&from| self.function.local(from).name.is_some());
             }
         });
-        let name = [Some(local), viewed].into_iter().flatten().find_map(|local| self.function.local(local).name.as_ref());
+        let name =
+            [Some(local), viewed].into_iter().flatten().find_map(|local| self.function.local(local).name.as_ref());
         name.map_or(format!("_{}", local.0), |(name, _)| name.clone())
     }
 
@@ -154,7 +166,9 @@ impl<'a> Printer<'a> {
                     let field = &self.records[id.0 as usize].fields[field];
                     (format!("{text}.{}", field.name), &field.ty)
                 }
-                (Projection::Index(index, _), Type::Array(element, _)) => (format!("{text}[{}]", self.operand(index)), &**element),
+                (Projection::Index(index, _), Type::Array(element, _)) => {
+                    (format!("{text}[{}]", self.operand(index)), &**element)
+                }
                 _ => unreachable!("{ty:?} has no {step:?}"),
             };
         }
@@ -163,7 +177,9 @@ impl<'a> Printer<'a> {
 
     fn test(&self, test: &Test) -> String {
         match test {
-            Test::Compare(comparison, a, b) => ir::operation(crate::model::Op::Compare(*comparison), self.all(&[*a, *b])),
+            Test::Compare(comparison, a, b) => {
+                ir::operation(crate::model::Op::Compare(*comparison), self.all(&[*a, *b]))
+            }
             Test::Index(index, length) => format!("0 <= {} < {}", self.operand(*index), self.operand(*length)),
             Test::Within(value, range) => format!("{} <= {} <= {}", range.least, self.operand(*value), range.greatest),
             Test::IsTrue(condition) => self.operand(*condition),

@@ -74,18 +74,29 @@ impl Cause {
         let named = |name: &Option<String>| name.as_ref().map_or("a value".to_owned(), |name| format!("`{name}`"));
         let fixed = |reason: &str, help| (reason.to_owned(), help);
         match self {
-            Self::NotOptimised => fixed("vectors are off in this build", "build with -O2 or -O3, or in Cargo's release profile"),
+            Self::NotOptimised => {
+                fixed("vectors are off in this build", "build with -O2 or -O3, or in Cargo's release profile")
+            }
             Self::While => fixed(
                 "this `while` loop does not simply count",
                 "write it as `for`, or compare one variable with a fixed limit and step it by a constant in the last statement",
             ),
-            Self::FewIterations => fixed("it has fewer than 8 iterations", "nothing is needed: so short a loop is unrolled"),
-            Self::VariableStep => fixed("the step is not a constant", "write a loop for each step that matters, with the step as a literal or a `const`"),
+            Self::FewIterations => {
+                fixed("it has fewer than 8 iterations", "nothing is needed: so short a loop is unrolled")
+            }
+            Self::VariableStep => fixed(
+                "the step is not a constant",
+                "write a loop for each step that matters, with the step as a literal or a `const`",
+            ),
             Self::LargeStep => fixed("the step is 2^31 or more", "count by 1, and multiply the counter in the body"),
             Self::EndsAtOnce => fixed("it never gets past its first iteration", "write it as an `if`"),
-            Self::TooLarge => fixed("its body is too large", "split it into several loops, each of which does a part of the work"),
+            Self::TooLarge => {
+                fixed("its body is too large", "split it into several loops, each of which does a part of the work")
+            }
 
-            Self::Output => fixed("it writes output", "compute the results into an array, and show them in a second loop"),
+            Self::Output => {
+                fixed("it writes output", "compute the results into an array, and show them in a second loop")
+            }
             Self::Allocates => (
                 format!("{this} allocates memory in each iteration"),
                 "make it once before the loop, or use a fixed-size array or plain numbers",
@@ -94,7 +105,9 @@ impl Cause {
                 format!("{this} resizes an array or a string, which may allocate memory"),
                 "make the array at its full length before the loop, as in `[0; n]`, and store into it by index",
             ),
-            Self::Results => (format!("{this} works on a `result`"), "move that out of the loop, or into a branch that leaves it"),
+            Self::Results => {
+                (format!("{this} works on a `result`"), "move that out of the loop, or into a branch that leaves it")
+            }
             Self::WholeValue => (
                 format!("{this} works on a whole array, a string or a large record"),
                 "work on the numbers that you need from it, or move that out of the loop",
@@ -103,13 +116,21 @@ impl Cause {
                 format!("{this} has no vector form"),
                 "compute it in a loop of its own, so that the rest can be vectorised, or use a polynomial",
             ),
-            Self::ForeignCall => (format!("{this} calls Rust or the runtime"), "call it before or after the loop, for a whole array at once"),
-            Self::DeepCalls => (format!("{this} is recursive, or more than 4 calls deep"), "write the work out in the loop, or in fewer levels of functions"),
+            Self::ForeignCall => (
+                format!("{this} calls Rust or the runtime"),
+                "call it before or after the loop, for a whole array at once",
+            ),
+            Self::DeepCalls => (
+                format!("{this} is recursive, or more than 4 calls deep"),
+                "write the work out in the loop, or in fewer levels of functions",
+            ),
             Self::PassesArray => (
                 format!("{this} passes an array to a function that changes or keeps its own copy"),
                 "have the function only read the array, or take it as `inout`",
             ),
-            Self::InoutVariable => (format!("{this} passes a variable as `inout`"), "have the function return the new value"),
+            Self::InoutVariable => {
+                (format!("{this} passes a variable as `inout`"), "have the function return the new value")
+            }
 
             Self::InnerWhile => fixed(
                 "a `while` loop within it ends at a different time in each iteration",
@@ -119,9 +140,17 @@ impl Cause {
                 "the length of an inner loop changes from one iteration to the next",
                 "give it its greatest length, and skip the rest with an `if`",
             ),
-            Self::InnerExit => fixed("an inner loop can end early", "let it run to its end, and skip the rest with an `if`"),
-            Self::InnerStore => fixed("an inner loop writes to many elements", "exchange the two loops, or add up in a variable and store that once"),
-            Self::InnerReadsWritten => (format!("in an inner loop, {this} reads an array that the loop writes"), "write the results to a second array"),
+            Self::InnerExit => {
+                fixed("an inner loop can end early", "let it run to its end, and skip the rest with an `if`")
+            }
+            Self::InnerStore => fixed(
+                "an inner loop writes to many elements",
+                "exchange the two loops, or add up in a variable and store that once",
+            ),
+            Self::InnerReadsWritten => (
+                format!("in an inner loop, {this} reads an array that the loop writes"),
+                "write the results to a second array",
+            ),
             Self::DeepLoops => fixed("its inner loops nest more than 3 deep", "merge two of them into one loop"),
 
             Self::Lookup => (
@@ -140,14 +169,23 @@ impl Cause {
                 format!("{this} is in another row in each iteration"),
                 "exchange the loops so that the inner one moves along a row, or use rows of a fixed length",
             ),
-            Self::SamePlace => fixed("every iteration writes to the same place", "keep the value in a variable, and store it after the loop"),
+            Self::SamePlace => fixed(
+                "every iteration writes to the same place",
+                "keep the value in a variable, and store it after the loop",
+            ),
             Self::Dependence(distance) => (
-                format!("{this} depends on a store that is {distance} iteration{} away", if *distance == 1 { "" } else { "s" }),
+                format!(
+                    "{this} depends on a store that is {distance} iteration{} away",
+                    if *distance == 1 { "" } else { "s" }
+                ),
                 "read from one array and write to another, or keep a running sum in a variable",
             ),
 
             Self::FloatSum(name) => (
-                format!("the floats in {} must be added in order", name.as_ref().map_or("this sum".to_owned(), |name| format!("`{name}`"))),
+                format!(
+                    "the floats in {} must be added in order",
+                    name.as_ref().map_or("this sum".to_owned(), |name| format!("`{name}`"))
+                ),
                 "use `lane_sum`, which adds in 16 lanes and gives the same bits on every target",
             ),
             Self::Recurrence(name) => (
@@ -163,7 +201,10 @@ impl Cause {
                 "add values of a narrow unsigned type, such as `u8`, in a wider one, or take the remainder once after the loop",
             ),
 
-            Self::NoVectorUnit => fixed("the processor has no vector unit", "turn one on with `variants` or `features` in chuchu.yaml, if the board has it"),
+            Self::NoVectorUnit => fixed(
+                "the processor has no vector unit",
+                "turn one on with `variants` or `features` in chuchu.yaml, if the board has it",
+            ),
             Self::NoFloatVectors => (
                 format!("{this} needs floats, which ARM32's NEON does not compute exactly"),
                 "use integers or fixed-point numbers, and divide only by constants",
@@ -172,7 +213,10 @@ impl Cause {
                 format!("the elements of {this} are {bytes} bytes apart"),
                 "keep the values that the loop uses in an array of their own",
             ),
-            Self::Unprofitable => fixed("vectors would not be faster", "use narrower types than `int` and `float`, and divide only by powers of two"),
+            Self::Unprofitable => fixed(
+                "vectors would not be faster",
+                "use narrower types than `int` and `float`, and divide only by powers of two",
+            ),
             Self::Unverified(fault) => (
                 format!("its plan failed the compiler's own check: {fault}"),
                 "this is a fault in chuchu, so please report it. The plain loop is right",

@@ -106,7 +106,10 @@ fn allocation(body: &Block) -> Option<Span> {
             return statement.site();
         }
         let is_loop = matches!(statement, Statement::For(_) | Statement::Loop { .. });
-        statement.hot_blocks().filter(|inner| !is_loop && !inner.last().is_some_and(Statement::is_jump)).find_map(allocation)
+        statement
+            .hot_blocks()
+            .filter(|inner| !is_loop && !inner.last().is_some_and(Statement::is_jump))
+            .find_map(allocation)
     })
 }
 
@@ -144,7 +147,12 @@ impl Remarker<'_> {
             any |= if let Statement::For(counted) = statement {
                 let planned = self.plans.of(around.function, counted.label);
                 let hoisted = planned.and_then(|it| it.hoisted.as_ref()).map_or(around.hoisted, |it| &it.checks);
-                self.one_loop(counted.span, &counted.body, planned.ok_or(Cause::NotOptimised), Around { hoisted, ..around })
+                self.one_loop(
+                    counted.span,
+                    &counted.body,
+                    planned.ok_or(Cause::NotOptimised),
+                    Around { hoisted, ..around },
+                )
             } else if let Statement::Loop { body, .. } = statement
                 && let Some(Statement::Line(span)) = body.first()
                 && self.sources.slice(*span).starts_with("while")
@@ -175,7 +183,8 @@ impl Remarker<'_> {
             (None, Err(refusal)) => {
                 let (reason, help) = refusal.explain(self.sources);
                 let diagnostic = Diagnostic::remark(refusal.span, format!("not vectorised: {reason}")).help(help);
-                let diagnostic = diagnostic.note(format!("checks in each iteration: {}", plain_checks(body, around.hoisted)));
+                let diagnostic =
+                    diagnostic.note(format!("checks in each iteration: {}", plain_checks(body, around.hoisted)));
                 let unsaid = allocation.filter(|_| !matches!(refusal.cause, Cause::Allocates | Cause::Resizes));
                 unsaid.into_iter().fold(diagnostic, |it, span| it.related(span, "this allocates memory in the loop"))
             }
@@ -208,7 +217,10 @@ impl Remarker<'_> {
         let mut conditions = BTreeSet::new();
         for overlap in &kernel.overlaps {
             let access = if overlap.order == Order::Store { "store" } else { "read" };
-            let near = format!("the plain loop runs if this {access} depends on a store less than {} iterations away", lanes.max(2));
+            let near = format!(
+                "the plain loop runs if this {access} depends on a store less than {} iterations away",
+                lanes.max(2)
+            );
             conditions.insert((overlap.span, near));
         }
         for node in kernel.nodes.iter().filter(|node| node.is_live && node.span != span) {
@@ -219,8 +231,15 @@ impl Remarker<'_> {
             };
             conditions.extend(bound.map(|bound| (node.span, beyond(bound))));
         }
-        let diagnostic = conditions.into_iter().take(3).fold(Diagnostic::remark(span, message), |it, (span, text)| it.related(span, text));
-        if kernel.overlaps.is_empty() { diagnostic } else { diagnostic.help("read from one array and write to another, if they can be that near") }
+        let diagnostic = conditions
+            .into_iter()
+            .take(3)
+            .fold(Diagnostic::remark(span, message), |it, (span, text)| it.related(span, text));
+        if kernel.overlaps.is_empty() {
+            diagnostic
+        } else {
+            diagnostic.help("read from one array and write to another, if they can be that near")
+        }
     }
 
     /// A note for each outcome, unless all processors have the same.
@@ -238,6 +257,10 @@ impl Remarker<'_> {
             }
         }
         let differ = outcomes.len() > 1;
-        outcomes.into_iter().filter(|_| differ).map(|(outcome, names)| format!("{}: {outcome}", names.join(", "))).collect()
+        outcomes
+            .into_iter()
+            .filter(|_| differ)
+            .map(|(outcome, names)| format!("{}: {outcome}", names.join(", ")))
+            .collect()
     }
 }

@@ -72,7 +72,14 @@ impl Candidate<'_> {
         let Self { kernel, processor, .. } = *self;
         match self.obstacle() {
             // With 32-bit words, narrower arithmetic and fewer checks pay even in scalar code.
-            Some(_) if processor.word_bits < 64 && !kernel.is_lane_sum && !kernel.has_inner_loop() && !kernel.has_running_sum() => Ok(1),
+            Some(_)
+                if processor.word_bits < 64
+                    && !kernel.is_lane_sum
+                    && !kernel.has_inner_loop()
+                    && !kernel.has_running_sum() =>
+            {
+                Ok(1)
+            }
             Some(refusal) => Err(refusal),
             None if !self.is_profitable() => Err(Cause::Unprofitable.at(self.counted.span)),
             None if kernel.is_lane_sum => Ok(SUM_LANES as u32),
@@ -92,14 +99,13 @@ impl Candidate<'_> {
     /// What keeps the kernel off this processor's vector unit.
     pub(super) fn obstacle(&self) -> Option<Refusal> {
         let Self { kernel, processor, .. } = *self;
-        let divides = |node: &Node| {
-            matches!(&node.kind, Kind::Op(Op::Divide | Op::Remainder, sides) if kernel[sides[1]].kind.number().is_none())
-        };
+        let divides = |node: &Node| matches!(&node.kind, Kind::Op(Op::Divide | Op::Remainder, sides) if kernel[sides[1]].kind.number().is_none());
         let totals = kernel.reductions.iter().map(|reduction| &kernel[reduction.contribution]);
         let mut nodes = kernel.varying().chain(kernel.accesses().into_iter().map(|(_, node)| node)).chain(totals);
         let float = nodes.find(|node| node.ty.is_float() || lane_type(kernel, node).is_float() || divides(node));
         let far = self.strides().find(|&(elements, bits, _)| {
-            !elements.is_some_and(|elements| (1..=LONGEST_STRIDE).contains(&elements)) || bits > processor.vector_bits.into()
+            !elements.is_some_and(|elements| (1..=LONGEST_STRIDE).contains(&elements))
+                || bits > processor.vector_bits.into()
         });
         if processor.vector_bits == 0 {
             Some(Cause::NoVectorUnit.at(self.counted.span))

@@ -16,6 +16,7 @@ fn functions(ty: Scalar) -> String {
         Scalar::F32 | Scalar::Float => format!("{ty}(reals(inout from, count))"),
         _ => format!("{ty}.wrap(numbers(inout from, count, {}, {}))", ty.bits(), ty.is_signed()),
     };
+    let planted = if ty == Scalar::Bool { String::new() } else { planted(ty) };
     // The calls of themselves are never made. They keep LLVM from inlining, which would double the cost of a program.
     format!(
         "
@@ -31,6 +32,28 @@ function stream_{ty}(inout from: Inputs, stride: int, margin: int) be {ty}[] {{
 function one_{ty}(inout from: Inputs) be {ty} {{
     return if from.n < 0 {{ [one_{ty}(inout from)][from.k] }} else {{ list_{ty}(inout from, 4)[1] }}
 }}
-"
+{planted}"
+    )
+}
+
+/// The input of an enumerated loop. It is calm enough for vector code to get going, with a few other values, some at
+/// the type's edges, and perhaps a 7.
+fn planted(ty: Scalar) -> String {
+    format!(
+        "
+const EDGES_{ty}: {ty}[7] as [{}]
+
+function planted_{ty}(inout from: Inputs) be {ty}[] {{
+    if from.n < 0 {{ return planted_{ty}(inout from)[1..] }}
+    assign a: {ty}[] as [{ty}(from.mood % 2); 170 + below(inout from, 64)]
+    for plant in 0..6 {{
+        assign value as if from.mood < 3 || plant > 1 {{ {ty}(below(inout from, 6)) }} else {{ EDGES_{ty}[below(inout from, 7)] }}
+        reassign a[below(inout from, length(a))] as value
+    }}
+    if below(inout from, 3) > 0 {{ reassign a[60 + below(inout from, length(a) - 120)] as 7 }}
+    return a
+}}
+",
+        crate::enumerate::boundaries(ty).join(", "),
     )
 }

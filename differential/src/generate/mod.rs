@@ -27,9 +27,10 @@ pub fn generate(seed: u64) -> Program {
         generator.numbers.push(ty);
     }
     let family = if generator.chance(60) { Family::Loop } else { Family::FreeForm };
-    match family {
-        Family::Loop => generator.kernel_program(),
-        Family::FreeForm => generator.free_form_program(),
+    if family == Family::Loop {
+        generator.kernel_program()
+    } else {
+        generator.free_form_program()
     }
     Program { seed, family, items: generator.items }
 }

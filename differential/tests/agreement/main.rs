@@ -9,11 +9,14 @@ use std::ops::Range;
 use std::path::Path;
 
 use chuchu::limits::on_large_stack;
-use chuchu_differential::{Build, Module, Run, Tally, generate, hunt, shrink, source, without_position};
+use chuchu_differential::{
+    Build, INPUT_COUNT, Module, Program, Run, Tally, enumerate, generate, hunt, shrink, source, without_position,
+};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// Each build gets programs of its own.
-const SEEDS: [(Build, Range<u64>); 9] = [
+const SEEDS: [(Build, Range<u64>); 10] = [
+    (Build::Plans, 1000..1100),
     (Build::O3, 0..200),
     (Build::Armv7, 200..300),
     (Build::O0, 300..400),
@@ -25,8 +28,22 @@ const SEEDS: [(Build, Range<u64>); 9] = [
     (Build::Aarch64, 500..520),
 ];
 
+/// The enumerated loops that each build gets, and on how many inputs.
+const ENUMERATED: [(Build, Range<u64>, usize); 4] =
+    [(Build::Plans, 0..600, 2), (Build::O3, 600..700, 6), (Build::Armv7, 700..800, 6), (Build::Aarch64, 800..850, 6)];
+
 fn main() {
     let mut trials = Vec::new();
+    for (build, indices, inputs) in ENUMERATED {
+        trials.push(trial("enumerated", build, move || enumerated(build, indices, inputs)));
+    }
+    // The native tests leave out a variant that this processor lacks, and this shows it. The plans are run anywhere.
+    for (level, variant) in [(1, "avx2"), (2, "avx512")] {
+        let is_lacking = !cfg!(target_arch = "x86_64") || chuchu_runtime::variant::choose(0, None) < level;
+        let test =
+            Trial::test(format!("native_tests_include::{variant}"), move || on_large_stack(|| runs_natively(variant))?);
+        trials.push(test.with_ignored_flag(is_lacking));
+    }
     for (build, seeds) in SEEDS {
         trials.push(trial("generated", build, move || generated(build, seeds)));
     }
@@ -41,11 +58,29 @@ fn trial(name: &str, build: Build, test: impl FnOnce() + Send + 'static) -> Tria
     trial.with_ignored_flag(!build.is_available() && env::var_os("CI").is_none())
 }
 
-fn generated(build: Build, seeds: Range<u64>) {
-    let (programs, mut tally): (Vec<_>, _) = (seeds.map(generate).collect(), Tally::default());
-    if let Some(finding) = hunt(&programs, &[build], &mut tally).into_iter().next().map(shrink) {
-        panic!("{finding}\n{}", source(&finding.program));
+fn assert_no_fault(programs: &[Program], build: Build, inputs: usize) -> Tally {
+    let mut tally = Tally::default();
+    for batch in programs.chunks(100) {
+        if let Some(finding) = hunt(batch, &[build], inputs, &mut tally).into_iter().next().map(shrink) {
+            panic!("{finding}\n{}", source(&finding.program));
+        }
     }
+    tally
+}
+
+fn enumerated(build: Build, indices: Range<u64>, inputs: usize) {
+    let tally = assert_no_fault(&Vec::from_iter(indices.map(enumerate)), build, inputs);
+    assert!(tally.vectorised > 0 && 2 * tally.vector_runs >= tally.planned_runs, "{tally}");
+}
+
+fn runs_natively(variant: &str) -> Result<(), Failed> {
+    let tally = assert_no_fault(&[0, 1, 2].map(enumerate), Build::O3, 2);
+    if tally.modes.keys().any(|mode| mode.variant == variant) { Ok(()) } else { Err(tally.into()) }
+}
+
+fn generated(build: Build, seeds: Range<u64>) {
+    let programs: Vec<_> = seeds.map(generate).collect();
+    let tally = assert_no_fault(&programs, build, if build == Build::Plans { 6 } else { INPUT_COUNT });
     // Programs that all failed at once, or never did, would test little.
     let share = tally.endings["success"] * 100 / tally.endings.values().sum::<usize>();
     assert!((25..90).contains(&share) && tally.programs == programs.len() && !tally.modes.is_empty(), "{tally}");

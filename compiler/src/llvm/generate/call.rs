@@ -101,7 +101,8 @@ impl<'c> Unit<'c, '_> {
 
     pub(super) fn version(&self, version: Version) -> FunctionValue<'c> {
         self.function_for(Job::Function(version), || {
-            let suffix = if version.form == Form::Short { ".short".into() } else { self.processors[version.processor].suffix() };
+            let suffix =
+                if version.form == Form::Short { ".short".into() } else { self.processors[version.processor].suffix() };
             let declared = self.declare_like(self.program.function(version.function), &suffix);
             self.compile_for(declared, version.processor);
             if self.unoptimised == Some(version.function) {

@@ -37,7 +37,9 @@ impl<'c> Unit<'c, '_> {
             let prefix = if let Linkage::Hosted(prefix) = &self.options.linkage { prefix } else { "chuchu" };
             let symbol = match self.program.entry {
                 Entry::Main => format!("{prefix}_main"),
-                Entry::Exports | Entry::MainAndExports => format!("{prefix}_export_{}", self.program.function(start).name),
+                Entry::Exports | Entry::MainAndExports => {
+                    format!("{prefix}_export_{}", self.program.function(start).name)
+                }
                 Entry::Tests => format!("{prefix}_test_{position}"),
             };
             starts.push(self.write_start(&symbol, start, report).as_global_value().as_pointer_value().into());

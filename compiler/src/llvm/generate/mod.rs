@@ -45,9 +45,9 @@ use super::machine::Backend;
 use super::{Artifact, Error, Generated, Import, Options};
 use crate::ir::{FunctionId, Label, LocalId, Program};
 use crate::model::{Scalar, Type};
-use crate::vector::hoist::Hoisted;
 use crate::source::{Sources, Span};
 use crate::vector::Plans;
+use crate::vector::hoist::Hoisted;
 
 /// Generates code for a program that [`optimize`](crate::passes::optimize) has prepared.
 ///

@@ -24,7 +24,8 @@ impl Processor {
     pub(super) fn all(backend: &Backend, options: &Options, context: &Context) -> Vec<Self> {
         use vector::Processor as Unit;
         let data = backend.target_data();
-        let (pointer_bits, wide_alignment) = (data.get_pointer_byte_size(None) * 8, data.get_abi_alignment(&context.i64_type()));
+        let (pointer_bits, wide_alignment) =
+            (data.get_pointer_byte_size(None) * 8, data.get_abi_alignment(&context.i64_type()));
         let (has, architecture) = (|feature| backend.has_feature(feature), backend.architecture());
         let no_vectors = Unit { vector_bits: 0, ..Unit::VECTORS_128 };
         let (unit, has_rounding) = match &*architecture {
@@ -45,7 +46,12 @@ impl Processor {
                 Variant::Avx512 => Unit::AVX512,
                 Variant::Neon => Unit::ARM32_NEON,
             };
-            Self { unit: here(unit), level: variant.level(), features: variant.features(), has_rounding: variant != Variant::Neon }
+            Self {
+                unit: here(unit),
+                level: variant.level(),
+                features: variant.features(),
+                has_rounding: variant != Variant::Neon,
+            }
         };
         let is_better = |it: &Self| it.unit.vector_bits > baseline.unit.vector_bits;
         let mut all: Vec<_> = options.machine.variants.iter().map(variant).filter(is_better).collect();

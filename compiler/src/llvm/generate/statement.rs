@@ -13,8 +13,8 @@ use super::parts::Exit;
 use super::value::Previous;
 use crate::ir::*;
 use crate::model::{Comparison, Op, Scalar, Type};
-use crate::vector::hoist::is_among;
 use crate::source::Span;
+use crate::vector::hoist::is_among;
 
 impl<'c> Frame<'_, 'c, '_> {
     /// A block, and the release of what it owns.

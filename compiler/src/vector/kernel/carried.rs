@@ -42,7 +42,9 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
     mark_live(&mut graph, roots, &[]);
     if let Some(used) = reductions.iter().find(|reduction| graph[reduction.total].is_live) {
         let local = local_of(&graph, used.total);
-        hints.recurrences.extend(local.filter(|_| used.op == Op::WrappingAdd).map(|local| (local, Recurrence::Running)));
+        hints
+            .recurrences
+            .extend(local.filter(|_| used.op == Op::WrappingAdd).map(|local| (local, Recurrence::Running)));
         return Err(Cause::UsesTotal(local.and_then(|local| kernels.name(local))).at(graph[used.total].span));
     }
     if !hints.recurrences.is_empty() {
@@ -73,14 +75,21 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
 }
 
 impl Effects {
-    fn of(graph: &Graph, memory: &Memory, values: BTreeMap<Key, NodeId>, live: &BTreeSet<LocalId>, hints: &Hints) -> Self {
+    fn of(
+        graph: &Graph,
+        memory: &Memory,
+        values: BTreeMap<Key, NodeId>,
+        live: &BTreeSet<LocalId>,
+        hints: &Hints,
+    ) -> Self {
         let mut effects = Self::default();
         for (key, value) in values {
             match key {
                 Key::Local(0, local) => {
                     let is_classified = hints.inductions.contains_key(&local) || hints.recurrences.contains_key(&local);
                     effects.finals.extend((is_classified || live.contains(&local)).then_some((local, value)));
-                    let before = graph.all(&Kind::Outer(local)).into_iter().filter(|&before| !is_classified && before != value);
+                    let before =
+                        graph.all(&Kind::Outer(local)).into_iter().filter(|&before| !is_classified && before != value);
                     effects.carried.extend(before.map(|before| (before, value)));
                 }
                 Key::Cell(cell) => {
@@ -148,13 +157,15 @@ fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: 
 /// Whether a float is only ever added to, or subtracted from.
 fn is_float_sum(graph: &Graph, total: NodeId) -> bool {
     let mut uses = graph.nodes.iter().zip(users(graph, total)).filter(|(node, uses)| *uses && node.is_live).skip(1);
-    graph[total].ty.is_float() && uses.all(|(node, _)| matches!(node.kind, Kind::Op(Op::Add | Op::Subtract | Op::Select, _)))
+    graph[total].ty.is_float()
+        && uses.all(|(node, _)| matches!(node.kind, Kind::Op(Op::Add | Op::Subtract | Op::Select, _)))
 }
 
 /// Guards that a block starts at a multiple of 16, so that each accumulator of a `lane_sum` keeps its lane.
 fn start_at_first_lane(graph: &mut Graph, counter: LocalId) {
     let start = graph.add(Kind::Outer(counter), Scalar::I64, UNIFORM);
-    let [last, zero] = [i128::from(crate::passes::fuse::SUM_LANES) - 1, 0].map(|value| graph.integer(Scalar::I64, value));
+    let [last, zero] =
+        [i128::from(crate::passes::fuse::SUM_LANES) - 1, 0].map(|value| graph.integer(Scalar::I64, value));
     let lane = graph.op(Op::And, &[start, last]);
     graph.push(Item::Guard(Comparison::Equal, lane, zero));
 }

@@ -114,13 +114,15 @@ impl Kernel {
             Kind::Load(location) => {
                 (1.0, self.access_weight(location) + if node.bound.is_some() { 1.5 } else { 0.0 }, 0.0)
             }
-            Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => match self[operands[1]].kind.number() {
-                Some(divisor) if divisor.bits().is_power_of_two() => (2.0, 2.0, 0.0),
-                _ if divisor_for_floats(self, node).is_some() => (5.0, 7.0, 0.0),
-                Some(_) if bits > 32.0 => (5.0, 0.0, 7.0),
-                Some(_) => (5.0, 6.0, 0.0),
-                None => (20.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
-            },
+            Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => {
+                match self[operands[1]].kind.number() {
+                    Some(divisor) if divisor.bits().is_power_of_two() => (2.0, 2.0, 0.0),
+                    _ if divisor_for_floats(self, node).is_some() => (5.0, 7.0, 0.0),
+                    Some(_) if bits > 32.0 => (5.0, 0.0, 7.0),
+                    Some(_) => (5.0, 6.0, 0.0),
+                    None => (20.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
+                }
+            }
             Kind::Op(Op::Multiply, _) if node.ty.is_integer() => (2.0, 1.5 + 6.0 * check, 0.0),
             Kind::Op(Op::Convert(to) | Op::Wrap(to), _) if to.is_integer() => (0.5, 0.5 + 2.0 * check, 0.0),
             Kind::Op(Op::Select, _) => (2.0, 1.0, 0.0),

@@ -1,6 +1,6 @@
 //! The loops within an iteration. A short one is unrolled, and any other is kept, with the same length in every lane.
 
-use super::build::{Key, Builder, Target};
+use super::build::{Builder, Key, Target};
 use super::*;
 
 const MOST_LOOP_DEPTH: usize = 3;
@@ -25,7 +25,8 @@ impl Builder<'_> {
         }
         let iterations =
             self.graph.number(distance).map(|distance| (distance.as_integer().max(0) + step.abs() - 1) / step.abs());
-        let is_short = iterations.is_some_and(|iterations| iterations <= if self.keeps_loops { 1 } else { UNROLLED_ITERATIONS });
+        let is_short =
+            iterations.is_some_and(|iterations| iterations <= if self.keeps_loops { 1 } else { UNROLLED_ITERATIONS });
         let at = |this: &mut Self, offset: NodeId| {
             let start = this.graph.checked(Op::Convert(Scalar::I64), &[from], None);
             let counter = this.graph.checked(Op::Add, &[start, offset], None);

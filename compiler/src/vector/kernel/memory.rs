@@ -1,6 +1,6 @@
 //! Places within an iteration. A store only changes what later loads of that place see, until the iteration ends.
 
-use super::build::{Key, Builder};
+use super::build::{Builder, Key};
 use super::*;
 use crate::check::tree::Origin;
 use crate::ir::{LoopKind, Part, Place, Projection, Role};
@@ -112,7 +112,9 @@ impl Builder<'_> {
         self.graph.record(Event::Element { index, absolute });
         let already_moves = view.location.moving(&self.graph.nodes).is_some();
         let cause = match self.graph[absolute].shape {
-            _ if matches!(view.location.root, Root::Scratch(_)) && self.graph.number(absolute).is_none() => Cause::Lookup,
+            _ if matches!(view.location.root, Root::Scratch(_)) && self.graph.number(absolute).is_none() => {
+                Cause::Lookup
+            }
             _ if already_moves && view.ty.is_buffer() => Cause::Rows,
             Shape::Strided(stride) if stride == 0 || !already_moves => {
                 return Ok(self.descend(view, Selector::Index(absolute)));
@@ -171,7 +173,9 @@ impl Builder<'_> {
         let cell = self.memory.cells.iter().position(|(written, ..)| written == location);
         match cell.and_then(|cell| self.get(Key::Cell(cell))) {
             Some(value) => Ok(value),
-            None => self.read_memory(location, view.ty.scalar().expect("only scalars are loaded")).ok_or(Cause::WholeValue.at(self.graph.span)),
+            None => self
+                .read_memory(location, view.ty.scalar().expect("only scalars are loaded"))
+                .ok_or(Cause::WholeValue.at(self.graph.span)),
         }
     }
 

@@ -309,7 +309,9 @@ impl Kernel {
 
     /// Each load that differs from lane to lane and each store, with the type of its scalar and its expression.
     pub(crate) fn accesses(&self) -> Vec<(&Location, &Node)> {
-        let loads = self.varying().filter_map(|node| if let Kind::Load(location) = &node.kind { Some((location, node)) } else { None });
+        let loads = self
+            .varying()
+            .filter_map(|node| if let Kind::Load(location) = &node.kind { Some((location, node)) } else { None });
         loads.chain(self.stores.iter().map(|(location, value)| (location, &self[*value]))).collect()
     }
 

@@ -1,6 +1,6 @@
 //! Recurrences: variables that each iteration reads from the one before, and that a vector can still compute at once.
 
-use super::build::{Key, Builder};
+use super::build::{Builder, Key};
 use super::carried::contribution;
 use super::graph::Graph;
 use super::*;

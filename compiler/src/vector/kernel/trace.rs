@@ -26,13 +26,20 @@ pub(crate) enum Event {
     /// The lanes that come to it are left to the plain loop, by this condition.
     Fallback(NodeId),
     /// It has an operation with a check.
-    Operation { op: Op, operands: Vec<NodeId>, result: NodeId },
+    Operation {
+        op: Op,
+        operands: Vec<NodeId>,
+        result: NodeId,
+    },
     /// It needs a comparison to hold.
     Requires(Comparison, NodeId, NodeId, Requirement),
     /// It needs an index to be from zero up to a length, which is guarded.
     InBounds(NodeId, NodeId),
     /// It selects an element by `index`. In the whole array that is element `absolute`, which differs in a slice.
-    Element { index: NodeId, absolute: NodeId },
+    Element {
+        index: NodeId,
+        absolute: NodeId,
+    },
     Writes(Location),
 }
 

@@ -8,7 +8,9 @@ impl Hoisted<'_> {
     /// `value` gives an operand's value, or an array's length.
     pub(crate) fn passes(&self, value: impl Fn(Operand) -> Number) -> bool {
         self.bounds(value).is_some_and(|all| {
-            self.indices.iter().all(|&[index, length]| all[index][0].as_integer() >= 0 && all[index][1].as_integer() < all[length][0].as_integer())
+            self.indices.iter().all(|&[index, length]| {
+                all[index][0].as_integer() >= 0 && all[index][1].as_integer() < all[length][0].as_integer()
+            })
         })
     }
 
@@ -21,7 +23,9 @@ impl Hoisted<'_> {
                 Some(Node::Operand(operand)) => vec![value(*operand)],
                 Some(Node::Length(array)) => vec![value((*array).into())],
                 Some(Node::Op(op, _, operands)) => {
-                    let at = |corner: usize| operands.iter().enumerate().map(|(bit, &it)| all[it][corner >> bit & 1]).collect::<Vec<_>>();
+                    let at = |corner: usize| {
+                        operands.iter().enumerate().map(|(bit, &it)| all[it][corner >> bit & 1]).collect::<Vec<_>>()
+                    };
                     (0..1 << operands.len()).map(|corner| op.evaluate(&at(corner)).ok()).collect::<Option<_>>()?
                 }
                 Some(Node::Counter { bounds, step, .. }) => {

@@ -41,7 +41,8 @@ impl Frame<'_> {
         let (path, mut ty) = (self.path(place, lane), place.root.ty(self.function));
         let (mut address, mut holder) = (0, 0..self.layout.size(ty));
         for (depth, (step, &index)) in place.path.iter().zip(&path).enumerate() {
-            let (inner, bytes) = if let Projection::Field(_) = step { self.layout.field(ty, index) } else { self.layout.element(ty) };
+            let (inner, bytes) =
+                if let Projection::Field(_) = step { self.layout.field(ty, index) } else { self.layout.element(ty) };
             if ty.is_buffer() {
                 let next = (self.buffers.len() as u64 + 1) * BUFFER_SPACING;
                 address = *self.buffers.entry(path[..depth].to_vec()).or_insert(next);
@@ -62,9 +63,14 @@ impl Frame<'_> {
     fn check_window(&mut self, window: &Window, place: &Place, offset: u32) -> i128 {
         let (size, last) = (i128::from(window.scalar.bytes()), self.touched().end - 1);
         let [(first, holder), (other, _)] = [0, last].map(|lane| self.address(place, lane));
-        assert_eq!(i128::from(other) - i128::from(first), window.stride * size * last as i128, "the stride of {window:?}");
+        assert_eq!(
+            i128::from(other) - i128::from(first),
+            window.stride * size * last as i128,
+            "the stride of {window:?}"
+        );
         let start = i128::from(first.min(other)) - i128::from(offset) * size;
-        let end = i128::from(first.max(other)) + i128::from(window.offsets[window.offsets.len() - 1] - offset + 1) * size;
+        let end =
+            i128::from(first.max(other)) + i128::from(window.offsets[window.offsets.len() - 1] - offset + 1) * size;
         assert!(start >= holder.start.into() && end <= holder.end.into(), "{window:?} is out of bounds");
         i128::from(first) - i128::from(offset) * size
     }
@@ -73,7 +79,9 @@ impl Frame<'_> {
         self.check_window(window, place, offset);
         let read = |lane| self.host.read(&place.root, &self.path(place, lane));
         let lanes = 0..self.plan.schedule.lanes as usize;
-        out.extend(lanes.map(|lane| if self.touched().contains(&lane) { read(lane) } else { junk(window.scalar, lane) }));
+        out.extend(
+            lanes.map(|lane| if self.touched().contains(&lane) { read(lane) } else { junk(window.scalar, lane) }),
+        );
     }
 
     pub(super) fn store(&mut self, window: &Window, stored: &[(Place, Operand)]) {

@@ -32,9 +32,26 @@ pub(super) fn junk(ty: Scalar, lane: usize) -> Number {
 }
 
 impl<'a> Frame<'a> {
-    pub(in crate::vector) fn new(plan: &'a Plan, function: &'a Function, layout: &'a Layout<'a>, host: &'a mut dyn Host) -> Self {
+    pub(in crate::vector) fn new(
+        plan: &'a Plan,
+        function: &'a Function,
+        layout: &'a Layout<'a>,
+        host: &'a mut dyn Host,
+    ) -> Self {
         let (values, variables) = (vec![Vec::new(); plan.values.len()], vec![Vec::new(); plan.variables.len()]);
-        Self { plan, function, layout, host, buffers: HashMap::new(), count: 0, position: 0, active: 0..0, done: 0, values, variables }
+        Self {
+            plan,
+            function,
+            layout,
+            host,
+            buffers: HashMap::new(),
+            count: 0,
+            position: 0,
+            active: 0..0,
+            done: 0,
+            values,
+            variables,
+        }
     }
 
     pub(in crate::vector) fn lane(&self, operand: Operand, lane: usize) -> Number {
@@ -75,7 +92,8 @@ impl<'a> Frame<'a> {
                 Step::Flag { lanes, bits, .. } => {
                     let bits = bits.map_or(1, |bits| self.scalar(bits).bits());
                     let own_bits = u64::MAX >> (64 - self.plan.type_of(*lanes).scalar.bits());
-                    *is_flagged |= self.active.clone().any(|lane| self.lane(*lanes, lane).bits() & bits & own_bits != 0);
+                    *is_flagged |=
+                        self.active.clone().any(|lane| self.lane(*lanes, lane).bits() & bits & own_bits != 0);
                 }
                 Step::Set(variable, value) => {
                     let ty = self.plan.variables[variable.0].ty;
@@ -89,7 +107,8 @@ impl<'a> Frame<'a> {
                     self.host.assign(*local, self.scalar(*value));
                 }
                 Step::Loop(inner) => {
-                    let iterations = (self.scalar(inner.distance).as_integer() + inner.step.abs() - 1) / inner.step.abs();
+                    let iterations =
+                        (self.scalar(inner.distance).as_integer() + inner.step.abs() - 1) / inner.step.abs();
                     let leap = if inner.ends_only { (iterations - 1).max(1) } else { 1 };
                     for iteration in (0..iterations).step_by(leap as usize) {
                         self.values[inner.offset.0] = vec![Number::wrapped(Scalar::I64, iteration * inner.step)];
@@ -108,15 +127,20 @@ impl<'a> Frame<'a> {
     fn apply(&self, op: Op, operands: &[Operand], lane: usize) -> Option<Number> {
         let mut numbers = [Number::bool(false); 3];
         operands.iter().zip(&mut numbers).for_each(|(&operand, number)| *number = self.lane(operand, lane));
-        let (last, has_count) = (operands.len() - 1, matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::RotateLeft | Op::RotateRight));
+        let (last, has_count) =
+            (operands.len() - 1, matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::RotateLeft | Op::RotateRight));
         assert!(has_count || numbers[last.saturating_sub(1)].ty() == numbers[last].ty(), "{op:?} of {numbers:?}");
         op.evaluate(&numbers[..=last]).ok()
     }
 
     fn holds(&self, test: &Test) -> bool {
         match *test {
-            Test::Compare(comparison, a, b) => self.apply(Op::Compare(comparison), &[a, b], 0).is_some_and(Number::is_true),
-            Test::Index(index, length) => (0..self.scalar(length).as_integer()).contains(&self.scalar(index).as_integer()),
+            Test::Compare(comparison, a, b) => {
+                self.apply(Op::Compare(comparison), &[a, b], 0).is_some_and(Number::is_true)
+            }
+            Test::Index(index, length) => {
+                (0..self.scalar(length).as_integer()).contains(&self.scalar(index).as_integer())
+            }
             Test::Within(value, range) => range.contains(self.scalar(value).as_integer()),
             Test::IsTrue(condition) => self.scalar(condition).is_true(),
             Test::Unshared(ref array) => self.host.is_unshared(&array.root, &self.path(array, 0)),
@@ -128,11 +152,17 @@ impl<'a> Frame<'a> {
         let combine = |op: Op, a, b| op.evaluate(&[a, b]).expect("it has no check");
         let integer = |value: i128| Number::wrapped(ty.scalar, value);
         match *expr {
-            Expr::Op(op, ref operands) => out.extend(lanes.map(|lane| {
-                self.apply(op, operands, lane).unwrap_or_else(|| panic!("{expr:?} fails in lane {lane}"))
-            })),
-            Expr::Try(op, ref operands) => out.extend(lanes.map(|lane| self.apply(op, operands, lane).unwrap_or(junk(ty.scalar, lane)))),
-            Expr::Overflows(op, ref operands) => out.extend(lanes.map(|lane| Number::bool(self.apply(op, operands, lane).is_none()))),
+            Expr::Op(op, ref operands) => {
+                out.extend(lanes.map(|lane| {
+                    self.apply(op, operands, lane).unwrap_or_else(|| panic!("{expr:?} fails in lane {lane}"))
+                }))
+            }
+            Expr::Try(op, ref operands) => {
+                out.extend(lanes.map(|lane| self.apply(op, operands, lane).unwrap_or(junk(ty.scalar, lane))))
+            }
+            Expr::Overflows(op, ref operands) => {
+                out.extend(lanes.map(|lane| Number::bool(self.apply(op, operands, lane).is_none())))
+            }
             Expr::Splat(value) => out.extend(lanes.map(|_| self.scalar(value))),
             Expr::Ramp(stride) => out.extend(lanes.map(|lane| integer(stride.as_integer() * lane as i128))),
             Expr::Slide(before, now) => {
@@ -143,7 +173,9 @@ impl<'a> Frame<'a> {
                 *sum = combine(Op::WrappingAdd, *sum, self.lane(steps, lane));
                 Some(*sum)
             })),
-            Expr::Reduce(op, vector) => out.extend(all.map(|lane| self.lane(vector, lane)).reduce(|a, b| combine(op, a, b))),
+            Expr::Reduce(op, vector) => {
+                out.extend(all.map(|lane| self.lane(vector, lane)).reduce(|a, b| combine(op, a, b)))
+            }
             Expr::Lane(vector, lane) => out.push(self.lane(vector, self.scalar(lane).bits() as usize)),
             Expr::Load(ref window, ref place, offset) => self.load(window, place, offset, out),
             Expr::Read(ref place) => out.push(self.host.read(&place.root, &self.path(place, 0))),

@@ -51,13 +51,19 @@ impl Checker<'_> {
         let mut halves: HashMap<StatementId, usize> = HashMap::new();
         for (statement, event) in &self.kernel.trace {
             let whole_test = matches!(event, Event::Operation { .. } | Event::InBounds(..));
-            *halves.entry(*statement).or_default() += 2 * usize::from(whole_test) + usize::from(matches!(event, Event::Requires(..)));
+            *halves.entry(*statement).or_default() +=
+                2 * usize::from(whole_test) + usize::from(matches!(event, Event::Requires(..)));
         }
         for &(statement, copies) in &paths.ran {
-            let has_whole = matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Require { test: Test::Index { .. }, .. });
+            let has_whole = matches!(
+                statement,
+                Statement::Compute { check: Some(_), .. } | Statement::Require { test: Test::Index { .. }, .. }
+            );
             let needed = if has_whole { 2 } else { usize::from(matches!(statement, Statement::Require { .. })) };
             let is_hoisted = || hoisted.iter().any(|&it| std::ptr::eq(it, statement));
-            ensure(halves[&StatementId::of(statement)] >= needed * copies || is_hoisted(), || format!("a check is lost: {statement:?}"))?;
+            ensure(halves[&StatementId::of(statement)] >= needed * copies || is_hoisted(), || {
+                format!("a check is lost: {statement:?}")
+            })?;
             if matches!(statement, Statement::Unshare { .. }) {
                 self.require([Proof::GuardOnce(Subject::Unshared)]);
             }
@@ -73,9 +79,14 @@ impl Checker<'_> {
             }
             let derived = self.ranges.derived(id);
             if !is_subset(&derived, &claimed) {
-                let assumed = node.bound.map_or(derived.clone(), |bound| intersection(&derived, &(bound.least..=bound.greatest)));
-                ensure(is_subset(&assumed, &claimed), || format!("{:?} can be {assumed:?}, not only {claimed:?}", node.kind))?;
-                self.require(self.guard(Subject::Bound(id), &[id]).into_iter().chain([Proof::Flag(Subject::Bound(id))]));
+                let assumed =
+                    node.bound.map_or(derived.clone(), |bound| intersection(&derived, &(bound.least..=bound.greatest)));
+                ensure(is_subset(&assumed, &claimed), || {
+                    format!("{:?} can be {assumed:?}, not only {claimed:?}", node.kind)
+                })?;
+                self.require(
+                    self.guard(Subject::Bound(id), &[id]).into_iter().chain([Proof::Flag(Subject::Bound(id))]),
+                );
             }
         }
         Ok(())
@@ -94,7 +105,9 @@ impl Checker<'_> {
                 Event::Operation { op, ref operands, result } => self.operation(op, operands, result, mask),
                 Event::Requires(comparison, a, b, requirement) => {
                     let numbers = self.kernel[a].kind.number().zip(self.kernel[b].kind.number());
-                    if matches!(requirement, Requirement::Guard) || !numbers.is_some_and(|(a, b)| comparison.accepts(a.compare(b))) {
+                    if matches!(requirement, Requirement::Guard)
+                        || !numbers.is_some_and(|(a, b)| comparison.accepts(a.compare(b)))
+                    {
                         self.require(self.guard(Subject::Comparison(comparison, a, b), &[a, b]));
                     }
                     bounded = (comparison == Comparison::Less).then_some(a);
@@ -144,7 +157,8 @@ impl Checker<'_> {
             _ => Vec::new(),
         };
         self.kernel.reductions.iter().enumerate().find_map(|(index, reduction)| {
-            let is_link = |(so_far, term): &&(_, _)| reduction.terms.contains(term) && self.uses(*so_far, reduction.total);
+            let is_link =
+                |(so_far, term): &&(_, _)| reduction.terms.contains(term) && self.uses(*so_far, reduction.total);
             orders.iter().find(is_link).map(|&(_, (term, _))| (index, term))
         })
     }
@@ -162,7 +176,8 @@ impl Checker<'_> {
 
     /// A guard sees to the total's headroom, given a size for its terms. That is flagged, unless their ranges give one.
     fn term(&mut self, index: usize, term: NodeId) {
-        let size = |&(term, _): &(NodeId, _)| self.ranges.claimed(term).end().max(&-self.ranges.claimed(term).start()).abs();
+        let size =
+            |&(term, _): &(NodeId, _)| self.ranges.claimed(term).end().max(&-self.ranges.claimed(term).start()).abs();
         let reach: i128 = self.kernel.reductions[index].terms.iter().map(size).sum();
         if reach > 0 {
             self.require([Proof::GuardOnce(Subject::Headroom(index))]);
@@ -182,12 +197,15 @@ impl Checker<'_> {
         let mut selected = Vec::new();
         for (statement, event) in &kernel.trace {
             if let Event::Writes(place) = event {
-                *is_kept.entry(*statement).or_default() |= stored.contains(&place) || matches!(place.root, Root::Scratch(_));
+                *is_kept.entry(*statement).or_default() |=
+                    stored.contains(&place) || matches!(place.root, Root::Scratch(_));
             } else if let Event::Element { absolute, .. } = event {
                 selected.push(*absolute);
             }
         }
-        ensure(is_kept.iter().all(|(&statement, &is_kept)| is_kept || !paths.completes(statement)), || "a store is lost".into())?;
+        ensure(is_kept.iter().all(|(&statement, &is_kept)| is_kept || !paths.completes(statement)), || {
+            "a store is lost".into()
+        })?;
         let mut indices = stored.iter().copied().chain(kernel.ids().filter_map(in_memory)).flat_map(Location::indices);
         ensure(indices.all(|index| selected.contains(&index)), || "an access is none of the loop's".into())?;
         self.duties.push(Duty::Store(stored.len()));

@@ -51,7 +51,9 @@ impl<'a> Linear<'a> {
         each_item(&kernel.body, &mut |item| {
             let Item::Inner(inner) = item else { return };
             for carried in &inner.carried {
-                [carried.current, carried.result].into_iter().for_each(|it| sources[it.0] = vec![carried.start, carried.next]);
+                [carried.current, carried.result]
+                    .into_iter()
+                    .for_each(|it| sources[it.0] = vec![carried.start, carried.next]);
             }
         });
         let mut settle = || {
@@ -103,9 +105,13 @@ impl<'a> Linear<'a> {
         match &node.kind {
             Kind::Constant(_) | Kind::Outer(_) => Change::Fixed,
             Kind::Iteration => Change::Linear,
-            Kind::Op(op, _) if self.kernel[operands[0]].ty.is_integer() => Change::through(*op, operands.iter().map(|it| self.changes[it.0])),
+            Kind::Op(op, _) if self.kernel[operands[0]].ty.is_integer() => {
+                Change::through(*op, operands.iter().map(|it| self.changes[it.0]))
+            }
             Kind::Op(..) => irregular_if(self.of_all(operands) != Change::Fixed),
-            Kind::Length(place) | Kind::Load(place) => irregular_if(place.path.contains(&Selector::Lane) || self.of_all(operands) != Change::Fixed),
+            Kind::Length(place) | Kind::Load(place) => {
+                irregular_if(place.path.contains(&Selector::Lane) || self.of_all(operands) != Change::Fixed)
+            }
             Kind::Looped => self.of_all(sources.iter().copied()),
             Kind::Previous { .. } | Kind::Running { .. } => Change::Irregular,
         }

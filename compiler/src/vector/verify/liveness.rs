@@ -58,7 +58,14 @@ impl Liveness {
     }
 
     /// A loop with a counter can end before any iteration.
-    fn a_loop(&mut self, label: Label, body: &[Statement], counter: Option<LocalId>, live: &mut Live, on_failure: &Live) {
+    fn a_loop(
+        &mut self,
+        label: Label,
+        body: &[Statement],
+        counter: Option<LocalId>,
+        live: &mut Live,
+        on_failure: &Live,
+    ) {
         let after = live.clone();
         self.exits.insert(label, after.clone());
         live.clone_from(self.heads.entry(label).or_default());

@@ -93,9 +93,13 @@ impl Duties<'_> {
             Proof::GuardBothEnds(subject) => first.contains(subject) && last.contains(subject),
             Proof::Flag(subject) => compute.contains(subject),
         };
-        let stores = |step: &Step| if let Step::Store(_, stored) = step { stored.len() } else { usize::from(matches!(step, Step::Write(..))) };
+        let stores = |step: &Step| {
+            if let Step::Store(_, stored) = step { stored.len() } else { usize::from(matches!(step, Step::Write(..))) }
+        };
         self.duties.iter().try_for_each(|duty| match duty {
-            Duty::Assign(local) if !plan.finish.iter().any(|step| matches!(step, Step::Assign(to, _) if to == local)) => {
+            Duty::Assign(local)
+                if !plan.finish.iter().any(|step| matches!(step, Step::Assign(to, _) if to == local)) =>
+            {
                 let name = self.function.local(*local).name.as_ref().map_or("a temporary", |(name, _)| name);
                 Err(format!("`{name}` has no value where the plain loop takes over"))
             }

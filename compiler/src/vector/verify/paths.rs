@@ -91,7 +91,11 @@ impl<'p> Walker<'p> {
                 self.ran.entry(id).or_insert((order, statement, copies.ran));
             }
             so_far.insert((id, self.calls.is_empty()), statement);
-            path = if copies.ran == 0 { None } else { self.statement(statement, so_far)?.filter(|_| copies.ran > copies.left) };
+            path = if copies.ran == 0 {
+                None
+            } else {
+                self.statement(statement, so_far)?.filter(|_| copies.ran > copies.left)
+            };
         }
         Ok(path)
     }

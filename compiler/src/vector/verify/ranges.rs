@@ -10,7 +10,8 @@ use crate::vector::kernel::{Inner, Item, Kernel, Kind, NodeId, Root, each_item};
 pub(super) type Range = RangeInclusive<i128>;
 
 fn hull(values: impl IntoIterator<Item = i128>) -> Range {
-    let (least, greatest) = values.into_iter().fold((i128::MAX, i128::MIN), |(least, greatest), it| (it.min(least), it.max(greatest)));
+    let (least, greatest) =
+        values.into_iter().fold((i128::MAX, i128::MIN), |(least, greatest), it| (it.min(least), it.max(greatest)));
     least..=greatest
 }
 
@@ -57,7 +58,9 @@ pub(super) struct Ranges<'a> {
 impl<'a> Ranges<'a> {
     pub(super) fn of(kernel: &'a Kernel) -> Self {
         let mut loops = Vec::new();
-        each_item(&kernel.body, &mut |item| loops.extend(if let Item::Inner(inner) = item { Some(&**inner) } else { None }));
+        each_item(&kernel.body, &mut |item| {
+            loops.extend(if let Item::Inner(inner) = item { Some(&**inner) } else { None })
+        });
         Self { kernel, loops }
     }
 
@@ -73,7 +76,13 @@ impl<'a> Ranges<'a> {
             Kind::Constant(_) => self.claimed(id),
             Kind::Iteration => 0..=self.kernel.block - 1,
             Kind::Length(_) => 0..=(1 << 56) - 1,
-            Kind::Load(place) => if let Root::Constant(_, table) = &place.root { numbers_in(table, node.ty) } else { all.clone() },
+            Kind::Load(place) => {
+                if let Root::Constant(_, table) = &place.root {
+                    numbers_in(table, node.ty)
+                } else {
+                    all.clone()
+                }
+            }
             Kind::Outer(_) => all.clone(),
             Kind::Op(op, operands) => self.exact(*op, operands),
             Kind::Previous { start, value } => union(&self.claimed(*start), &self.claimed(*value)),
@@ -135,8 +144,16 @@ impl<'a> Ranges<'a> {
             Op::Saturate(_) => saturated(a),
             Op::Wrap(_) => unless_it_wraps(a),
             Op::Select => hull(a.flat_map(|condition| ends(&self.claimed(operands[2 - condition as usize])))),
-            Op::RotateLeft | Op::RotateRight | Op::Reinterpret(_) | Op::Sqrt | Op::Floor | Op::Ceil | Op::Round | Op::Trunc
-            | Op::IsNan | Op::Math(_) => all,
+            Op::RotateLeft
+            | Op::RotateRight
+            | Op::Reinterpret(_)
+            | Op::Sqrt
+            | Op::Floor
+            | Op::Ceil
+            | Op::Round
+            | Op::Trunc
+            | Op::IsNan
+            | Op::Math(_) => all,
         }
     }
 
@@ -170,8 +187,11 @@ impl<'a> Ranges<'a> {
             }
             let carried = inner.carried.iter().find(|it| it.current == id || it.result == id)?;
             let either = union(&self.claimed(carried.start), &self.claimed(carried.next));
-            let drift = self.drift(carried.next, carried.current, &mut HashMap::new()).filter(|_| carried.current == id);
-            Some(drift.map_or(either.clone(), |drift| intersection(&either, &plus(&self.claimed(carried.start), &times(&drift, &earlier)))))
+            let drift =
+                self.drift(carried.next, carried.current, &mut HashMap::new()).filter(|_| carried.current == id);
+            Some(drift.map_or(either.clone(), |drift| {
+                intersection(&either, &plus(&self.claimed(carried.start), &times(&drift, &earlier)))
+            }))
         })
     }
 
@@ -183,11 +203,16 @@ impl<'a> Ranges<'a> {
             return drift.clone();
         }
         let mut from = |base: NodeId, term: Range| Some(plus(&self.drift(base, origin, known)?, &term));
-        let nested = self.loops.iter().find_map(|inner| Some((inner, inner.carried.iter().find(|it| it.result == node)?)));
+        let nested =
+            self.loops.iter().find_map(|inner| Some((inner, inner.carried.iter().find(|it| it.result == node)?)));
         let drift = match (&self.kernel[node].kind, nested) {
-            (Kind::Op(Op::Add, sides), _) => from(sides[0], self.claimed(sides[1])).or_else(|| from(sides[1], self.claimed(sides[0]))),
+            (Kind::Op(Op::Add, sides), _) => {
+                from(sides[0], self.claimed(sides[1])).or_else(|| from(sides[1], self.claimed(sides[0])))
+            }
             (Kind::Op(Op::Subtract, sides), _) => from(sides[0], times(&self.claimed(sides[1]), &(-1..=-1))),
-            (Kind::Op(Op::Select, sides), _) => from(sides[1], 0..=0).zip(from(sides[2], 0..=0)).map(|(yes, no)| union(&yes, &no)),
+            (Kind::Op(Op::Select, sides), _) => {
+                from(sides[1], 0..=0).zip(from(sides[2], 0..=0)).map(|(yes, no)| union(&yes, &no))
+            }
             (_, Some((inner, carried))) => {
                 let each = self.drift(carried.next, carried.current, &mut HashMap::new());
                 each.and_then(|each| from(carried.start, times(&each, &self.iterations(inner))))

@@ -70,7 +70,9 @@ impl Scope<'_> {
             Step::Let(value, Expr::Try(Op::Divide | Op::Remainder, _)) => self.plan.values[value.0].scalar.is_float(),
             Step::Let(..) => true,
             Step::Checked { .. } | Step::Guard(..) => part <= Part::Last,
-            Step::Set(variable, _) => !self.plan.variables[variable.0].is_accumulator || matches!(part, Part::Setup | Part::Commit),
+            Step::Set(variable, _) => {
+                !self.plan.variables[variable.0].is_accumulator || matches!(part, Part::Setup | Part::Commit)
+            }
             Step::Store(..) => part == Part::Commit,
             Step::Loop(inner) => !inner.ends_only || part <= Part::Last && self.ends_suffice(inner),
         }
@@ -81,12 +83,17 @@ impl Scope<'_> {
         let (mut changes, mut suffice) = (vec![Change::Fixed; self.plan.values.len()], true);
         changes[inner.offset.0] = Change::Linear;
         each_step(&inner.body, &mut |step| {
-            let of = |operand: Operand| if let Operand::Value(value) = operand { changes[value.0] } else { Change::Fixed };
+            let of =
+                |operand: Operand| if let Operand::Value(value) = operand { changes[value.0] } else { Change::Fixed };
             let operands: Vec<_> = step.operands().into_iter().map(of).collect();
             let most = operands.iter().copied().max().unwrap_or(Change::Fixed);
             let any_change = if most == Change::Fixed { most } else { Change::Irregular };
             let through = |value: &ValueId, op: &Op| {
-                if self.plan.values[value.0].scalar.is_integer() { Change::through(*op, operands.iter().copied()) } else { any_change }
+                if self.plan.values[value.0].scalar.is_integer() {
+                    Change::through(*op, operands.iter().copied())
+                } else {
+                    any_change
+                }
             };
             match step {
                 Step::Let(value, Expr::Op(op, _)) => changes[value.0] = through(value, op),
@@ -96,7 +103,8 @@ impl Scope<'_> {
                     changes[to.0] = through(to, op);
                     suffice &= changes[to.0] != Change::Irregular;
                 }
-                Step::Guard(Test::Compare(Comparison::NotEqual, ..) | Test::Unshared(_) | Test::IsTrue(_), _) | Step::Loop(_) => {
+                Step::Guard(Test::Compare(Comparison::NotEqual, ..) | Test::Unshared(_) | Test::IsTrue(_), _)
+                | Step::Loop(_) => {
                     suffice &= most == Change::Fixed;
                 }
                 Step::Guard(..) => suffice &= most != Change::Irregular,

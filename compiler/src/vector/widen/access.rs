@@ -17,7 +17,9 @@ impl Widener<'_> {
         let project = |step: &Selector| match *step {
             Selector::Field(field) => Projection::Field(field),
             Selector::Index(index) => {
-                let Shape::Strided(stride) = self.nodes.kernel[index].shape else { unreachable!("an index is strided") };
+                let Shape::Strided(stride) = self.nodes.kernel[index].shape else {
+                    unreachable!("an index is strided")
+                };
                 Projection::Index(self.nodes.get(index), stride)
             }
             Selector::Lane => Projection::Index(integer(Scalar::I64, 0), 1),
@@ -43,8 +45,11 @@ impl Widener<'_> {
             let stride = if self.schedule.lanes == 1 { 1 } else { stride / size };
             let shared = windows.iter_mut().find_map(|(window, members)| {
                 let bytes = offset? - geometries[members[0]].1.offset?;
-                let offset = u32::try_from(bytes / size).ok().filter(|&it| bytes % size == 0 && i128::from(it) < stride.abs())?;
-                (family(members[0]) == family(access) && !window.offsets.contains(&offset)).then_some((window, members, offset))
+                let offset = u32::try_from(bytes / size)
+                    .ok()
+                    .filter(|&it| bytes % size == 0 && i128::from(it) < stride.abs())?;
+                (family(members[0]) == family(access) && !window.offsets.contains(&offset))
+                    .then_some((window, members, offset))
             });
             match shared {
                 Some((window, members, offset)) => {

@@ -25,12 +25,15 @@ impl<'a> Total<'a> {
     pub(super) fn guard(this: &mut Widener<'a>, index: usize) -> Self {
         let (kernel, reduction) = (this.nodes.kernel, &this.nodes.kernel.reductions[index]);
         this.evaluate(reduction.total, integer(Scalar::I64, 0));
-        let (ty, before, count) = (kernel[reduction.total].ty, this.nodes.get(reduction.total), this.count(Input::Count));
+        let (ty, before, count) =
+            (kernel[reduction.total].ty, this.nodes.get(reduction.total), this.count(Input::Count));
         let (out, reach, subject) = (&mut this.out, kernel.reach(reduction), Subject::Headroom(index));
         let count = out.resize(count, Scalar::U64);
         // For each way that the total can move: how far one iteration can take it, and how far it may go.
         let mut ways = Vec::new();
-        for (reach, is_up) in [(reach.greatest, true), (-reach.least, false)].into_iter().filter(|(reach, _)| *reach > 0) {
+        for (reach, is_up) in
+            [(reach.greatest, true), (-reach.least, false)].into_iter().filter(|(reach, _)| *reach > 0)
+        {
             let sides = if is_up { [integer(ty, ty.greatest()), before] } else { [before, integer(ty, ty.least())] };
             let room = out.op(Op::WrappingSubtract, &sides);
             let room = out.unsigned(room);
@@ -76,7 +79,8 @@ impl<'a> Total<'a> {
             let (mut lanes, mut span) = (this.vector(term, node.ty), limit);
             if node.range.least < 0 {
                 let lifted = this.out.splat(limit);
-                (lanes, span) = (this.out.op(Op::WrappingAdd, &[lanes, lifted]), this.out.op(Op::WrappingAdd, &[limit, limit]));
+                (lanes, span) =
+                    (this.out.op(Op::WrappingAdd, &[lanes, lifted]), this.out.op(Op::WrappingAdd, &[limit, limit]));
             }
             let bits = Some(this.out.negate(span));
             this.raise(Flag { lanes, bits }, Subject::Term(self.index, term));
@@ -145,7 +149,9 @@ impl Kept {
         }
         let start = |(node, purpose, start): (NodeId, _, Option<NodeId>)| {
             let ty = narrowest(kernel[node].ty, kernel[node].range);
-            let start = start.map_or(Operand::Constant(Number::from_bits(ty, 0)), |start| this.out.resize(this.nodes.get(start), ty));
+            let start = start.map_or(Operand::Constant(Number::from_bits(ty, 0)), |start| {
+                this.out.resize(this.nodes.get(start), ty)
+            });
             Self { node, purpose, lanes: this.out.accumulator(start), ty }
         };
         wanted.into_iter().map(start).collect()
@@ -168,7 +174,8 @@ impl Kept {
 
     /// The lanes of a [`Kind::Previous`] or a [`Kind::Running`].
     pub(super) fn recurrence(this: &mut Widener, node: NodeId) -> Operand {
-        let kept = *this.kept.iter().find(|it| it.node == node && it.purpose != Purpose::Final).expect("it was started");
+        let kept =
+            *this.kept.iter().find(|it| it.node == node && it.purpose != Purpose::Final).expect("it was started");
         let before = this.out.get(kept.lanes);
         match kept.purpose {
             Purpose::Running(step) => {
@@ -180,7 +187,9 @@ impl Kept {
             Purpose::Previous(value) if this.schedule.lanes > 1 => {
                 let now = this.vector(value, kept.ty);
                 let previous = this.out.define(kept.ty, true, Expr::Slide(before, now));
-                let Some(active) = this.active().filter(|_| this.schedule.tail == Tail::Shifted) else { return previous };
+                let Some(active) = this.active().filter(|_| this.schedule.tail == Tail::Shifted) else {
+                    return previous;
+                };
                 // The first lane that counts may not be the first.
                 let follows_active = this.out.define(Scalar::Bool, true, Expr::Slide(integer(Scalar::Bool, 1), active));
                 let last = this.last_lane(before);
@@ -205,7 +214,8 @@ impl Widener<'_> {
     /// The sum of the steps up to and with each lane, and those steps, in lanes that are just wide enough.
     fn partial_sums(&mut self, step: NodeId) -> [Operand; 2] {
         let node = &self.nodes.kernel[step];
-        let ty = narrowest(node.ty, node.range.corners(Interval::new(0, self.schedule.lanes.into()), i128::saturating_mul));
+        let ty =
+            narrowest(node.ty, node.range.corners(Interval::new(0, self.schedule.lanes.into()), i128::saturating_mul));
         let steps = self.vector(step, ty);
         let steps = self.where_active(steps, Number::wrapped(ty, 0));
         [self.out.define(ty, true, Expr::Scan(steps)), steps]
@@ -219,7 +229,11 @@ impl Widener<'_> {
             let value = if let Shape::Strided(stride) = kernel[node].shape {
                 self.advanced(node, stride, last)
             } else {
-                let kept = *self.kept.iter().find(|it| it.node == node && it.purpose == Purpose::Final).expect("it was started");
+                let kept = *self
+                    .kept
+                    .iter()
+                    .find(|it| it.node == node && it.purpose == Purpose::Final)
+                    .expect("it was started");
                 let lanes = self.out.get(kept.lanes);
                 let value = if self.schedule.tail == Tail::Masked {
                     let lane = self.out.with(Op::And, last, i128::from(self.schedule.lanes) - 1);

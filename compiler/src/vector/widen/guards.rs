@@ -30,7 +30,8 @@ impl Widener<'_> {
         let (kernel, count) = (self.nodes.kernel, self.count(Input::Count));
         let (first, last) = (self.nodes.values.clone(), self.out.with(Op::WrappingSubtract, count, 1));
         self.guard(&kernel.body, End::Last(last), Depth::Outermost);
-        let addresses = |this: &mut Self, overlap: &Overlap| [&overlap.store, &overlap.other].map(|it| this.address(it));
+        let addresses =
+            |this: &mut Self, overlap: &Overlap| [&overlap.store, &overlap.other].map(|it| this.address(it));
         let ends: Vec<_> = kernel.overlaps.iter().map(|overlap| addresses(self, overlap)).collect();
         self.nodes.values = first;
         for (index, (overlap, ends)) in kernel.overlaps.iter().zip(ends).enumerate() {
@@ -53,19 +54,28 @@ impl Widener<'_> {
                     self.out.guard(test, Subject::Comparison(comparison, a, b));
                 }
                 Item::InBounds(index, length) if !is_tested(&[index, length]) => {
-                    self.out.guard(Test::Index(self.nodes.get(index), self.nodes.get(length)), Subject::Index(index, length));
+                    self.out.guard(
+                        Test::Index(self.nodes.get(index), self.nodes.get(length)),
+                        Subject::Index(index, length),
+                    );
                 }
                 Item::Unshared(ref array) if matches!(end, End::First) => {
                     self.out.guard(Test::Unshared(self.place(array)), Subject::Unshared);
                 }
                 Item::Inner(ref inner) => {
                     if self.candidate.processor.pointer_bits < 64 && matches!(end, End::First) {
-                        let fits = Test::Compare(Comparison::LessOrEqual, self.nodes.get(inner.distance), integer(Scalar::I64, i32::MAX.into()));
+                        let fits = Test::Compare(
+                            Comparison::LessOrEqual,
+                            self.nodes.get(inner.distance),
+                            integer(Scalar::I64, i32::MAX.into()),
+                        );
                         self.out.guard(fits, Subject::InnerLength(inner.distance));
                     }
                     let carries = inner.carried.iter().any(|one| Carries::Scalars.includes(&kernel[one.current]));
                     let ends_only = !carries && is_linear(kernel, inner, end);
-                    self.inner_loop(inner, Carries::Scalars, ends_only, |this| this.guard(&inner.body, end, Depth::Inner));
+                    self.inner_loop(inner, Carries::Scalars, ends_only, |this| {
+                        this.guard(&inner.body, end, Depth::Inner)
+                    });
                 }
                 Item::Guard(..) | Item::InBounds(..) | Item::Unshared(_) | Item::Check(..) | Item::Fallback(_) => {}
             }
@@ -78,7 +88,8 @@ impl Widener<'_> {
             && node.is_checked
             && !is_tested
         {
-            let (to, operands) = (self.out.declare(node.ty, false), operands.iter().map(|&it| self.nodes.get(it)).collect());
+            let (to, operands) =
+                (self.out.declare(node.ty, false), operands.iter().map(|&it| self.nodes.get(it)).collect());
             self.out.steps.push(Step::Checked { to, op: *op, operands, subject: Subject::Check(id, None) });
             self.nodes.set(id, Operand::Value(to));
         } else {
@@ -109,14 +120,16 @@ impl Widener<'_> {
                 Order::Store => vector,
             };
             let phase = out.with(Op::Remainder, ahead, store.stride.abs());
-            let (is_ahead, is_between) = (out.is(ahead, Comparison::GreaterOrEqual, least), out.is(phase, Comparison::NotEqual, 0));
+            let (is_ahead, is_between) =
+                (out.is(ahead, Comparison::GreaterOrEqual, least), out.is(phase, Comparison::NotEqual, 0));
             [out.op(Op::Or, &[is_ahead, is_between]), out.is(ahead, Comparison::LessOrEqual, -vector)]
         } else {
             let [store, other] = [(0, store_type), (1, other_type)].map(|(side, ty)| {
                 let [least, greatest] = [Op::Min, Op::Max].map(|op| out.op(op, &[starts[side], ends[side]]));
                 [least, out.with(Op::WrappingAdd, greatest, ty.bytes().into())]
             });
-            [[store[1], other[0]], [other[1], store[0]]].map(|sides| out.op(Op::Compare(Comparison::LessOrEqual), &sides))
+            [[store[1], other[0]], [other[1], store[0]]]
+                .map(|sides| out.op(Op::Compare(Comparison::LessOrEqual), &sides))
         };
         out.op(Op::Or, &reasons)
     }

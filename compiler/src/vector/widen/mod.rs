@@ -22,7 +22,14 @@ use crate::model::{Number, Op, Scalar};
 
 pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule) -> Plan {
     let nodes = Nodes { kernel: candidate.kernel, lanes: schedule.lanes, values: vec![None; kernel.nodes.len()] };
-    let mut this = Widener { candidate, schedule, out: Writer::default(), nodes, failures: vec![Vec::new(); kernel.nodes.len()], kept: Vec::new() };
+    let mut this = Widener {
+        candidate,
+        schedule,
+        out: Writer::default(),
+        nodes,
+        failures: vec![Vec::new(); kernel.nodes.len()],
+        kept: Vec::new(),
+    };
 
     this.guard_first_iteration();
     let first = take(&mut this.out.steps);
@@ -148,7 +155,9 @@ impl Widener<'_> {
             Kind::Constant(number) => Operand::Constant(*number),
             Kind::Outer(local) => self.out.define(node.ty, false, Expr::Local(*local)),
             Kind::Iteration => self.out.resize(iteration, Scalar::I64),
-            Kind::Op(op, operands) => self.out.op(*op, &operands.iter().map(|&it| self.nodes.get(it)).collect::<Vec<_>>()),
+            Kind::Op(op, operands) => {
+                self.out.op(*op, &operands.iter().map(|&it| self.nodes.get(it)).collect::<Vec<_>>())
+            }
             Kind::Length(array) => self.out.define(node.ty, false, Expr::Length(self.place(array))),
             Kind::Load(location) => self.out.define(node.ty, false, Expr::Read(self.place(location))),
             Kind::Looped => unreachable!("its loop gives it a value"),
@@ -212,7 +221,8 @@ impl Widener<'_> {
         let (kernel, node) = (self.nodes.kernel, &self.nodes.kernel[id]);
         match &node.kind {
             Kind::Op(_, sources) => {
-                let operands = &mut |out: &mut Writer, position: usize, ty| self.nodes.vector(out, sources[position], ty);
+                let operands =
+                    &mut |out: &mut Writer, position: usize, ty| self.nodes.vector(out, sources[position], ty);
                 let (processor, lanes) = (self.candidate.processor, self.schedule.lanes);
                 let widened = Operation { out: &mut self.out, kernel, node, processor, lanes, operands }.widen();
                 widened.inexact.into_iter().for_each(|flag| self.raise(flag, Subject::Exactness(id)));
@@ -242,7 +252,8 @@ impl Widener<'_> {
         let mut carried = Vec::new();
         for one in inner.carried.iter().filter(|one| carries.includes(&kernel[one.current])) {
             let (result, is_vector) = (&kernel[one.result], kernel[one.current].shape == Shape::Varying);
-            let ty = ValueType { scalar: if is_vector { narrowest(result.ty, result.range) } else { result.ty }, is_vector };
+            let ty =
+                ValueType { scalar: if is_vector { narrowest(result.ty, result.range) } else { result.ty }, is_vector };
             let start = value_of(self, one.start, ty);
             carried.push((one, self.out.variable(start, Variable { ty, is_accumulator: false }), ty));
         }
@@ -258,7 +269,13 @@ impl Widener<'_> {
         }
         let body = std::mem::replace(&mut self.out.steps, before);
         self.out.known = known;
-        self.out.steps.push(Step::Loop(Loop { offset, distance: self.nodes.get(inner.distance), step: inner.step, ends_only, body }));
+        self.out.steps.push(Step::Loop(Loop {
+            offset,
+            distance: self.nodes.get(inner.distance),
+            step: inner.step,
+            ends_only,
+            body,
+        }));
         carried.iter().for_each(|&(one, variable, _)| self.nodes.set(one.result, self.out.get(variable)));
     }
 }

@@ -61,13 +61,21 @@ impl Operation<'_> {
         let type_at = |position| if op == Op::Select && position == 0 { Scalar::Bool } else { ty };
         let operands: Vec<_> = (0..sources.len()).map(|position| self.operand(position, type_at(position))).collect();
         let mut inexact = Vec::new();
-        let result = if ty.is_float() { self.on_floats(op, &operands) } else { self.on_integers(op, ty, &operands, &mut inexact) };
+        let result = if ty.is_float() {
+            self.on_floats(op, &operands)
+        } else {
+            self.on_integers(op, ty, &operands, &mut inexact)
+        };
         let failures = if self.node.is_checked { self.failures(op, ty, &operands, result) } else { Vec::new() };
         Widened { result, failures, inexact }
     }
 
     fn on_floats(&mut self, op: Op, operands: &[Operand]) -> Operand {
-        if op != Op::Select && op.can_fail(self.source(0).ty) { self.out.attempt(op, operands) } else { self.out.op(op, operands) }
+        if op != Op::Select && op.can_fail(self.source(0).ty) {
+            self.out.attempt(op, operands)
+        } else {
+            self.out.op(op, operands)
+        }
     }
 
     fn on_integers(&mut self, op: Op, ty: Scalar, operands: &[Operand], inexact: &mut Vec<Flag>) -> Operand {
@@ -81,12 +89,31 @@ impl Operation<'_> {
             // An integer that passes the check is the same number in its old lanes.
             Op::Convert(to) if to.is_integer() => a,
             Op::Wrap(_) => a,
-            Op::ShiftLeft | Op::ShiftRight if b.number().is_some() && !self.kernel.can_fail(self.node) => self.out.op(op, operands),
+            Op::ShiftLeft | Op::ShiftRight if b.number().is_some() && !self.kernel.can_fail(self.node) => {
+                self.out.op(op, operands)
+            }
             Op::ShiftLeft | Op::ShiftRight | Op::Abs => self.out.attempt(op, operands),
-            Op::Min | Op::Max | Op::Not | Op::And | Op::Or | Op::Xor | Op::RotateLeft | Op::RotateRight
-            | Op::WrappingAdd | Op::WrappingSubtract | Op::WrappingMultiply | Op::SaturatingAdd | Op::SaturatingSubtract
-            | Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros | Op::Compare(_) | Op::Convert(_) | Op::Saturate(_)
-            | Op::Reinterpret(_) | Op::Select => self.out.op(op, operands),
+            Op::Min
+            | Op::Max
+            | Op::Not
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::RotateLeft
+            | Op::RotateRight
+            | Op::WrappingAdd
+            | Op::WrappingSubtract
+            | Op::WrappingMultiply
+            | Op::SaturatingAdd
+            | Op::SaturatingSubtract
+            | Op::CountOnes
+            | Op::LeadingZeros
+            | Op::TrailingZeros
+            | Op::Compare(_)
+            | Op::Convert(_)
+            | Op::Saturate(_)
+            | Op::Reinterpret(_)
+            | Op::Select => self.out.op(op, operands),
             Op::Sqrt | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan | Op::Math(_) => {
                 unreachable!("the checker allows no {op:?} on integers")
             }
@@ -114,10 +141,33 @@ impl Operation<'_> {
             }
             Op::Convert(to) if ty.is_float() => vec![when(self.is_out_of_range(a, ty, to))],
             Op::Convert(to) => vec![outside(self.out, a, Interval::of(to).clamp(Interval::of(ty)))],
-            Op::Min | Op::Max | Op::Not | Op::And | Op::Or | Op::Xor | Op::RotateLeft | Op::RotateRight
-            | Op::WrappingAdd | Op::WrappingSubtract | Op::WrappingMultiply | Op::SaturatingAdd | Op::SaturatingSubtract
-            | Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros | Op::Compare(_) | Op::Saturate(_) | Op::Wrap(_)
-            | Op::Reinterpret(_) | Op::Select | Op::Sqrt | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan
+            Op::Min
+            | Op::Max
+            | Op::Not
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::RotateLeft
+            | Op::RotateRight
+            | Op::WrappingAdd
+            | Op::WrappingSubtract
+            | Op::WrappingMultiply
+            | Op::SaturatingAdd
+            | Op::SaturatingSubtract
+            | Op::CountOnes
+            | Op::LeadingZeros
+            | Op::TrailingZeros
+            | Op::Compare(_)
+            | Op::Saturate(_)
+            | Op::Wrap(_)
+            | Op::Reinterpret(_)
+            | Op::Select
+            | Op::Sqrt
+            | Op::Floor
+            | Op::Ceil
+            | Op::Round
+            | Op::Trunc
+            | Op::IsNan
             | Op::Math(_) => unreachable!("{op:?} has no check"),
         }
     }
@@ -143,7 +193,9 @@ impl Operation<'_> {
 
     /// Whether a float is NaN, or too large for an integer type.
     fn is_out_of_range(&mut self, value: Operand, ty: Scalar, to: Scalar) -> Operand {
-        let sides = ty.convertible_to(to).map(|(comparison, bound)| self.out.op(Op::Compare(comparison), &[value, Operand::Constant(bound)]));
+        let sides = ty
+            .convertible_to(to)
+            .map(|(comparison, bound)| self.out.op(Op::Compare(comparison), &[value, Operand::Constant(bound)]));
         let fits = self.out.op(Op::And, &sides);
         self.out.op(Op::Not, &[fits])
     }
@@ -202,7 +254,8 @@ impl Operation<'_> {
     }
 
     fn divide(&mut self, op: Op, ty: Scalar, [a, b]: [Operand; 2], inexact: &mut Vec<Flag>) -> Operand {
-        let by_floats = divisor_for_floats(self.kernel, self.node).filter(|_| self.lanes > 1 && self.processor.float_vectors);
+        let by_floats =
+            divisor_for_floats(self.kernel, self.node).filter(|_| self.lanes > 1 && self.processor.float_vectors);
         let quotient = match (b.number().map(Number::as_integer), by_floats) {
             (_, Some(divisor)) => self.multiply_by_reciprocal(a, divisor),
             // By zero, the check fails in every lane that counts.
@@ -250,7 +303,12 @@ impl Operation<'_> {
         let magnitude = with_sign(self.out, a);
         let shifted = self.out.with(Op::WrappingAdd, magnitude, SHIFT.to_bits().into());
         let mut float = self.out.op(Op::Reinterpret(Scalar::F64), &[shifted]);
-        for (op, by) in [(Op::Subtract, SHIFT), (Op::Subtract, (divisor - 1.0) / 2.0), (Op::Multiply, divisor.recip()), (Op::Add, SHIFT)] {
+        for (op, by) in [
+            (Op::Subtract, SHIFT),
+            (Op::Subtract, (divisor - 1.0) / 2.0),
+            (Op::Multiply, divisor.recip()),
+            (Op::Add, SHIFT),
+        ] {
             float = self.out.op(op, &[float, Operand::Constant(Number::float(Scalar::F64, by))]);
         }
         let shifted = self.out.op(Op::Reinterpret(ty), &[float]);

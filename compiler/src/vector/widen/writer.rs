@@ -57,7 +57,9 @@ impl Writer {
     pub(super) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let last = operands[operands.len() - 1].number().filter(|number| number.ty().is_integer());
         match (op, last.map(Number::as_integer)) {
-            (Op::Add | Op::WrappingAdd | Op::WrappingSubtract, Some(0)) | (Op::WrappingMultiply, Some(1)) => operands[0],
+            (Op::Add | Op::WrappingAdd | Op::WrappingSubtract, Some(0)) | (Op::WrappingMultiply, Some(1)) => {
+                operands[0]
+            }
             _ => self.apply(op, operands, Expr::Op),
         }
     }

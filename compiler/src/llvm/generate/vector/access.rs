@@ -31,7 +31,9 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                 Projection::Field(field) => {
                     (e.field(e.layout(ty), address, field), ir::Projection::Field(field).apply(ty, &e.program.records))
                 }
-                Projection::Index(index, _) => (e.nth(element_of(ty), e.elements(ty, address).data, self.operand(index)), element_of(ty)),
+                Projection::Index(index, _) => {
+                    (e.nth(element_of(ty), e.elements(ty, address).data, self.operand(index)), element_of(ty))
+                }
             };
         }
         (address, ty.clone())
@@ -46,11 +48,19 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         let (e, lanes, step) = (self.frame.unit, self.plan.schedule.lanes, spacing(window));
         let element = e.layout(&Type::Scalar(window.scalar));
         // Without masks, it stops at the last element that is wanted, which may be the array's last.
-        let length = if self.has_masks() { lanes * step } else { (lanes - 1) * step + window.offsets[window.offsets.len() - 1] + 1 };
+        let length = if self.has_masks() {
+            lanes * step
+        } else {
+            (lanes - 1) * step + window.offsets[window.offsets.len() - 1] + 1
+        };
         let start = window.stride.min(0) * i128::from(lanes - 1) - i128::from(offset);
         let address = e.offset(element, self.locate(place).0, e.i64(start));
         let has_gaps = window.offsets.len() < step as usize;
-        (address, e.vector(element, length), if has_gaps { Memory::Mixed(window.scalar) } else { Memory::Scalar(window.scalar) })
+        (
+            address,
+            e.vector(element, length),
+            if has_gaps { Memory::Mixed(window.scalar) } else { Memory::Scalar(window.scalar) },
+        )
     }
 
     /// The lane that a group of the window's elements belongs to. It is also the reverse.
@@ -65,15 +75,22 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             return None;
         }
         let none = e.int(e.vector(e.integer(1), lanes), 0);
-        let pick = |element| if window.offsets.contains(&(element % step)) { self.turned(window, element / step) } else { lanes };
-        Some(e.shuffle(self.inputs.active.unwrap_or(e.not(none)), none, (0..ty.into_vector_type().get_size()).map(pick)))
+        let pick = |element| {
+            if window.offsets.contains(&(element % step)) { self.turned(window, element / step) } else { lanes }
+        };
+        Some(e.shuffle(
+            self.inputs.active.unwrap_or(e.not(none)),
+            none,
+            (0..ty.into_vector_type().get_size()).map(pick),
+        ))
     }
 
     /// Calls `masked.load` or `masked.store`, which took an alignment until LLVM 22.
     fn masked(&self, name: &str, ty: Ty<'c>, before: &[Val<'c>], after: &[Val<'c>]) -> CallSiteValue<'c> {
         let e = self.frame.unit;
         let found = Intrinsic::find(&format!("llvm.masked.{name}"));
-        let function = found.and_then(|it| it.get_declaration(&e.module, &[ty, e.pointer()])).expect("LLVM has masked accesses");
+        let function =
+            found.and_then(|it| it.get_declaration(&e.module, &[ty, e.pointer()])).expect("LLVM has masked accesses");
         let takes_alignment = function.count_params() as usize > before.len() + after.len();
         e.call(function, &[before, takes_alignment.then(|| e.i32(1)).as_slice(), after].concat())
     }
@@ -96,7 +113,8 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         let in_memory = |value| if window.scalar == Scalar::Bool { e.resize(value, Scalar::Bool, 8) } else { value };
         let mut parts: Vec<_> = stored.iter().map(|(_, value)| in_memory(self.lanes(*value))).collect();
         while parts.len() > 2 {
-            parts = parts.chunks(2).map(|pair| e.shuffle(pair[0], pair[pair.len() - 1], 0..2 * e.lanes(pair[0]))).collect();
+            parts =
+                parts.chunks(2).map(|pair| e.shuffle(pair[0], pair[pair.len() - 1], 0..2 * e.lanes(pair[0]))).collect();
         }
         let pick = |element: u32| {
             let member = window.offsets.iter().position(|&offset| offset == element % step).unwrap_or(0) as u32;

@@ -12,10 +12,15 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         match expr {
             Expr::Op(op, operands) => self.operation(*op, operands, ty),
             // LLVM gives these no value at all where they fail.
-            Expr::Try(op @ (Op::ShiftLeft | Op::ShiftRight | Op::Convert(_)), operands) => e.freeze(self.operation(*op, operands, ty)),
+            Expr::Try(op @ (Op::ShiftLeft | Op::ShiftRight | Op::Convert(_)), operands) => {
+                e.freeze(self.operation(*op, operands, ty))
+            }
             Expr::Try(op, operands) => self.operation(*op, operands, ty),
             Expr::Overflows(op, [a, b]) => {
-                self.frame.arithmetic().overflowing(*op, self.plan.type_of(*a).scalar, self.operand(*a), self.operand(*b)).1
+                self.frame
+                    .arithmetic()
+                    .overflowing(*op, self.plan.type_of(*a).scalar, self.operand(*a), self.operand(*b))
+                    .1
             }
             Expr::Splat(value) => self.lanes(*value),
             Expr::Ramp(stride) => {
@@ -64,7 +69,8 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             // LLVM's own reductions do not order the two zeros.
             while e.lanes(vector) > 2 {
                 let half = e.lanes(vector) / 2;
-                vector = arithmetic.plain(op, ty, &[0..half, half..2 * half].map(|picks| e.shuffle(vector, vector, picks)));
+                vector =
+                    arithmetic.plain(op, ty, &[0..half, half..2 * half].map(|picks| e.shuffle(vector, vector, picks)));
             }
             return arithmetic.plain(op, ty, &[0, 1].map(|lane| e.lane(vector, lane)));
         }

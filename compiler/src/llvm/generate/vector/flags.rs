@@ -33,7 +33,8 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         if self.plan.schedule.lanes == 1 {
             return self.escape_on(&[flag]);
         }
-        let is_alike = |(known, _): &&(Flag<'c>, _)| known.bits == flag.bits && known.lanes.get_type() == flag.lanes.get_type();
+        let is_alike =
+            |(known, _): &&(Flag<'c>, _)| known.bits == flag.bits && known.lanes.get_type() == flag.lanes.get_type();
         let variable = merged.flags.iter().find(is_alike).map(|&(_, variable)| variable).unwrap_or_else(|| {
             let here = e.current();
             e.enter(merged.start);
@@ -74,7 +75,8 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             tests.push(if e.lanes(lanes) == 1 { lanes } else { e.intrinsic("vector.reduce.or", &[lanes]) });
         }
         // Left to itself, LLVM makes each an unsigned comparison, which AVX2 lacks. One `ptest` serves them all.
-        let merge = |[a, a_bits]: [Val<'c>; 2], [b, b_bits]: [Val<'c>; 2]| [e.or(e.and(a, a_bits), e.and(b, b_bits)); 2];
+        let merge =
+            |[a, a_bits]: [Val<'c>; 2], [b, b_bits]: [Val<'c>; 2]| [e.or(e.and(a, a_bits), e.and(b, b_bits)); 2];
         let ptest = |sides: [Val<'c>; 2]| e.test(EQ, returned(e.call_intrinsic("x86.avx.ptestz.256", &[], &sides)), 0);
         tests.extend(registers.into_iter().reduce(merge).map(ptest));
         if let Some(is_raised) = tests.into_iter().reduce(|a, b| e.or(a, b)) {

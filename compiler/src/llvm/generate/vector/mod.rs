@@ -28,7 +28,13 @@ type PlainLoop<'a, 'u, 'c, 'p> = &'a mut dyn FnMut(&mut Frame<'u, 'c, 'p>, Val<'
 
 impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
     /// Alternates between blocks and pauses in the plain loop, which grow while blocks keep failing.
-    pub(super) fn drive(&mut self, plan: &Plan, counter: LocalId, [from, to]: [Val<'c>; 2], plain: PlainLoop<'_, 'u, 'c, 'p>) {
+    pub(super) fn drive(
+        &mut self,
+        plan: &Plan,
+        counter: LocalId,
+        [from, to]: [Val<'c>; 2],
+        plain: PlainLoop<'_, 'u, 'c, 'p>,
+    ) {
         let (e, schedule, ty) = (self.unit, plan.schedule, self.function.scalar(counter));
         let (low, high) = if schedule.step > 0 { (from, to) } else { (to, from) };
         // Counts of iterations fit a word. Where the loop's own does not, it is not run by blocks at all.
@@ -45,7 +51,8 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         let is_countable =
             e.and(self.arithmetic().compare(Comparison::Less, ty, low, high), e.compare(EQ, e.widen(word(span)), span));
         let [position, left, pause, block, end] =
-            [from, number(0), number(schedule.lead.max(1).into()), number(schedule.max_block.into()), to].map(|value| e.variable(value));
+            [from, number(0), number(schedule.lead.max(1).into()), number(schedule.max_block.into()), to]
+                .map(|value| e.variable(value));
         let [start, attempt, pausing, slow, done] = [(); 5].map(|()| e.block());
         e.branch(e.and(is_countable, e.compare(UGE, all, min_block)), start, slow);
 
@@ -138,12 +145,14 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             Tail::Repeated => e.set(finished, count),
             Tail::Masked => e.when(e.compare(ULT, at, count), || {
                 let bits = e.not(e.binary(Opcode::Shl, e.i64(-1), e.widen(left)));
-                let active = e.reinterpret(e.resize(bits, Scalar::U64, schedule.lanes), e.vector(e.integer(1), schedule.lanes));
+                let active =
+                    e.reinterpret(e.resize(bits, Scalar::U64, schedule.lanes), e.vector(e.integer(1), schedule.lanes));
                 vector(at, Some(active), count, end);
             }),
             Tail::Shifted => e.when(e.compare(ULT, at, count), || {
                 let after: Vec<_> = (0..schedule.lanes).rev().map(|lane| e.int(e.integer(8), lane.into())).collect();
-                let active = e.compare(SLT, e.constant_vector(&after), e.splat(e.resize(left, Scalar::U64, 8), schedule.lanes));
+                let active =
+                    e.compare(SLT, e.constant_vector(&after), e.splat(e.resize(left, Scalar::U64, 8), schedule.lanes));
                 vector(last_whole, Some(active), count, end);
             }),
         }

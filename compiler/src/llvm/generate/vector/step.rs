@@ -45,7 +45,11 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
     /// An operand in every lane.
     pub(super) fn lanes(&self, operand: Operand) -> Val<'c> {
         let value = self.operand(operand);
-        if self.plan.type_of(operand).is_vector { value } else { self.frame.unit.splat(value, self.plan.schedule.lanes) }
+        if self.plan.type_of(operand).is_vector {
+            value
+        } else {
+            self.frame.unit.splat(value, self.plan.schedule.lanes)
+        }
     }
 
     pub(super) fn shaped(&self, operand: Operand, ty: ValueType) -> Val<'c> {
@@ -61,12 +65,16 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
         match step {
             Step::Let(value, expr) => self.values[value.0] = Some(self.expression(expr, plan.values[value.0])),
             Step::Checked { to, op, operands, .. } => {
-                let (ty, values): (_, Vec<_>) = (plan.type_of(operands[0]).scalar, operands.iter().map(|&it| self.operand(it)).collect());
-                let result = self.frame.arithmetic().checked(*op, ty, &values, &mut |fails, _| e.escape_if(fails, escape));
+                let (ty, values): (_, Vec<_>) =
+                    (plan.type_of(operands[0]).scalar, operands.iter().map(|&it| self.operand(it)).collect());
+                let result =
+                    self.frame.arithmetic().checked(*op, ty, &values, &mut |fails, _| e.escape_if(fails, escape));
                 self.values[to.0] = Some(result);
             }
             Step::Guard(test, _) => e.escape_if(self.fails(test), escape),
-            Step::Flag { lanes, bits, .. } => self.raise(Flag { lanes: self.lanes(*lanes), bits: bits.map(|bits| self.operand(bits)) }),
+            Step::Flag { lanes, bits, .. } => {
+                self.raise(Flag { lanes: self.lanes(*lanes), bits: bits.map(|bits| self.operand(bits)) })
+            }
             Step::Set(variable, value) => {
                 let value = self.shaped(*value, plan.variables[variable.0].ty);
                 match self.variables[variable.0] {
@@ -75,7 +83,9 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
                 }
             }
             Step::Store(window, stored) => self.store(window, stored),
-            Step::Write(place, value) => e.store_scalar(plan.type_of(*value).scalar, self.locate(place).0, self.operand(*value)),
+            Step::Write(place, value) => {
+                e.store_scalar(plan.type_of(*value).scalar, self.locate(place).0, self.operand(*value))
+            }
             Step::Assign(local, value) => self.frame.assign(*local, self.operand(*value)),
             Step::Loop(inner) => self.inner_loop(inner),
         }
