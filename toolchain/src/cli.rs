@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
-use crate::{ci, cross, dist, doctor, fmt, new, program, runtime, sysroot, targets, test};
+use crate::{ci, cross, dist, doctor, fmt, new, program, runtime, sysroot, targets, test, verify};
 
 /// Builds, tests and cross-compiles chuchu programs, and the Cargo projects that use them
 #[derive(Debug, Parser)]
@@ -34,6 +34,9 @@ pub enum Command {
     /// Run the `test` blocks of programs
     #[command(after_help = example("test main.chuchu --target armv7-unknown-linux-gnueabihf"))]
     Test(test::Arguments),
+    /// Check that every variant agrees with the interpreter, on a file's tests and on generated calls of its exports
+    #[command(after_help = example("verify src/filters.chuchu --target armv7-unknown-linux-gnueabihf"))]
+    Verify(verify::Arguments),
     /// Build, test or run the Cargo project around this folder for other targets
     #[command(after_help = example("cross test --target armv7-unknown-linux-gnueabihf --release"))]
     Cross(cross::Arguments),

@@ -16,6 +16,7 @@ mod sysroot;
 mod targets;
 mod terminal;
 mod test;
+mod verify;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -39,6 +40,7 @@ fn main() -> ExitCode {
         Command::Link(arguments) => program::link(&arguments),
         Command::Run(arguments) => program::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
         Command::Cross(arguments) => cross::run(&arguments),
         Command::Launch { command } => cross::launch::run(&command),
         Command::Targets(arguments) => targets::run(&arguments),

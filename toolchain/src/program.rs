@@ -14,7 +14,7 @@ use chuchu::link::{Error, tools};
 use chuchu::llvm::OptLevel;
 use chuchu::source::Sources;
 use chuchu::target::{Manifest, Runtime};
-use chuchu::{BuildOptions, Built, Emit, Executor, Object, Report};
+use chuchu::{BuildOptions, Built, Emit, Executor, Object};
 use chuchu_runtime::platform::{Kernel, Process};
 use chuchu_runtime_host::Libc;
 use clap::{Args, ValueEnum};

@@ -23,6 +23,12 @@ pub struct Program {
 }
 
 impl Program {
+    /// The same program with only the tests of these indices.
+    #[must_use]
+    pub fn with_tests(self, chosen: &[usize]) -> Self {
+        Self { tests: chosen.iter().map(|&index| self.tests[index]).collect(), ..self }
+    }
+
     /// Whether the entry file exports functions, and has no statements to run.
     pub fn is_module(&self) -> bool {
         !self.exports.is_empty() && self.functions[self.main.0 as usize].body.as_ref().is_none_or(Vec::is_empty)

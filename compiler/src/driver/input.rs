@@ -13,6 +13,8 @@ const STDIN_NAME: &str = "<stdin>";
 /// Reads a program's entry file, and what it imports from the disk.
 pub(super) struct Input<'a> {
     pub path: &'a Path,
+    /// The indices of the only tests to keep.
+    pub tests: Option<&'a [usize]>,
     origin: Origin<'a>,
     disk: DiskLoader,
 }
@@ -28,11 +30,15 @@ impl<'a> Input<'a> {
     pub fn file(path: &'a Path) -> Self {
         let (path, origin) =
             if path.as_os_str() == "-" { (STDIN_NAME.as_ref(), Origin::Stdin) } else { (path, Origin::Disk) };
-        Self { path, origin, disk: DiskLoader::default() }
+        Self { path, tests: None, origin, disk: DiskLoader::default() }
     }
 
     pub fn text(text: &'a str) -> Self {
-        Self { path: SOURCE_NAME.as_ref(), origin: Origin::Text(text), disk: DiskLoader::default() }
+        Self::text_at(SOURCE_NAME.as_ref(), text)
+    }
+
+    pub fn text_at(path: &'a Path, text: &'a str) -> Self {
+        Self { path, tests: None, origin: Origin::Text(text), disk: DiskLoader::default() }
     }
 }
 

@@ -3,8 +3,8 @@
 #[cfg(any(feature = "interpret", feature = "jit"))]
 mod in_process;
 mod input;
-mod object;
 mod loops;
+mod object;
 mod options;
 mod output;
 mod report;
@@ -146,6 +146,26 @@ pub fn check_file(input: impl AsRef<Path>) -> Result<Report, Report> {
     })
 }
 
+/// Checks `text` in place of the file at `path`. Call it on a large stack.
+#[doc(hidden)]
+pub fn check_text(path: &Path, text: &str) -> Result<(check::Program, Sources), Report> {
+    front(Input::text_at(path, text)).map(|(program, warnings, _)| (program, warnings.sources().clone()))
+}
+
+/// Builds the tests of these indices, with `text` in place of the file at `path`. Call it on a large stack.
+#[doc(hidden)]
+pub fn compile_tests(
+    path: &Path,
+    text: &str,
+    tests: &[usize],
+    output: &Path,
+    options: &BuildOptions,
+) -> Result<Built, Report> {
+    let mut input = Input::text_at(path, text);
+    input.tests = Some(tests);
+    compile(input, output, &BuildOptions { tests: true, ..options.clone() })
+}
+
 fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Report> + Send) -> Result<T, Report> {
     limits::on_large_stack(work).map_err(|error| Diagnostic::general(format!("cannot start a thread: {error}")))?
 }
@@ -248,6 +268,7 @@ fn front(mut input: Input) -> Result<(check::Program, Report, StageTimes), Repor
     let Checked { sources, diagnostics, program, times } = check::check(input.path, folder_of(input.path), &mut input);
     let report = Report::new(diagnostics, sources);
     let Some(program) = program else { return Err(report) };
+    let program = if let Some(tests) = input.tests { program.with_tests(tests) } else { program };
     Ok((
         program,
         report,

@@ -14,7 +14,8 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(diagnostics: Vec<Diagnostic>, sources: Sources) -> Self {
+    #[doc(hidden)]
+    pub fn new(diagnostics: Vec<Diagnostic>, sources: Sources) -> Self {
         Self { diagnostics, sources }
     }
 

@@ -57,9 +57,10 @@ impl Machine<'_> {
         if let Value::Array(elements) = self.memory.write(array)
             && Arc::strong_count(elements) > 1
         {
-            let mut copy = with_capacity(elements.len())?;
+            let (length, mut copy) = (elements.len(), with_capacity(elements.len())?);
             copy.extend_from_slice(elements);
             *elements = Arc::new(copy);
+            self.spend(length)?;
         }
         Ok(())
     }
@@ -114,6 +115,7 @@ impl Machine<'_> {
     /// Leaves the whole array of results in `to`.
     pub(super) fn apply(&mut self, to: LocalId, op: Op, operands: &[Element], length: Operand) -> Fallible {
         let length = self.memory.size(length);
+        self.spend(length)?;
         let lanes: Vec<_> = operands.iter().map(|&operand| Lane::new(&self.memory, operand)).collect();
         let mut results = with_capacity(length)?;
         let mut numbers = Vec::new();
@@ -127,6 +129,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn drain(&mut self, expression: &Elementwise) -> Fallible {
+        self.spend(self.memory.size(expression.length))?;
         let lane = Lane::new(&self.memory, expression.result);
         let mut numbers = (0..self.memory.size(expression.length)).map(|index| lane.at(index));
         let zero = |to| Number::from_bits(self.function.scalar(to), 0);

@@ -69,11 +69,11 @@ pub fn run_with(program: &Program, sources: &Sources, settings: Settings, platfo
         zeros: HashMap::new(),
         context: Context::on(platform, ptr::null()),
         vectors: settings.plans.map(|(plans, processor)| Vectors::new(program, plans, processor)),
-        budget: settings.budget.unwrap_or(u64::MAX),
+        budget: settings.budget,
     };
     let (mut status, outcome) = (0, machine.run(first));
     let vectorised = machine.vectors.take().map(|vectors| vectors.vectorised).unwrap_or_default();
-    if machine.budget == 0 {
+    if machine.budget == Some(0) {
         return Outcome { status: None, vectorised };
     } else if let Err(Failure { kind, site, .. }) = outcome {
         let file = sources.path(site.file);
@@ -99,12 +99,12 @@ struct Machine<'a> {
     context: Context<'a>,
     vectors: Option<Vectors<'a>>,
     /// What is left. At zero, the run is given up.
-    budget: u64,
+    budget: Option<u64>,
 }
 
 impl Machine<'_> {
     fn spend(&mut self, amount: usize) -> Fallible {
-        self.budget = self.budget.saturating_sub(amount as u64);
-        if self.budget == 0 { Err(FailureKind::OutOfMemory) } else { Ok(()) }
+        self.budget = self.budget.map(|budget| budget.saturating_sub(amount as u64));
+        if self.budget == Some(0) { Err(FailureKind::OutOfMemory) } else { Ok(()) }
     }
 }

@@ -11,9 +11,6 @@ use super::{Fallible, Machine};
 use crate::ir::{Input, LocalId, Source, Statement, Test};
 use crate::model::{Comparison, Number, Op, Type, Value};
 
-/// An allocation costs no more than this, so that a run with no budget never ends for want of one.
-const MOST_CHARGED: usize = u32::MAX as usize;
-
 impl Machine<'_> {
     pub(super) fn execute(&mut self, statement: &Statement) -> Fallible {
         let memory = &mut self.memory;
@@ -45,15 +42,18 @@ impl Machine<'_> {
             Statement::Borrow { to, from } => *memory.slot(*to) = memory.refer(from),
             Statement::Constant { to, value } => *memory.slot(*to) = Slot::constant(value.clone()),
             Statement::Copy { to, from, .. } => *self.memory.write(to) = self.source(from)?,
-            Statement::CopyElements { to, from } => self.copy_elements(to, from),
+            Statement::CopyElements { to, from } => {
+                self.spend(self.memory.read_part(to).range().len())?;
+                self.copy_elements(to, from);
+            }
             Statement::Unshare { array, .. } => self.unshare(array)?,
             Statement::Allocate { to, length, .. } => {
                 let (length, zero) = (memory.size(*length), self.zero_element(to)?);
-                self.spend(length.min(MOST_CHARGED))?;
+                self.spend(length)?;
                 *self.memory.write(to) = filled(zero, length)?;
             }
             Statement::Grow { array, extra, .. } => {
-                self.spend(self.memory.size(*extra).min(MOST_CHARGED))?;
+                self.spend(self.memory.size(*extra))?;
                 self.grow(array, *extra)?;
             }
             Statement::Detach { view, target, .. } => memory.detach(*view, target),
@@ -62,7 +62,10 @@ impl Machine<'_> {
                 let (first, second) = (memory.size(*first), memory.size(*second));
                 memory.write_elements(array).swap(first, second);
             }
-            Statement::Sort(array) => self.sort(array),
+            Statement::Sort(array) => {
+                self.spend(self.memory.read_part(array).range().len())?;
+                self.sort(array);
+            }
 
             Statement::Compare { to, comparison, left, right } => {
                 let (left, right) = (memory.read_part(left), memory.read_part(right));
@@ -129,7 +132,9 @@ impl Machine<'_> {
             Type::String => Value::String(Arc::default()),
             Type::Array(_, None) => Value::Array(Arc::default()),
             Type::Array(element, Some(length)) => {
-                filled(self.zero(element)?, usize::try_from(*length).or(Err(FailureKind::OutOfMemory))?)?
+                let length = usize::try_from(*length).or(Err(FailureKind::OutOfMemory))?;
+                self.spend(length)?;
+                filled(self.zero(element)?, length)?
             }
             Type::Record(record) => {
                 let fields = &self.program.records[record.0 as usize].fields;

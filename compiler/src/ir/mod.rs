@@ -28,6 +28,8 @@ pub enum Entry {
     MainAndExports,
     /// The `test` blocks.
     Tests,
+    /// The one of this index.
+    Test(usize),
 }
 
 /// The functions that an [`Entry`] can reach.

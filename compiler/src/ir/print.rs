@@ -67,7 +67,13 @@ pub(crate) fn operation(op: Op, operands: Vec<String>) -> String {
         Op::Convert(_) | Op::Saturate(_) | Op::Wrap(_) | Op::Reinterpret(_) => {
             format!("{op:?}").split('(').next().unwrap_or_default().to_lowercase()
         }
-        _ => format!("{op:?}").to_lowercase(),
+        _ => {
+            let letters = format!("{op:?}")
+                .chars()
+                .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it]))
+                .collect::<String>();
+            letters[1..].to_lowercase()
+        }
     };
     format!("{name} {}", operands.join(", "))
 }

@@ -32,7 +32,8 @@ pub enum OptLevel {
 
 impl OptLevel {
     /// Whether speed is worth more code: vector loops, their variants and aligned loops.
-    pub(crate) fn is_tuned(self) -> bool {
+    #[doc(hidden)]
+    pub fn is_tuned(self) -> bool {
         matches!(self, Self::O2 | Self::O3)
     }
 }

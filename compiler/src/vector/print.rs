@@ -28,7 +28,10 @@ impl Plans<'_> {
                     self.processors.iter().zip(&planned.plans).filter(|(it, _)| only.is_none_or(|name| name == it.name))
                 {
                     let body = match plan {
-                        Ok(plan) => Printer::new(plan, function, &self.program.records).print(),
+                        Ok(plan) => {
+                            let (records, counter, numbers) = (&self.program.records, counted.counter, HashMap::new());
+                            Printer { plan, function, counter, records, sources, numbers, text: String::new() }.print()
+                        }
                         Err(refusal) => format!("not vectorised: {}\n", refusal.explain(sources).0),
                     };
                     texts.push((counted.span, format!("{place}, for {}: {body}", processor.name)));
@@ -48,17 +51,15 @@ impl Plans<'_> {
 struct Printer<'a> {
     plan: &'a Plan,
     function: &'a Function,
+    counter: LocalId,
     records: &'a [crate::model::Record],
+    sources: &'a Sources,
     /// Values are numbered as they appear.
     numbers: HashMap<ValueId, usize>,
     text: String,
 }
 
-impl<'a> Printer<'a> {
-    fn new(plan: &'a Plan, function: &'a Function, records: &'a [crate::model::Record]) -> Self {
-        Self { plan, function, records, numbers: HashMap::new(), text: String::new() }
-    }
-
+impl Printer<'_> {
     fn print(mut self) -> String {
         let schedule = self.plan.schedule;
         let tail = match schedule.tail {
@@ -142,7 +143,7 @@ impl<'a> Printer<'a> {
         format!("{}{}", if self.plan.variables[variable.0].is_accumulator { "acc" } else { "var" }, variable.0)
     }
 
-    /// A view of a whole variable goes by that variable's name.
+    /// A view of a whole variable goes by that variable's name, and a temporary by its expression.
     fn local(&self, local: LocalId) -> String {
         let mut viewed = None;
         ir::walk(self.function.body.as_deref().unwrap_or_default(), &mut |statement| {
@@ -154,7 +155,13 @@ impl<'a> Printer<'a> {
         });
         let name =
             [Some(local), viewed].into_iter().flatten().find_map(|local| self.function.local(local).name.as_ref());
-        name.map_or(format!("_{}", local.0), |(name, _)| name.clone())
+        let expression = self.function.span_of(local.into()).map(|span| self.sources.slice(span));
+        match (name, expression.filter(|text| text.len() <= 40 && !text.contains(['\n', '\r']))) {
+            (Some((name, _)), _) => name.clone(),
+            _ if local == self.counter => "counter".into(),
+            (None, Some(text)) => format!("_{} `{text}`", local.0),
+            (None, None) => format!("_{}", local.0),
+        }
     }
 
     fn place(&self, place: &Place) -> String {

@@ -8,7 +8,7 @@ use super::plan::{Plan, Subject, each_step};
 use super::refusal::{Cause, Refusal};
 use super::{Planned, Plans};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Block, FunctionId, Statement, Test, walk};
+use crate::ir::{Block, For, FunctionId, LoopKind, Statement, Test, walk};
 use crate::model::Op;
 use crate::source::{Sources, Span};
 
@@ -144,7 +144,12 @@ impl Remarker<'_> {
     fn block(&mut self, block: &Block, around: Around) -> bool {
         let mut any = false;
         for statement in block {
-            any |= if let Statement::For(counted) = statement {
+            // Lowering makes loops of its own, as to fill an array. They are nothing that an author can change.
+            let is_written =
+                |counted: &For| counted.kind == LoopKind::Fused || self.keyword(counted.span) != counted.span;
+            any |= if let Statement::For(counted) = statement
+                && is_written(counted)
+            {
                 let planned = self.plans.of(around.function, counted.label);
                 let hoisted = planned.and_then(|it| it.hoisted.as_ref()).map_or(around.hoisted, |it| &it.checks);
                 self.one_loop(
@@ -190,7 +195,9 @@ impl Remarker<'_> {
             }
             (None, Ok(_)) => unreachable!("there is no plan"),
         };
-        if diagnostic.span != Some(span) {
+        if diagnostic.span == Some(span) {
+            diagnostic.span = Some(self.keyword(span));
+        } else {
             diagnostic = diagnostic.related(self.keyword(span), "in this loop");
         }
         if !is_served_within {
@@ -204,8 +211,11 @@ impl Remarker<'_> {
 
     /// The first word of a loop. An array expression is marked whole.
     fn keyword(&self, span: Span) -> Span {
-        let word = ["for ", "while "].into_iter().find(|word| self.sources.slice(span).starts_with(word));
-        word.map_or(span, |word| Span { end: span.start + word.len() as u32 - 1, ..span })
+        let first =
+            self.sources.slice(span).split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next();
+        first
+            .filter(|word| ["for", "while"].contains(word))
+            .map_or(span, |word| Span { end: span.start + word.len() as u32, ..span })
     }
 
     fn vectorised(&self, span: Span, plan: &Plan) -> Diagnostic {
@@ -224,8 +234,10 @@ impl Remarker<'_> {
             conditions.insert((overlap.span, near));
         }
         for node in kernel.nodes.iter().filter(|node| node.is_live && node.span != span) {
-            // Counters and lengths are bounded far beyond what programs meet.
-            let bound = node.bound.filter(|bound| bound.greatest < 1 << 29 || matches!(node.kind, Kind::Load(_)));
+            // A bound that is far beyond what programs meet is not worth a word.
+            let bound = node
+                .bound
+                .filter(|bound| bound.greatest < 1 << if matches!(node.kind, Kind::Load(_)) { 40 } else { 29 });
             let beyond = |bound: crate::passes::interval::Interval| {
                 format!("the plain loop runs where a value here is outside {} to {}", bound.least, bound.greatest)
             };

@@ -26,6 +26,7 @@ pub fn lower(program: &tree::Program, entry: Entry) -> Program {
         Entry::Exports => &program.exports,
         Entry::MainAndExports => &[&[program.main], &program.exports[..]].concat(),
         Entry::Tests => &program.tests,
+        Entry::Test(index) => &vec![program.tests[index]],
     };
     let mut reached = Reached::default();
     let starts = starts.iter().map(|&start| reached.id(start)).collect();

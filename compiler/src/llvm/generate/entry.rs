@@ -40,7 +40,7 @@ impl<'c> Unit<'c, '_> {
                 Entry::Exports | Entry::MainAndExports => {
                     format!("{prefix}_export_{}", self.program.function(start).name)
                 }
-                Entry::Tests => format!("{prefix}_test_{position}"),
+                Entry::Tests | Entry::Test(_) => format!("{prefix}_test_{position}"),
             };
             starts.push(self.write_start(&symbol, start, report).as_global_value().as_pointer_value().into());
             let index = start.0 as usize;
