@@ -220,7 +220,7 @@ pub fn build(arguments: &Build) -> Result {
     options.variant.clone_from(&arguments.variant);
     options.emit = emit;
     options.remarks = arguments.remarks;
-    if arguments.output.is_none() && default != Path::new("-") {
+    if arguments.output.is_none() && default != Path::new("-") && default != arguments.file {
         chuchu::spare_other_files(&default)?;
     }
     let output = arguments.output.clone().unwrap_or(default);

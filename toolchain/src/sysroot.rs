@@ -15,6 +15,8 @@ use clap::Args;
 use crate::{Result, nearest_manifest, terminal};
 
 const PACKAGE: &str = "libsdl2-2.0-0";
+/// The package that lists Ubuntu's archives, and its file that does.
+const ARCHIVE_LIST: [&str; 2] = ["python-apt-common", "usr/share/python-apt/templates/Ubuntu.info"];
 const UBUNTU_KEYS: &str = "/usr/share/keyrings/ubuntu-archive-keyring.gpg";
 const BY_HAND: &str =
     "copy /lib and /usr/lib from the board into a folder, and name it as the target's `sysroot` in chuchu.yaml";
@@ -55,13 +57,14 @@ fn unpack(architecture: &str, root: &Path) -> std::result::Result<(), Error> {
     let parent = root.parent().unwrap_or(root);
     let scratch = fs::create_dir_all(parent).and_then(|()| Scratch::new(parent, ".sysroot-"));
     let scratch = scratch.map_err(Error::io("write in", parent))?;
-    let archives =
-        download(architecture, &scratch.path().join("usual"), None).or_else(|error| {
-            match ubuntu_sources(architecture) {
-                Some(sources) => download(architecture, &scratch.path().join("ubuntu"), Some(&sources)),
-                None => Err(error),
-            }
-        })?;
+    let state = |name| scratch.path().join(name);
+    let archives = match (download(PACKAGE, Some(architecture), &state("usual"), None), ubuntu_release()) {
+        (Err(_), Some(release)) => {
+            let sources = ubuntu_sources(&release, architecture, &state("list"))?;
+            download(PACKAGE, Some(architecture), &state("ubuntu"), Some(&sources))?
+        }
+        (archives, _) => archives?,
+    };
     let unpacked = scratch.path().join("root");
     for archive in archives {
         process::capture(Command::new("dpkg-deb").arg("--extract").arg(archive).arg(&unpacked))?;
@@ -70,8 +73,14 @@ fn unpack(architecture: &str, root: &Path) -> std::result::Result<(), Error> {
     fs::rename(unpacked, root).map_err(Error::io("write", root))
 }
 
-/// Has apt download the packages into `state`, from this machine's sources unless others are given.
-fn download(architecture: &str, state: &Path, sources: Option<&str>) -> std::result::Result<Vec<PathBuf>, Error> {
+/// Has apt download a package and all that it needs into `state`. The architecture and the sources are this machine's,
+/// unless others are given.
+fn download(
+    package: &str,
+    architecture: Option<&str>,
+    state: &Path,
+    sources: Option<&str>,
+) -> std::result::Result<Vec<PathBuf>, Error> {
     for folder in ["lists/partial", "cache/archives/partial", "empty"] {
         fs::create_dir_all(state.join(folder)).map_err(Error::io("write in", state))?;
     }
@@ -83,30 +92,40 @@ fn download(architecture: &str, state: &Path, sources: Option<&str>) -> std::res
 
     let apt = |arguments: &[&str]| {
         let mut command = Command::new("apt-get");
-        command.args([
-            "-qq",
-            &format!("-oAPT::Architecture={architecture}"),
-            &format!("-oAPT::Architectures={architecture}"),
-        ]);
+        command.arg("-qq");
+        command.args(
+            architecture.iter().flat_map(|it| ["", "s"].map(|plural| format!("-oAPT::Architecture{plural}={it}"))),
+        );
         command.args(places.iter().map(|(key, name)| format!("-oDir::{key}={}", state.join(name).display())));
         process::capture(command.args(arguments))
             .map_err(|error| error.help(format!("without Debian's packages, {BY_HAND}")))
     };
     // One source that fails is no reason to stop, if another has the package.
     let updated = apt(&["update"]);
-    apt(&["install", "--yes", "--download-only", "--no-install-recommends", PACKAGE])
+    apt(&["install", "--yes", "--download-only", "--no-install-recommends", package])
         .map_err(|error| updated.err().unwrap_or(error))?;
     let files = state.join("cache/archives").read_dir().map_err(Error::io("read", state))?.flatten();
     Ok(files.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|end| end == "deb")).collect())
 }
 
-/// On Ubuntu and its relatives: apt's sources for `architecture`. Ubuntu keeps ARM's packages apart from those for PCs.
-fn ubuntu_sources(architecture: &str) -> Option<String> {
+/// On Ubuntu and its relatives.
+fn ubuntu_release() -> Option<String> {
     let system = fs::read_to_string("/etc/os-release").ok()?;
-    let release = system.lines().find_map(|line| line.strip_prefix("UBUNTU_CODENAME="))?.trim_matches(['"', '\'']);
-    let archive = if architecture == "amd64" { "archive.ubuntu.com/ubuntu" } else { "ports.ubuntu.com/ubuntu-ports" };
-    let line = |pocket| format!("deb [signed-by={UBUNTU_KEYS}] http://{archive} {release}{pocket} main universe\n");
-    Some(["", "-updates"].map(line).concat())
+    Some(system.lines().find_map(|line| line.strip_prefix("UBUNTU_CODENAME="))?.trim_matches(['"', '\'']).into())
+}
+
+/// apt's sources for `architecture`. Ubuntu keeps ARM's packages apart from those for PCs, and one of its packages says where.
+fn ubuntu_sources(release: &str, architecture: &str, state: &Path) -> std::result::Result<String, Error> {
+    for archive in download(ARCHIVE_LIST[0], None, state, None)? {
+        process::capture(Command::new("dpkg-deb").arg("--extract").arg(archive).arg(state))?;
+    }
+    let list = fs::read_to_string(state.join(ARCHIVE_LIST[1])).map_err(Error::io("read", ARCHIVE_LIST[1].as_ref()))?;
+    let value = |key: String| list.lines().find_map(|line| line.strip_prefix(&key));
+    let archive = value(format!("BaseURI-{architecture}: ")).or_else(|| value("BaseURI: ".into()));
+    let archive =
+        archive.ok_or_else(|| Error::new(format!("Ubuntu names no archive for {architecture}")).help(BY_HAND))?;
+    let line = |pocket| format!("deb [signed-by={UBUNTU_KEYS}] {archive} {release}{pocket} main universe\n");
+    Ok(["", "-updates"].map(line).concat())
 }
 
 /// Keeps inside `root` the links in its `folder`. An absolute one would lead to this machine's own file.

@@ -113,7 +113,7 @@ impl<'p> Survey<'p> {
         match operand {
             _ if !self.function.scalar(operand).is_integer() => None,
             Operand::Local(local) if !self.fixed.contains(&local) => known.get(&local).copied(),
-            _ => Some(self.add(Node::Operand(operand), BTreeSet::new(), None)),
+            Operand::Local(_) | Operand::Constant(_) => Some(self.add(Node::Operand(operand), BTreeSet::new(), None)),
         }
     }
 
@@ -125,29 +125,27 @@ impl<'p> Survey<'p> {
     fn block(&mut self, block: &'p [Statement], known: &mut Known, depth: usize) -> Option<()> {
         for statement in block {
             let (whole, mut value) = (std::slice::from_ref(statement), None);
-            match statement {
-                Statement::Scope(body) => {
-                    self.block(body, known, depth)?;
-                    continue;
-                }
-                Statement::Set { value: operand, .. } => value = self.operand(*operand, known),
-                Statement::Length { of, .. } if of.path.is_empty() && self.fixed.contains(&of.local) => {
-                    value = Some(self.add(Node::Length(of.local), BTreeSet::new(), None));
-                }
-                Statement::Compute { op, operands, .. } => value = self.compute(statement, *op, operands, known),
-                Statement::Require { test: Test::Index { index, length, .. }, .. } if depth > 0 => {
-                    if let Some(pair) = self.operand(*index, known).zip(self.single(*length, known)) {
-                        self.hoisted.indices.push(pair.into());
-                        self.hoisted.checks.push(statement);
-                        self.deepest_index = self.deepest_index.max(depth);
-                    }
-                }
-                Statement::For(counted) => _ = self.counted(counted, known, depth),
-                Statement::Attempt { body, .. } => _ = self.block(body, &mut known.clone(), depth),
-                Statement::If { then, otherwise, .. } if depth == 0 => {
-                    [then, otherwise].into_iter().for_each(|branch| _ = self.block(branch, &mut known.clone(), depth));
-                }
-                _ => {}
+            // Any statement that is not looked at here leaves what it assigns unknown.
+            if let Statement::Scope(body) = statement {
+                self.block(body, known, depth)?;
+                continue;
+            } else if let Statement::Set { value: operand, .. } = statement {
+                value = self.operand(*operand, known);
+            } else if let Statement::Length { of, .. } = statement {
+                let is_fixed = of.path.is_empty() && self.fixed.contains(&of.local);
+                value = is_fixed.then(|| self.add(Node::Length(of.local), BTreeSet::new(), None));
+            } else if let Statement::Compute { op, operands, .. } = statement {
+                value = self.compute(statement, *op, operands, known);
+            } else if let (Statement::Require { test: Test::Index { index, length, .. }, .. }, 1..) = (statement, depth)
+                && let Some(pair) = self.operand(*index, known).zip(self.single(*length, known))
+            {
+                self.hoisted.indices.push(pair.into());
+                self.hoisted.checks.push(statement);
+                self.deepest_index = self.deepest_index.max(depth);
+            } else if let Statement::For(counted) = statement {
+                self.counted(counted, known, depth);
+            } else if matches!((statement, depth), (Statement::Attempt { .. }, _) | (Statement::If { .. }, 0)) {
+                statement.hot_blocks().for_each(|inner| _ = self.block(inner, &mut known.clone(), depth));
             }
             assigned(whole).iter().for_each(|local| _ = known.remove(local));
             known.extend(statement.defined().zip(value));
@@ -190,19 +188,23 @@ impl<'p> Survey<'p> {
         counters: &mut Vec<usize>,
     ) -> Option<()> {
         for statement in block {
-            let within = match statement {
-                Statement::TailCall { .. } => return None,
-                Statement::Call { .. } if gains(statement) => return None,
-                Statement::For(counted) if within == Within::ShortLoop || gains(statement) => {
-                    let is_constant = counted.from.integer().and(counted.to.integer()).is_some();
-                    if within == Within::OtherLoop || within == Within::Function && is_constant {
-                        return None;
-                    }
-                    counters.push(*self.counters.get(&counted.label)?);
-                    Within::ShortLoop
+            let is_vector_call = matches!(statement, Statement::Call { .. }) && gains(statement);
+            if is_vector_call || matches!(statement, Statement::TailCall { .. }) {
+                return None;
+            }
+            let within = if let Statement::For(counted) = statement
+                && (within == Within::ShortLoop || gains(statement))
+            {
+                let is_constant = counted.from.integer().and(counted.to.integer()).is_some();
+                if within == Within::OtherLoop || within == Within::Function && is_constant {
+                    return None;
                 }
-                Statement::For(_) | Statement::Loop { .. } => Within::OtherLoop,
-                _ => within,
+                counters.push(*self.counters.get(&counted.label)?);
+                Within::ShortLoop
+            } else if matches!(statement, Statement::For(_) | Statement::Loop { .. }) {
+                Within::OtherLoop
+            } else {
+                within
             };
             statement.hot_blocks().try_for_each(|inner| self.short_loops(inner, gains, within, counters))?;
         }
@@ -220,7 +222,7 @@ impl<'p> Survey<'p> {
                     needed.extend(*bounds);
                     *is_short = short_counters.contains(&index);
                 }
-                _ => {}
+                Node::Op(..) | Node::Counter { .. } | Node::Operand(_) | Node::Length(_) => {}
             }
             self.hoisted.checks.extend(origin.filter(|_| is_needed));
             self.hoisted.nodes.push(is_needed.then_some(node));

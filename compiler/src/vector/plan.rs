@@ -16,6 +16,7 @@
 use std::sync::Arc;
 
 use super::kernel::{Kernel, NodeId, Root};
+use super::refusal::Refusal;
 use super::schedule::Schedule;
 use crate::ir::LocalId;
 use crate::model::{Comparison, Number, Op, Scalar};
@@ -26,6 +27,8 @@ pub(crate) struct Plan {
     /// What the plan was made from. Only the verifier and remarks look at it.
     pub kernel: Arc<Kernel>,
     pub schedule: Schedule,
+    /// Why it has only one lane, if it has.
+    pub obstacle: Option<Refusal>,
     pub values: Vec<ValueType>,
     pub variables: Vec<Variable>,
     pub first: Block,

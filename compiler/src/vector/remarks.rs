@@ -173,7 +173,7 @@ impl Remarker<'_> {
     fn one_loop(&mut self, span: Span, body: &Block, planned: Result<&Planned, Cause>, around: Around) -> bool {
         let unplanned = planned.clone().err().map(|cause| vec![Err(cause.at(span)); self.plans.processors.len()]);
         let plans = unplanned.as_ref().or(planned.ok().map(|planned| &planned.plans)).expect("it is one or the other");
-        let best = plans.iter().rev().flatten().max_by_key(|plan| plan.schedule.lanes);
+        let best = plans.iter().flatten().max_by_key(|plan| plan.schedule.lanes);
         let is_vectorised = best.is_some_and(|plan| plan.schedule.lanes > 1);
         let allocation = allocation(body);
         let is_served_within = !is_vectorised && self.block(body, around);
@@ -184,12 +184,15 @@ impl Remarker<'_> {
                 let (reason, help) = Cause::Allocates.at(allocation).explain(self.sources);
                 Diagnostic::remark(allocation, reason).help(help)
             }
+            (Some(plan @ Plan { obstacle: Some(refusal), .. }), _) => {
+                let checks = format!("it is guarded by blocks; checks in each iteration: {}", flags(plan));
+                self.refused(refusal).note(checks)
+            }
             (Some(plan), _) => self.vectorised(span, plan),
             (None, Err(refusal)) => {
-                let (reason, help) = refusal.explain(self.sources);
-                let diagnostic = Diagnostic::remark(refusal.span, format!("not vectorised: {reason}")).help(help);
-                let diagnostic =
-                    diagnostic.note(format!("checks in each iteration: {}", plain_checks(body, around.hoisted)));
+                let diagnostic = self
+                    .refused(refusal)
+                    .note(format!("checks in each iteration: {}", plain_checks(body, around.hoisted)));
                 let unsaid = allocation.filter(|_| !matches!(refusal.cause, Cause::Allocates | Cause::Resizes));
                 unsaid.into_iter().fold(diagnostic, |it, span| it.related(span, "this allocates memory in the loop"))
             }
@@ -218,19 +221,19 @@ impl Remarker<'_> {
             .map_or(span, |word| Span { end: span.start + word.len() as u32, ..span })
     }
 
+    fn refused(&self, refusal: &Refusal) -> Diagnostic {
+        let (reason, help) = refusal.explain(self.sources);
+        Diagnostic::remark(refusal.span, format!("not vectorised: {reason}")).help(help)
+    }
+
     fn vectorised(&self, span: Span, plan: &Plan) -> Diagnostic {
         let (lanes, kernel) = (plan.schedule.lanes, &plan.kernel);
-        let message = match lanes {
-            1 => format!("not vectorised, but guarded by blocks; checks in each iteration: {}", flags(plan)),
-            _ => format!("vectorised, up to {lanes} iterations at once; checks on each vector: {}", flags(plan)),
-        };
+        let message = format!("vectorised, up to {lanes} iterations at once; checks on each vector: {}", flags(plan));
         let mut conditions = BTreeSet::new();
         for overlap in &kernel.overlaps {
             let access = if overlap.order == Order::Store { "store" } else { "read" };
-            let near = format!(
-                "the plain loop runs if this {access} depends on a store less than {} iterations away",
-                lanes.max(2)
-            );
+            let near =
+                format!("the plain loop runs if this {access} depends on a store less than {} iterations away", lanes);
             conditions.insert((overlap.span, near));
         }
         for node in kernel.nodes.iter().filter(|node| node.is_live && node.span != span) {
@@ -257,9 +260,10 @@ impl Remarker<'_> {
     /// A note for each outcome, unless all processors have the same.
     fn by_processor(&self, plans: &[Result<Plan, Refusal>]) -> Vec<String> {
         let outcome = |plan: &Result<Plan, Refusal>| match plan {
-            Ok(plan) if plan.schedule.lanes > 1 => format!("{} iterations at once", plan.schedule.lanes),
-            Ok(_) => "one iteration at a time".to_owned(),
-            Err(refusal) => format!("not vectorised: {}", refusal.explain(self.sources).0),
+            Ok(Plan { schedule, obstacle: None, .. }) => format!("{} iterations at once", schedule.lanes),
+            Ok(Plan { obstacle: Some(refusal), .. }) | Err(refusal) => {
+                format!("not vectorised: {}", refusal.explain(self.sources).0)
+            }
         };
         let mut outcomes: Vec<(String, Vec<&str>)> = Vec::new();
         for (processor, outcome) in self.plans.processors.iter().zip(plans.iter().map(outcome)) {

@@ -60,10 +60,9 @@ fn cut(argument: &mut Argument, size: usize, at_the_end: bool) {
     }
 }
 
-/// Replaces every number that is not yet 0 or 1, and empties every string.
+/// Replaces every number, and empties every string.
 fn flatten(argument: &mut Argument, fill: i128) {
     match argument {
-        Argument::Number(0 | 1) => {}
         Argument::Number(number) => *number = fill,
         Argument::Text(text) => text.clear(),
         Argument::List(parts) | Argument::Parts(parts) => parts.iter_mut().for_each(|part| flatten(part, fill)),

@@ -24,6 +24,8 @@ mod scale;
 #[path = "../support/mod.rs"]
 mod support;
 mod sysroot;
+mod vectors;
+mod verify;
 
 fn main() {
     // The slow ones first, so that the quick ones fill the gaps.
@@ -40,6 +42,8 @@ fn main() {
         arm32::trials(),
         programs::trials(),
         remarks::trials(),
+        vectors::trials(),
+        verify::trials(),
         scale::trials(),
         cheeku::trials(),
         debugger::trials(),

@@ -12,7 +12,7 @@ use libtest_mimic::Trial;
 
 use crate::support::{ARMV7, Run, Sandbox, TOOLCHAIN, has, has_target, target};
 
-const PORTS: &str = "ports.ubuntu.com/ubuntu-ports";
+const PORTS: &str = "ports.invalid/ubuntu-ports";
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
@@ -32,13 +32,7 @@ fn with_archive(place: &str, release: &str) -> Sandbox {
     }
     let loader = "/usr/lib/arm-linux-gnueabihf/ld-linux-armhf.so.3";
     symlink(loader, sandbox.path("package/usr/lib/ld-linux-armhf.so.3")).unwrap();
-    let control = "Package: libsdl2-2.0-0\nVersion: 1\nArchitecture: armhf\nMaintainer: none\nDescription: none\n";
-    sandbox.write("package/DEBIAN/control", control);
-    let package = sandbox.write(&format!("served/{place}/sdl.deb"), "");
-    sandbox.command("dpkg-deb", "-Znone --nocheck --build package").arg(&package).run().succeeds();
-    let bytes = fs::read(package).unwrap();
-    let index = format!("{control}Filename: sdl.deb\nSize: {}\nSHA256: {}\n", bytes.len(), sha256(&bytes));
-    sandbox.write(&format!("served/{place}/dists/{release}/main/binary-armhf/Packages"), index);
+    publish(&sandbox, "package", ["libsdl2-2.0-0", "armhf"], place, release);
 
     // Every request goes to this proxy, so none leaves the machine.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -52,6 +46,18 @@ fn with_archive(place: &str, release: &str) -> Sandbox {
     let served = sandbox.path("served");
     std::thread::spawn(move || serve(&listener, served));
     sandbox
+}
+
+/// Packs a folder, as the only package of an archive.
+fn publish(sandbox: &Sandbox, folder: &str, [name, architecture]: [&str; 2], place: &str, release: &str) {
+    let control =
+        format!("Package: {name}\nVersion: 1\nArchitecture: {architecture}\nMaintainer: none\nDescription: none\n");
+    sandbox.write(&format!("{folder}/DEBIAN/control"), &control);
+    let package = sandbox.write(&format!("served/{place}/only.deb"), "");
+    sandbox.command("dpkg-deb", "-Znone --nocheck --build").arg(folder).arg(&package).run().succeeds();
+    let bytes = fs::read(package).unwrap();
+    let index = format!("{control}Filename: only.deb\nSize: {}\nSHA256: {}\n", bytes.len(), sha256(&bytes));
+    sandbox.write(&format!("served/{place}/dists/{release}/main/binary-{architecture}/Packages"), index);
 }
 
 fn serve(listener: &TcpListener, folder: PathBuf) {
@@ -90,6 +96,10 @@ fn programs_run_where_all_is_under_usr() {
 fn ubuntu_has_arm_packages_elsewhere() {
     let sandbox = with_archive(PORTS, "noble");
     sandbox.write("apt/sources.list", "deb http://ubuntu.invalid noble main\n");
+    let list = format!("Suite: devel\nBaseURI: http://{PORTS}/\nBaseURI-amd64: http://ubuntu.invalid\n");
+    sandbox.write("list/usr/share/python-apt/templates/Ubuntu.info", list);
+    let native = sandbox.command("dpkg", "--print-architecture").run().succeeds().stdout;
+    publish(&sandbox, "list", ["python-apt-common", native.trim()], "ubuntu.invalid", "noble");
     for empty in ["noble/universe", "noble-updates/main", "noble-updates/universe"] {
         sandbox.write(&format!("served/{PORTS}/dists/{empty}/binary-armhf/Packages"), "");
     }

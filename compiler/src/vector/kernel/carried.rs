@@ -272,12 +272,10 @@ impl<'a> Extraction<'a> {
             }
             (_, [true, false] | [false, true]) => {
                 let (chained, term) = if uses[0] { (operands[0], operands[1]) } else { (operands[1], operands[0]) };
-                let (kind, combine) = match op {
-                    Op::Min | Op::Max => (op, op),
-                    _ if ty.is_float() => return None,
-                    Op::And | Op::Or | Op::Xor => (op, op),
-                    Op::Add | Op::WrappingAdd => (Op::WrappingAdd, Op::WrappingAdd),
-                    Op::Subtract | Op::WrappingSubtract if uses[0] => (Op::WrappingAdd, Op::WrappingSubtract),
+                let exact = op.wrapping().unwrap_or(op);
+                let (kind, combine) = match (exact, ty.is_float()) {
+                    (Op::Min | Op::Max, _) | (Op::And | Op::Or | Op::Xor | Op::WrappingAdd, false) => (exact, exact),
+                    (Op::WrappingSubtract, false) if uses[0] => (Op::WrappingAdd, exact),
                     _ => return None,
                 };
                 if *self.op.get_or_insert(kind) != kind {
@@ -306,11 +304,12 @@ impl<'a> Extraction<'a> {
 
 /// The value that a reduction's operation ignores.
 pub(crate) fn identity(op: Op, ty: Scalar) -> Number {
-    match op {
-        _ if ty.is_float() => Number::float(ty, f64::NAN),
-        Op::Min => Number::wrapped(ty, ty.greatest()),
-        Op::Max => Number::wrapped(ty, ty.least()),
-        Op::And => Number::wrapped(ty, -1),
-        _ => Number::wrapped(ty, 0),
+    match (op, ty.is_float()) {
+        (Op::Min | Op::Max, true) => Number::float(ty, f64::NAN),
+        (Op::Min, false) => Number::wrapped(ty, ty.greatest()),
+        (Op::Max, false) => Number::wrapped(ty, ty.least()),
+        (Op::And, false) => Number::wrapped(ty, -1),
+        (Op::Or | Op::Xor | Op::WrappingAdd, false) => Number::wrapped(ty, 0),
+        _ => unreachable!("{op:?} is no reduction of {ty:?}"),
     }
 }

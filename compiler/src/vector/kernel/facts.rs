@@ -138,7 +138,15 @@ impl Search<'_> {
                 matches!(kernel[operands[1]].kind, Kind::Constant(divisor) if divisor.bits().is_power_of_two())
                     || lane_type(kernel, node).bits() <= 32
             }
-            _ => !node.is_checked,
+            Kind::Op(..)
+            | Kind::Constant(_)
+            | Kind::Outer(_)
+            | Kind::Iteration
+            | Kind::Length(_)
+            | Kind::Load(_)
+            | Kind::Looped
+            | Kind::Previous { .. }
+            | Kind::Running { .. } => !node.is_checked,
         };
         kernel
             .varying()
@@ -307,6 +315,6 @@ fn range_of(value: &Value, ty: Scalar) -> Option<Interval> {
         Value::Array(parts) if parts.len() <= 256 => {
             parts.iter().map(|part| range_of(part, ty)).reduce(|a, b| Some(a?.join(b?)))?
         }
-        _ => None,
+        Value::Number(_) | Value::Array(_) | Value::String(_) | Value::Record(_) | Value::Result(_) => None,
     }
 }

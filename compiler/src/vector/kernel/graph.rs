@@ -193,13 +193,13 @@ impl Graph {
 
     fn form(&self, op: Op, operands: &[NodeId]) -> Option<Form> {
         let (a, b) = (&self[operands[0]].form, &self[operands[operands.len() - 1]].form);
-        match op {
-            Op::Add => a.plus(1, b),
-            Op::Subtract => a.plus(-1, b),
-            Op::Negate => Form::default().plus(-1, a),
-            Op::Multiply if a.terms.is_empty() => Form::default().plus(a.constant, b),
-            Op::Multiply if b.terms.is_empty() => Form::default().plus(b.constant, a),
-            Op::Convert(_) => Some(a.clone()),
+        match (op, a.terms.is_empty(), b.terms.is_empty()) {
+            (Op::Add, ..) => a.plus(1, b),
+            (Op::Subtract, ..) => a.plus(-1, b),
+            (Op::Negate, ..) => Form::default().plus(-1, a),
+            (Op::Multiply, true, _) => Form::default().plus(a.constant, b),
+            (Op::Multiply, _, true) => Form::default().plus(b.constant, a),
+            (Op::Convert(_), ..) => Some(a.clone()),
             _ => None,
         }
     }
@@ -214,10 +214,13 @@ impl Graph {
             (Op::Add | Op::Subtract, _, Some(0)) | (Op::Multiply, _, Some(1)) => Some(first),
             (Op::Add, Some(0), _) | (Op::Multiply, Some(1), _) => Some(last),
             (Op::Convert(to), ..) if to == self[first].ty => Some(first),
-            (Op::Not, ..) => match &self[first].kind {
-                Kind::Op(Op::Not, inner) => Some(inner[0]),
-                _ => None,
-            },
+            (Op::Not, ..) => {
+                if let Kind::Op(Op::Not, inner) = &self[first].kind {
+                    Some(inner[0])
+                } else {
+                    None
+                }
+            }
             // An index that is doubled by a shift is as regular as one that is multiplied.
             (Op::ShiftLeft, _, Some(count @ 0..=3)) if self[first].ty == Scalar::I64 && self.moves_steadily(first) => {
                 let factor = self.integer(Scalar::I64, 1 << count);
@@ -293,14 +296,14 @@ impl Graph {
         if !self.away_from_edges || !self.moves_steadily(moving) || self[other].shape == Shape::Varying {
             return None;
         }
-        match op {
-            Op::Select => self.assume(operands[0], moving == a).then_some(moving),
-            Op::Min | Op::Max if self[other].shape == UNIFORM => {
+        match (op, self[other].shape) {
+            (Op::Select, _) => self.assume(operands[0], moving == a).then_some(moving),
+            (Op::Min | Op::Max, UNIFORM) => {
                 let comparison = if op == Op::Min { Comparison::LessOrEqual } else { Comparison::GreaterOrEqual };
                 self.push(Item::Guard(comparison, moving, other));
                 Some(moving)
             }
-            Op::Remainder if self[b].shape == UNIFORM && self[a].ty == Scalar::I64 => {
+            (Op::Remainder, UNIFORM) if other == b && self[a].ty == Scalar::I64 => {
                 let Shape::Strided(stride) = self[a].shape else { return None };
                 let (iteration, stride) =
                     (self.add(Kind::Iteration, Scalar::I64, Shape::Strided(1)), Number::integer(Scalar::I64, stride)?);
@@ -320,12 +323,11 @@ impl Graph {
 
     /// Guards that a condition has this value throughout the block, if guards can.
     fn assume(&mut self, condition: NodeId, value: bool) -> bool {
-        match self[condition].kind.clone() {
-            Kind::Op(Op::Not, inner) => self.assume(inner[0], !value),
-            Kind::Op(op @ (Op::And | Op::Or), sides) if (op == Op::And) == value => {
-                sides.iter().all(|&side| self.assume(side, value))
-            }
-            Kind::Op(Op::Compare(comparison), sides) if self[condition].shape != UNIFORM => {
+        let Kind::Op(op, sides) = self[condition].kind.clone() else { return false };
+        match (op, value) {
+            (Op::Not, _) => self.assume(sides[0], !value),
+            (Op::And, true) | (Op::Or, false) => sides.iter().all(|&side| self.assume(side, value)),
+            (Op::Compare(comparison), _) if self[condition].shape != UNIFORM => {
                 let comparison = if value { comparison } else { comparison.negated() };
                 let can = self.is_guardable(comparison, sides[0], sides[1]);
                 can.then(|| self.push(Item::Guard(comparison, sides[0], sides[1]))).is_some()

@@ -14,7 +14,9 @@ pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
     let (op, operands) = match &node.kind {
         Kind::Op(op, operands) => (op, operands),
         Kind::Previous { .. } | Kind::Running { .. } => return narrowest(node.ty, node.range),
-        _ => return node.ty,
+        Kind::Constant(_) | Kind::Outer(_) | Kind::Iteration | Kind::Length(_) | Kind::Load(_) | Kind::Looped => {
+            return node.ty;
+        }
     };
     let (first, last) = (&kernel[operands[usize::from(*op == Op::Select)]], &kernel[operands[operands.len() - 1]]);
     let ty = first.ty;
@@ -37,7 +39,21 @@ pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
         }
         Op::WrappingAdd | Op::WrappingSubtract | Op::WrappingMultiply => spanning(&[node.range]),
         Op::Wrap(to) => narrowest(*to, node.range),
-        _ => ty,
+        Op::RotateLeft
+        | Op::RotateRight
+        | Op::SaturatingAdd
+        | Op::SaturatingSubtract
+        | Op::CountOnes
+        | Op::LeadingZeros
+        | Op::TrailingZeros
+        | Op::Reinterpret(_)
+        | Op::Sqrt
+        | Op::Floor
+        | Op::Ceil
+        | Op::Round
+        | Op::Trunc
+        | Op::IsNan
+        | Op::Math(_) => ty,
     }
 }
 

@@ -90,10 +90,7 @@ impl<'a> Frame<'a> {
                 Step::Checked { to, op, operands, .. } => self.values[to.0] = vec![self.apply(*op, operands, 0)?],
                 Step::Guard(test, _) => self.holds(test).then_some(())?,
                 Step::Flag { lanes, bits, .. } => {
-                    let bits = bits.map_or(1, |bits| self.scalar(bits).bits());
-                    let own_bits = u64::MAX >> (64 - self.plan.type_of(*lanes).scalar.bits());
-                    *is_flagged |=
-                        self.active.clone().any(|lane| self.lane(*lanes, lane).bits() & bits & own_bits != 0);
+                    *is_flagged |= self.active.clone().any(|lane| self.is_raised(*lanes, *bits, lane));
                 }
                 Step::Set(variable, value) => {
                     let ty = self.plan.variables[variable.0].ty;
@@ -118,6 +115,11 @@ impl<'a> Frame<'a> {
             }
         }
         Some(())
+    }
+
+    pub(in crate::vector) fn is_raised(&self, lanes: Operand, bits: Option<Operand>, lane: usize) -> bool {
+        let (value, bits) = (self.lane(lanes, lane), bits.map_or(1, |bits| self.scalar(bits).bits()));
+        (value.bits() & bits) << (64 - value.ty().bits()) != 0
     }
 
     fn width(&self, ty: ValueType) -> usize {

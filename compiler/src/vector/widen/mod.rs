@@ -61,7 +61,19 @@ pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule
     let mut parts = [first, last, setup, compute, commit, finish];
     parts.iter_mut().rev().for_each(|part| prune(part, &mut used));
     let [first, last, setup, compute, commit, finish] = parts;
-    Plan { kernel, schedule, values, variables, first, last, setup, compute, commit, finish }
+    Plan {
+        kernel,
+        schedule,
+        obstacle: candidate.obstacle(),
+        values,
+        variables,
+        first,
+        last,
+        setup,
+        compute,
+        commit,
+        finish,
+    }
 }
 
 struct Widener<'a> {

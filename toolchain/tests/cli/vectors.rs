@@ -1,0 +1,99 @@
+//! The instructions that each kind of loop must come to, and the plans that `build` shows.
+
+use std::fs;
+
+use libtest_mimic::Trial;
+
+use crate::support::{ARMV7, Run, Sandbox, repository};
+
+const X86_64: &str = "x86_64-unknown-linux-gnu";
+
+pub fn trials() -> Vec<Trial> {
+    crate::trials![true => x86_instructions, aarch64_instructions, armv7_instructions, a_module_shows_its_exports]
+}
+
+fn loops() -> Sandbox {
+    Sandbox::with("loops.chuchu", fs::read(repository().join("compiler/tests/plans/loops.chuchu")).unwrap())
+}
+
+fn assembly(target: &str) -> String {
+    loops().toolchain(&format!("build loops.chuchu --emit asm --target {target}")).run().succeeds().stdout
+}
+
+/// Each export must have the instructions that follow its name, on a register that has one of the `marks`.
+fn assert_instructions(assembly: &str, symbol: impl Fn(&str) -> String, marks: &[&str], expected: &[&str]) {
+    for (name, instructions) in expected.iter().map(|line| line.split_once(": ").unwrap()) {
+        let (_, rest) =
+            assembly.split_once(&format!("\n{}:", symbol(name))).unwrap_or_else(|| panic!("{name} is missing"));
+        let code = rest.split(".size").next().unwrap();
+        for instruction in instructions.split(' ') {
+            let is_it =
+                |line: &str| line.trim().starts_with(instruction) && marks.iter().any(|mark| line.contains(mark));
+            assert!(code.lines().any(is_it), "{} lacks {instruction}:{code}", symbol(name));
+        }
+    }
+}
+
+fn x86_instructions() {
+    let assembly = assembly(X86_64);
+    let both = [
+        "brighten: vpaddusb",
+        "add: vpaddd",
+        "dot: vpaddq",
+        "grey: vpshufb vpaddw",
+        "peak_before_zero: vpmaxub",
+        "deltas: vpsubw",
+        "filter: vmulps vaddps",
+        "fall: vsubps",
+    ];
+    assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.avx2"), &["%ymm"], &both);
+    assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.avx512"), &["%zmm"], &both);
+    // The tail is masked.
+    assert_instructions(
+        &assembly,
+        |name| format!("chuchu.enter.{name}.avx512"),
+        &["{%k"],
+        &["brighten: vmovdqu8", "add: vmovdqu32"],
+    );
+    assert!(!assembly.contains("vfmadd"));
+}
+
+fn aarch64_instructions() {
+    let assembly = assembly("aarch64-unknown-linux-gnu");
+    let expected = [
+        "brighten: uqadd",
+        "add: add",
+        "dot: smull",
+        "grey: ld3 uaddl",
+        "peak_before_zero: cmeq umax",
+        "deltas: ext sub",
+        "filter: fmul fadd",
+    ];
+    assert_instructions(&assembly, |name| format!("chuchu_export_{name}"), &[".16b", ".8h", ".4s"], &expected);
+    assert!(!assembly.contains("fmla") && !assembly.contains("fmadd"));
+}
+
+fn armv7_instructions() {
+    let expected = [
+        "brighten: vqadd.u8",
+        "add: vadd.i32",
+        "dot: vmull.s16",
+        "grey: vaddw.u8",
+        "peak_before_zero: vceq.i8 vmax.u8",
+        "deltas: vext.16 vsub.i16",
+    ];
+    let assembly = assembly(ARMV7);
+    assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.neon"), &["\tq"], &expected);
+    assert!(!assembly.contains(".f32\tq"), "NEON flushes subnormal floats");
+}
+
+fn a_module_shows_its_exports() {
+    let (sandbox, build) = (loops(), format!("build loops.chuchu --target {X86_64} --emit"));
+    let run = |rest: &str| sandbox.toolchain(&format!("{build} {rest}")).run();
+    let snapshot = fs::read_to_string(repository().join("compiler/tests/plans/avx2.snap")).unwrap();
+    run("plan --variant avx2").prints(&snapshot);
+    run("plan").succeeds().says("in dot, for baseline").says("in dot, for avx512");
+    run("llvm-ir").succeeds().says("@chuchu_export_brighten(");
+    run("plan --variant neon").fails_with("has no variant `neon`").says("baseline, avx2, avx512");
+    run("asm --variant avx2").fails_with("--emit plan");
+}
