@@ -39,6 +39,8 @@ pub enum Build {
     Armv6,
     Aarch64,
     Armv7O0,
+    /// With SIMD, under Node.
+    Wasm,
     /// No code at all: the plan interpreter runs the plans of every processor.
     Plans,
 }
@@ -72,6 +74,7 @@ pub struct Executed {
 
 /// A checked program whose starts are its `test` blocks.
 pub struct Module {
+    text: String,
     sources: Sources,
     program: ir::Program,
 }
@@ -80,12 +83,22 @@ impl Module {
     /// # Errors
     /// With the compiler's messages, or what it panicked with.
     pub fn new(source: &str) -> Result<Self, String> {
+        Self::importing(source, "")
+    }
+
+    /// With a module `library` beside it.
+    pub(crate) fn importing(source: &str, library: &str) -> Result<Self, String> {
         let path = Path::new("main.chuchu");
+        let mut loader = MemoryLoader::default().with(path, source).with("library.chuchu", library);
         unwinding(|| {
-            let mut checked = check::check(path, Path::new(""), &mut MemoryLoader::default().with(path, source));
+            let mut checked = check::check(path, Path::new(""), &mut loader);
             checked.diagnostics.retain(diagnostic::Diagnostic::is_error);
             match checked.program {
-                Some(program) => Ok(Self { program: ir::lower(&program, ir::Entry::Tests), sources: checked.sources }),
+                Some(program) => Ok(Self {
+                    program: ir::lower(&program, ir::Entry::Tests),
+                    sources: checked.sources,
+                    text: source.into(),
+                }),
                 None => Err(diagnostic::render(&checked.diagnostics, &checked.sources, Style::Plain)),
             }
         })
@@ -108,6 +121,10 @@ impl Module {
     pub fn execute(&self, build: Build, runs: &[Run]) -> Result<Executed, String> {
         if build == Build::Plans {
             return unwinding(|| Ok(self.run_plans(runs)));
+        } else if build == Build::Wasm {
+            let (transcripts, remarks) = unwinding(|| crate::webassembly::execute(&self.text, runs))?;
+            let transcripts = vec![(Mode { build, variant: "simd128" }, transcripts)];
+            return Ok(Executed { transcripts, vectorised: vectorised(&remarks), reached: Vec::new() });
         }
         let target = build.target();
         let code = unwinding(|| {
@@ -182,7 +199,7 @@ impl Build {
     pub fn is_available(self) -> bool {
         let target = self.target();
         Rust::find().is_ok_and(|rust| rust.require_target(&target.triple).is_ok())
-            && tools::linker(&target).is_ok()
+            && (self == Self::Wasm || tools::linker(&target).is_ok())
             && tools::runner(&target).is_ok()
     }
 
@@ -190,6 +207,7 @@ impl Build {
         let name = match self {
             Self::O0 | Self::O1 | Self::O2 | Self::O3 | Self::Size | Self::Plans => "host",
             Self::Armv7 | Self::Armv7O0 => "armv7-unknown-linux-gnueabihf",
+            Self::Wasm => "wasm32-unknown-unknown",
             Self::Armv6 => "arm-unknown-linux-gnueabihf",
             Self::Aarch64 => "aarch64-unknown-linux-gnu",
         };
@@ -201,7 +219,7 @@ impl Build {
             Self::O0 | Self::Armv7O0 => OptLevel::O0,
             Self::O1 => OptLevel::O1,
             Self::O2 => OptLevel::O2,
-            Self::O3 | Self::Armv7 | Self::Armv6 | Self::Aarch64 | Self::Plans => OptLevel::O3,
+            Self::O3 | Self::Armv7 | Self::Armv6 | Self::Aarch64 | Self::Wasm | Self::Plans => OptLevel::O3,
             Self::Size => OptLevel::Size,
         }
     }

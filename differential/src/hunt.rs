@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::execute::{Build, Mode, Module, Run};
-use crate::generate::INPUTS;
+use crate::generate::{IMPORTS, INPUTS};
 use crate::program::{Family, Program, Spelling};
 
 /// How many inputs a program is usually run on. Compiling costs far more than running.
@@ -24,6 +24,7 @@ pub struct Finding {
 pub(crate) enum Stage {
     Interpreting,
     FlatSpelling,
+    Importing,
     Compiling(Build),
     Running(Mode),
 }
@@ -53,8 +54,9 @@ pub fn hunt(programs: &[Program], builds: &[Build], inputs: usize, tally: &mut T
     // With few inputs, each batch gets other kinds.
     let first = programs[0].seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
     let rounds: Vec<_> = (first as usize..).take(inputs).map(|round| round % INPUT_COUNT.max(inputs)).collect();
-    let flat = (programs[0].family != Family::Enumerated).then_some(Stage::FlatSpelling);
-    let stages: Vec<_> = flat.into_iter().chain(builds.iter().copied().map(Stage::Compiling)).collect();
+    let respelt =
+        [Stage::FlatSpelling, Stage::Importing].into_iter().filter(|_| programs[0].family != Family::Enumerated);
+    let stages: Vec<_> = respelt.chain(builds.iter().copied().map(Stage::Compiling)).collect();
     match compare(programs, &rounds, &stages, tally) {
         Ok(findings) => findings,
         // What stops a whole module is narrowed down to the program that causes it, if one does.
@@ -79,12 +81,13 @@ pub(crate) fn compare(
     };
     let runs_of = |test| rounds.iter().map(move |round| Run { test, arguments: round.to_string() });
     let runs: Vec<_> = (0..programs.len()).flat_map(runs_of).collect();
-    let interpret = |spelling| {
-        let module = Module::new(&join(programs, spelling))?;
+    let interpret = |module: Result<Module, String>| {
+        let module = module?;
         let transcripts = runs.iter().map(|run| module.interpret(run)).collect::<Result<Vec<_>, _>>()?;
         Ok((module, transcripts))
     };
-    let (module, expected) = interpret(Spelling::Nested).map_err(stopped(Stage::Interpreting))?;
+    let (module, expected) =
+        interpret(Module::new(&join(programs, Spelling::Nested))).map_err(stopped(Stage::Interpreting))?;
 
     let (mut findings, mut modes) = (BTreeMap::new(), Vec::new());
     let mut check = |stage, transcripts: Vec<String>, essence: fn(&str) -> &str| {
@@ -99,7 +102,14 @@ pub(crate) fn compare(
     for &stage in stages {
         match stage {
             Stage::Interpreting => {}
-            Stage::FlatSpelling => check(stage, interpret(Spelling::Flat).map_err(stopped(stage))?.1, without_position),
+            Stage::FlatSpelling | Stage::Importing => {
+                let module = if stage == Stage::Importing {
+                    split(programs)
+                } else {
+                    Module::new(&join(programs, Spelling::Flat))
+                };
+                check(stage, interpret(module).map_err(stopped(stage))?.1, without_position);
+            }
             Stage::Compiling(build) | Stage::Running(Mode { build, .. }) => {
                 let executed = module.execute(build, &runs).map_err(stopped(Stage::Compiling(build)))?;
                 let shared = INPUTS.lines().count();
@@ -123,9 +133,18 @@ fn join(programs: &[Program], spelling: Spelling) -> String {
     programs.iter().fold(INPUTS.clone(), |text, program| text + "\n" + &program.text(spelling))
 }
 
+/// With all but the tests in a second file.
+fn split(programs: &[Program]) -> Result<Module, String> {
+    let (tests, items): (String, String) = programs.iter().map(|program| program.split().into()).unzip();
+    Module::importing(&format!("use module library\n{}{tests}", *INPUTS), &format!("module library\n{IMPORTS}{items}"))
+}
+
 /// A transcript up to where its failure happened, if it has one.
 pub fn without_position(transcript: &str) -> &str {
-    transcript.rsplit_once(" at main.chuchu:").map_or(transcript, |(before, _)| before)
+    transcript
+        .rsplit_once(" at ")
+        .filter(|(_, place)| place.contains(".chuchu:"))
+        .map_or(transcript, |(before, _)| before)
 }
 
 /// The kind of failure, with no details.
@@ -141,6 +160,7 @@ impl fmt::Display for Finding {
         match self.stage {
             Stage::Interpreting => writeln!(formatter, "in the checker or the interpreter")?,
             Stage::FlatSpelling => writeln!(formatter, "with each subexpression in a variable")?,
+            Stage::Importing => writeln!(formatter, "with its items in an imported module")?,
             Stage::Compiling(build) => writeln!(formatter, "compiling for {build:?}")?,
             Stage::Running(mode) => writeln!(formatter, "{mode}")?,
         }

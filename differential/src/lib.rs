@@ -2,6 +2,7 @@
 //!
 //! `docs/reliability.md` says how to use it.
 
+mod bindings;
 mod enumerate;
 mod execute;
 mod generate;
@@ -9,7 +10,9 @@ mod hunt;
 mod program;
 mod shrink;
 mod types;
+mod webassembly;
 
+pub use bindings::compare_bindings;
 pub use enumerate::{SHAPES, enumerate};
 pub use execute::{Build, Executed, Mode, Module, Run};
 pub use generate::generate;

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{fs, io};
 
-use chuchu_differential::{Build, Family, INPUT_COUNT, Program, Tally, enumerate, generate, hunt, shrink, source};
+use chuchu_differential::{
+    Build, Family, INPUT_COUNT, Program, Tally, compare_bindings, enumerate, generate, hunt, shrink, source,
+};
 use clap::Parser;
 
 /// Generates chuchu programs, and checks that native code agrees with the interpreter.
@@ -34,6 +36,9 @@ struct Arguments {
     /// The folder for each finding's program, as SEED.chuchu
     #[arg(long, default_value = "target/differential/findings")]
     findings: PathBuf,
+    /// Call generated exports through the real bindings instead, and refuse each allocation in turn
+    #[arg(long)]
+    bindings: bool,
     /// Print the first seed's program, and run nothing
     #[arg(long)]
     print: bool,
@@ -50,6 +55,12 @@ fn main() -> io::Result<ExitCode> {
     if arguments.print {
         print!("{}", source(&arguments.program(arguments.from)));
         return Ok(ExitCode::SUCCESS);
+    }
+    if arguments.bindings {
+        let seeds = arguments.from..arguments.from.saturating_add(arguments.count as u64);
+        let calls = chuchu::limits::on_large_stack(|| compare_bindings(seeds))?;
+        println!("{}", calls.as_ref().map_or_else(Clone::clone, |calls| format!("{calls} calls\n0 faults")));
+        return Ok(ExitCode::from(u8::from(calls.is_err())));
     }
     let faults = chuchu::limits::on_large_stack(|| search(&arguments))??;
     Ok(ExitCode::from(u8::from(faults != 0)))

@@ -104,6 +104,19 @@ impl Program {
     pub(crate) fn text(&self, spelling: Spelling) -> String {
         write(&self.items, spelling)
     }
+
+    /// The test, and the other items as the module `library` that it imports.
+    pub(crate) fn split(&self) -> [String; 2] {
+        let (test, items): (Block, Block) =
+            self.items.iter().cloned().partition(|item| item.template.starts_with("test "));
+        let is_separator = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        let names: Vec<_> = items.iter().filter_map(|item| item.template.split(is_separator).nth(1)).collect();
+        let qualify = |word: &str| {
+            format!("{}{word}", if names.contains(&word.trim_end_matches(is_separator)) { "library." } else { "" })
+        };
+        let library = items.iter().map(|item| format!("export {}", write(&vec![item.clone()], Spelling::Nested)));
+        [write(&test, Spelling::Nested).split_inclusive(is_separator).map(qualify).collect(), library.collect()]
+    }
 }
 
 pub(crate) fn write(block: &Block, spelling: Spelling) -> String {

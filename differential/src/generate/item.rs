@@ -7,8 +7,24 @@ use crate::types::{BOOL, INT, Type};
 /// The length of a fixed array that is too large for a frame.
 pub(super) const LARGE: usize = 700;
 
+impl Variable {
+    fn mode(&self) -> &'static str {
+        if self.access == Access::Inout { "inout " } else { "" }
+    }
+}
+
+impl Signature {
+    fn header(&self) -> String {
+        let declared = self.parameters.iter().map(|it| format!("{}{}: {}", it.mode(), it.name, it.ty));
+        let parameters: Vec<_> = self.recurses.then(|| "fuel: int".to_owned()).into_iter().chain(declared).collect();
+        let returns = self.returns.as_ref().map_or(String::new(), |ty| format!(" be {ty}"));
+        format!("function {}({}){returns}", self.name, parameters.join(", "))
+    }
+}
+
 impl Generator {
-    pub(super) fn free_form_program(&mut self) {
+    /// Types, perhaps a constant, and this many functions or up to two more.
+    pub(super) fn free_form_items(&mut self, functions: usize) {
         let list = Type::list(self.number_type());
         self.compounds.push(list);
         if self.chance(50) {
@@ -21,8 +37,11 @@ impl Generator {
         if self.chance(25) {
             self.constant();
         }
-        (0..self.below(3)).for_each(|_| self.free_form_function());
+        (0..functions + self.below(3)).for_each(|_| self.free_form_function());
+    }
 
+    pub(super) fn free_form_program(&mut self) {
+        self.free_form_items(0);
         let body = self.scoped(|this| {
             let mut body = Vec::new();
             for ty in this.numbers.clone() {
@@ -138,8 +157,20 @@ impl Generator {
         });
     }
 
-    /// The end of a function that calls itself, mostly as its last act.
+    /// Adds a function that takes what this one does, and calls it back while it owns a string.
+    fn partner(&mut self, signature: &Signature) -> Signature {
+        let partner = Signature { name: self.item_name("g"), ..signature.clone() };
+        let passed: String = signature.parameters.iter().map(|it| format!(", {}{}", it.mode(), it.name)).collect();
+        let call =
+            format!("{}{}(fuel{passed})", if signature.returns.is_some() { "return " } else { "" }, signature.name);
+        let body = format!("assign owned as to_string(fuel) + \"!\"\nif fuel == 2 {{ show owned }}\n{call}");
+        self.items.push(Statement::new(format!("{} {{\n{body}\n}}", partner.header()), []));
+        partner
+    }
+
+    /// The end of a function that calls itself, perhaps by way of another, and mostly as its last act.
     fn recursion(&mut self, signature: &Signature) -> Block {
+        let signature = &if self.chance(30) { self.partner(signature) } else { signature.clone() };
         let Some(call) = self.call_of(signature, "fuel - 1", 1) else { return vec![self.return_statement(1)] };
         let (is_last, name) = (self.chance(75), self.name("r"));
         let statement = match &signature.returns {
@@ -165,14 +196,7 @@ impl Generator {
             write(this)
         });
         let mut signature = self.function.take().expect("it was just set");
-        let parameter = |Variable { name, ty, access }: &Variable| {
-            format!("{}{name}: {ty}", if *access == Access::Inout { "inout " } else { "" })
-        };
-        let fuel = signature.recurses.then(|| "fuel: int".to_owned());
-        let parameters: Vec<_> = fuel.into_iter().chain(signature.parameters.iter().map(parameter)).collect();
-        let returns = signature.returns.as_ref().map_or(String::new(), |ty| format!(" be {ty}"));
-        item.template =
-            format!("function {}({}){returns} {{\n{}\n}}", signature.name, parameters.join(", "), item.template);
+        item.template = format!("{} {{\n{}\n}}", signature.header(), item.template);
         self.items.push(item);
         signature.calls = self.calls + self.repeats;
         self.functions.push(signature);

@@ -1,6 +1,7 @@
 //! Makes a well-typed program that ends, from a seed.
 
 mod arithmetic;
+mod exports;
 mod expression;
 mod inputs;
 mod item;
@@ -12,20 +13,18 @@ mod stream;
 
 use fastrand::Rng;
 
+pub(crate) use self::exports::Exports;
 pub(crate) use self::inputs::INPUTS;
 use self::kernel::Kernel;
 use crate::program::{Block, Family, Program};
 use crate::types::{Scalar, Type};
 
+/// The standard modules that generated functions use.
+pub(crate) const IMPORTS: &str = "use module std.math\nuse module std.text\n";
+
 /// The program of a seed. Its items' names hold the seed, so that programs can share a module.
 pub fn generate(seed: u64) -> Program {
-    let mut generator = Generator { random: Rng::with_seed(seed), seed, repeats: 1, ..Generator::default() };
-    // With few types in one program, values meet without a conversion between each two.
-    for _ in 0..=generator.below(3) {
-        use Scalar::*;
-        let ty = generator.pick(&[Int, Int, Int, I32, I32, I16, I16, I8, U8, U8, U8, U16, U32, U32, U64, F32, Float]);
-        generator.numbers.push(ty);
-    }
+    let mut generator = Generator::new(seed);
     let family = if generator.chance(60) { Family::Loop } else { Family::FreeForm };
     if family == Family::Loop {
         generator.kernel_program()
@@ -93,6 +92,18 @@ enum Access {
 }
 
 impl Generator {
+    fn new(seed: u64) -> Self {
+        let mut generator = Self { random: Rng::with_seed(seed), seed, repeats: 1, ..Self::default() };
+        // With few types in one program, values meet without a conversion between each two.
+        for _ in 0..=generator.below(3) {
+            use Scalar::*;
+            let ty =
+                generator.pick(&[Int, Int, Int, I32, I32, I16, I16, I8, U8, U8, U8, U16, U32, U32, U64, F32, Float]);
+            generator.numbers.push(ty);
+        }
+        generator
+    }
+
     fn below(&mut self, count: usize) -> usize {
         self.random.u32(..count as u32) as usize
     }

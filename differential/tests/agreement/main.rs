@@ -10,12 +10,14 @@ use std::path::Path;
 
 use chuchu::limits::on_large_stack;
 use chuchu_differential::{
-    Build, INPUT_COUNT, Module, Program, Run, Tally, enumerate, generate, hunt, shrink, source, without_position,
+    Build, INPUT_COUNT, Module, Program, Run, Tally, compare_bindings, enumerate, generate, hunt, shrink, source,
+    without_position,
 };
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// Each build gets programs of its own.
-const SEEDS: [(Build, Range<u64>); 10] = [
+const SEEDS: [(Build, Range<u64>); 11] = [
+    (Build::Wasm, 520..560),
     (Build::Plans, 1000..1100),
     (Build::O3, 0..200),
     (Build::Armv7, 200..300),
@@ -29,8 +31,13 @@ const SEEDS: [(Build, Range<u64>); 10] = [
 ];
 
 /// The enumerated loops that each build gets, and on how many inputs.
-const ENUMERATED: [(Build, Range<u64>, usize); 4] =
-    [(Build::Plans, 0..600, 2), (Build::O3, 600..700, 6), (Build::Armv7, 700..800, 6), (Build::Aarch64, 800..850, 6)];
+const ENUMERATED: [(Build, Range<u64>, usize); 5] = [
+    (Build::Plans, 0..600, 2),
+    (Build::O3, 600..700, 6),
+    (Build::Armv7, 700..800, 6),
+    (Build::Aarch64, 800..850, 6),
+    (Build::Wasm, 850..900, 6),
+];
 
 fn main() {
     let mut trials = Vec::new();
@@ -47,6 +54,9 @@ fn main() {
     for (build, seeds) in SEEDS {
         trials.push(trial("generated", build, move || generated(build, seeds)));
     }
+    trials.push(trial("generated::bindings", Build::O2, || {
+        assert!(compare_bindings(0..30).unwrap_or_else(|fault| panic!("{fault}")) > 50);
+    }));
     trials.push(Trial::test("generated::formatted", || on_large_stack(formatted)?));
     trials.extend([hoisted::trials(), loops::trials(), operators::trials()].into_iter().flatten());
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
