@@ -145,16 +145,23 @@ impl Printer<'_> {
 
     /// A view of a whole variable goes by that variable's name, and a temporary by its expression.
     fn local(&self, local: LocalId) -> String {
-        let mut viewed = None;
+        let (mut viewed, mut measured) = (None, None);
         ir::walk(self.function.body.as_deref().unwrap_or_default(), &mut |statement| {
             if let Statement::Borrow { to, from } = statement
                 && *to == local
             {
                 viewed = from.whole_local().filter(|&from| self.function.local(from).name.is_some());
+            } else if let Statement::Length { to, of } = statement
+                && *to == local
+            {
+                measured = Some(of.local).filter(|_| of.path.is_empty());
             }
         });
         let name =
             [Some(local), viewed].into_iter().flatten().find_map(|local| self.function.local(local).name.as_ref());
+        if let Some(array) = measured.filter(|_| name.is_none()) {
+            return format!("length {}", self.local(array));
+        }
         let expression = self.function.span_of(local.into()).map(|span| self.sources.slice(span));
         match (name, expression.filter(|text| text.len() <= 40 && !text.contains(['\n', '\r']))) {
             (Some((name, _)), _) => name.clone(),

@@ -9,7 +9,7 @@ use crate::support::{ARMV7, Run, Sandbox, repository};
 const X86_64: &str = "x86_64-unknown-linux-gnu";
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![true => x86_instructions, aarch64_instructions, armv7_instructions, a_module_shows_its_exports]
+    crate::trials![true => x86_instructions, aarch64_instructions, armv7_instructions, a_module_shows_its_exports, the_docs_show_real_output]
 }
 
 fn loops() -> Sandbox {
@@ -85,6 +85,30 @@ fn armv7_instructions() {
     let assembly = assembly(ARMV7);
     assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.neon"), &["\tq"], &expected);
     assert!(!assembly.contains(".f32\tq"), "NEON flushes subnormal floats");
+}
+
+/// Each block is of the `chuchu` block before it. Of assembly, only the instructions are compared.
+fn the_docs_show_real_output() {
+    let pages = ["architecture", "commands"].map(|page| fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap());
+    let (sandbox, mut file, mut compared) = (Sandbox::new(), String::new(), 0);
+    for (language, text) in pages.concat().split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        let run = |command: &str| sandbox.toolchain(&format!("{command} {file} --target {X86_64}")).run().succeeds();
+        match language {
+            "chuchu" => {
+                file = format!("{}.chuchu", text.split([' ', '(']).nth(2).unwrap());
+                sandbox.write(&file, text);
+                continue;
+            }
+            "ir" => _ = run("build --emit ir").says(text),
+            "plan" => _ = run("build --emit plan --variant avx2").prints(text),
+            "remarks" => assert_eq!(run("build --remarks --emit ir").stderr, text),
+            "verify" => _ = sandbox.toolchain(&format!("verify {file}")).run().succeeds().says(text.split(" calls").next().unwrap()),
+            "asm" => _ = text.lines().fold(run("build --emit asm"), |ran, line| ran.says(line.split(' ').next().unwrap())),
+            _ => continue,
+        }
+        compared += 1;
+    }
+    assert_eq!(compared, 5);
 }
 
 fn a_module_shows_its_exports() {
