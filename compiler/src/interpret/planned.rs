@@ -111,7 +111,8 @@ impl Host for Memory {
     }
 
     fn write(&mut self, root: &Root, path: &[usize], value: Number) {
-        *self.write(&place(root, path)) = Value::Number(value);
+        let old = std::mem::replace(self.write(&place(root, path)), Value::Number(value));
+        assert_eq!(number(&old).ty(), value.ty());
     }
 
     fn length(&self, root: &Root, path: &[usize]) -> usize {

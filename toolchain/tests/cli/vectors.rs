@@ -89,7 +89,8 @@ fn armv7_instructions() {
 
 /// Each block is of the `chuchu` block before it. Of assembly, only the instructions are compared.
 fn the_docs_show_real_output() {
-    let pages = ["architecture", "commands"].map(|page| fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap());
+    let pages = ["architecture", "commands"]
+        .map(|page| fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap());
     let (sandbox, mut file, mut compared) = (Sandbox::new(), String::new(), 0);
     for (language, text) in pages.concat().split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
         let run = |command: &str| sandbox.toolchain(&format!("{command} {file} --target {X86_64}")).run().succeeds();
@@ -102,8 +103,16 @@ fn the_docs_show_real_output() {
             "ir" => _ = run("build --emit ir").says(text),
             "plan" => _ = run("build --emit plan --variant avx2").prints(text),
             "remarks" => assert_eq!(run("build --remarks --emit ir").stderr, text),
-            "verify" => _ = sandbox.toolchain(&format!("verify {file}")).run().succeeds().says(text.split(" calls").next().unwrap()),
-            "asm" => _ = text.lines().fold(run("build --emit asm"), |ran, line| ran.says(line.split(' ').next().unwrap())),
+            "verify" => {
+                _ = sandbox
+                    .toolchain(&format!("verify {file}"))
+                    .run()
+                    .succeeds()
+                    .says(text.split(" calls").next().unwrap())
+            }
+            "asm" => {
+                _ = text.lines().fold(run("build --emit asm"), |ran, line| ran.says(line.split(' ').next().unwrap()))
+            }
             _ => continue,
         }
         compared += 1;

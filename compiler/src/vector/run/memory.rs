@@ -44,8 +44,11 @@ impl Frame<'_> {
             let (inner, bytes) =
                 if let Projection::Field(_) = step { self.layout.field(ty, index) } else { self.layout.element(ty) };
             if ty.is_buffer() {
-                let next = (self.buffers.len() as u64 + 1) * BUFFER_SPACING;
-                address = *self.buffers.entry(path[..depth].to_vec()).or_insert(next);
+                let number = self.buffers.iter().position(|known| *known == path[..depth]).unwrap_or_else(|| {
+                    self.buffers.push(path[..depth].to_vec());
+                    self.buffers.len() - 1
+                });
+                address = (number as u64 + 1) * BUFFER_SPACING;
                 holder = address..address + bytes * self.host.length(&place.root, &path[..depth]) as u64;
             }
             address += if let Projection::Field(_) = step { bytes } else { bytes * index as u64 };
@@ -85,16 +88,16 @@ impl Frame<'_> {
     }
 
     pub(super) fn store(&mut self, window: &Window, stored: &[(Place, Operand)]) {
-        let start = self.check_window(window, &stored[0].0, 0);
+        let mut first = None;
         for ((place, value), &offset) in stored.iter().zip(&window.offsets) {
-            assert_eq!(self.check_window(window, place, offset), start, "the offsets of {window:?}");
+            let start = self.check_window(window, place, offset);
+            assert_eq!(start, *first.get_or_insert(start), "the offsets of {window:?}");
             self.active.clone().for_each(|lane| self.write(place, lane, self.lane(*value, lane)));
         }
     }
 
     pub(super) fn write(&mut self, place: &Place, lane: usize, value: Number) {
         let path = self.path(place, lane);
-        assert_eq!(self.host.read(&place.root, &path).ty(), value.ty());
         self.host.write(&place.root, &path, value);
     }
 }

@@ -1,6 +1,5 @@
 //! The meaning of each step and expression of a plan.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Host;
@@ -15,8 +14,8 @@ pub(in crate::vector) struct Frame<'a> {
     pub(super) function: &'a Function,
     pub(super) layout: &'a Layout<'a>,
     pub(super) host: &'a mut dyn Host,
-    /// The made-up address of each buffer that has needed one, by its path.
-    pub(super) buffers: HashMap<Vec<usize>, u64>,
+    /// The path of each buffer that has needed a made-up address.
+    pub(super) buffers: Vec<Vec<usize>>,
     pub count: u64,
     pub position: u64,
     pub active: Range<usize>,
@@ -44,7 +43,7 @@ impl<'a> Frame<'a> {
             function,
             layout,
             host,
-            buffers: HashMap::new(),
+            buffers: Vec::new(),
             count: 0,
             position: 0,
             active: 0..0,
