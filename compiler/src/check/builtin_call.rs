@@ -75,9 +75,10 @@ impl Checker<'_> {
             Rule::FromBits => {
                 let (float, operand) = (owner.ok_or(Reported)?, self.value(values[0])?);
                 let bits = Type::Scalar(if float == Scalar::F32 { Scalar::U32 } else { Scalar::U64 });
-                let wanted = match self.guess(&operand)?.ty {
-                    Type::Array(_, length) => Type::array(bits, length),
-                    _ => bits,
+                let wanted = if let Type::Array(_, length) = self.guess(&operand)?.ty {
+                    Type::array(bits, length)
+                } else {
+                    bits
                 };
                 let operand = self.coerce(operand, &wanted)?;
                 self.on_typed(Op::Reinterpret(float), Domain::Integers, name, operand, span)?
@@ -145,7 +146,7 @@ impl Checker<'_> {
                 self.sole_argument(name, values[0], "a `result`", |ty| match ty {
                     Type::Result(payload) if builtin == Builtin::Unwrap => Some(Type::clone(payload)),
                     Type::Result(_) => Some(Type::INT),
-                    _ => None,
+                    Type::Nothing | Type::Scalar(_) | Type::String | Type::Array(..) | Type::Record(_) => None,
                 })?
             }
             Builtin::Append | Builtin::Concat => self.joined(builtin, name, values[0], values[1], span)?,
@@ -218,7 +219,9 @@ impl Checker<'_> {
                     Diagnostic::error(array.span(), format!("`{}` takes an array, not `string`", self.text(name)));
                 Err(self.error(error.help("strings are joined with `+`")))
             }
-            other => Err(self.refuse_operand(name, "an array", other, array.span())),
+            other @ (Type::Nothing | Type::Scalar(_) | Type::Record(_) | Type::Result(_)) => {
+                Err(self.refuse_operand(name, "an array", other, array.span()))
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::modules::Module;
 use super::operator::Domain;
 use super::tree::Builtin;
-use crate::model::{MathFunction, Op, Scalar};
+use crate::model::{MathFunction, Op, Scalar, integer_scalar};
 
 pub(crate) struct Entry {
     /// How it is called. Its name and the number of its arguments are read from this.
@@ -159,7 +159,7 @@ pub(crate) fn members_of(ty: Scalar) -> &'static [Entry] {
     match ty {
         Scalar::Bool => &[],
         Scalar::F32 | Scalar::F64 => OF_FLOATS,
-        _ => OF_INTEGERS,
+        integer_scalar!() => OF_INTEGERS,
     }
 }
 

@@ -8,7 +8,7 @@ use super::operand::{
 };
 use super::tree::{self, Argument, Builtin, Expr, ExprKind, FunctionId, Origin, Statement, StatementKind, VariableId};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Number, Op, Scalar, Type, Value};
+use crate::model::{Number, Op, Scalar, Type, Value, integer_scalar};
 use crate::source::Span;
 use crate::syntax::ast;
 
@@ -121,7 +121,7 @@ impl Checker<'_> {
         match ty {
             Scalar::F32 => Ok(Number::float(ty, (value as f32).into())),
             Scalar::F64 => Ok(Number::float(ty, value as f64)),
-            _ => Number::integer(ty, value).ok_or_else(|| {
+            integer_scalar!() | Scalar::Bool => Number::integer(ty, value).ok_or_else(|| {
                 let error = Diagnostic::error(span, format!("{value} does not fit in `{}`", ty.name()));
                 let error = error.note(format!("`{}` holds {} to {}", ty.name(), ty.least(), ty.greatest()));
                 self.error(match Number::integer(Scalar::I64, value) {
@@ -256,7 +256,7 @@ pub(super) fn convert_elements(expr: Expr, to: Scalar) -> Expr {
     let ty = match &expr.ty {
         ty if *leaf(ty) == Type::Scalar(to) => return expr,
         Type::Array(_, length) => Type::Array(Arc::new(Type::Scalar(to)), *length),
-        _ => Type::Scalar(to),
+        Type::Nothing | Type::Scalar(_) | Type::String | Type::Record(_) | Type::Result(_) => Type::Scalar(to),
     };
     Expr { span: expr.span, ty, kind: ExprKind::Op(Op::Convert(to), vec![expr]) }
 }

@@ -30,10 +30,13 @@ impl Checker<'_> {
                 return Err(self.error(error.related(name, "defined here")));
             }
         };
-        Ok(match value {
-            Value::Number(number) if !is_annotated && number.ty() != Scalar::Bool => Operand::literal(number, span),
-            _ => Operand::new(ExprKind::Constant(value), ty, span),
-        })
+        if let Value::Number(number) = value
+            && !is_annotated
+            && number.ty() != Scalar::Bool
+        {
+            return Ok(Operand::literal(number, span));
+        }
+        Ok(Operand::new(ExprKind::Constant(value), ty, span))
     }
 
     pub(super) fn check_constant(&mut self, index: usize) -> Outcome<(Value, Type)> {

@@ -7,7 +7,7 @@ use chuchu_runtime::{FailureKind, constant as runtime};
 use super::checker::Checker;
 use super::tree::{Access, Argument, Builtin, Expr, ExprKind};
 use crate::limits;
-use crate::model::{Comparison, Number, Op, Scalar, Type, Value};
+use crate::model::{Comparison, Number, Op, Scalar, Type, Value, integer_scalar};
 use crate::source::Span;
 
 pub(super) struct Evaluator<'c, 'a> {
@@ -114,7 +114,12 @@ impl Evaluator<'_, '_> {
                 prelude_call(self.checker.text(self.checker.functions[function.0 as usize].syntax.item.name), &parts[0])
             }
             ExprKind::Builtin(builtin, arguments) => self.builtin(*builtin, &passed(&arguments[0]).ty, parts)?,
-            _ => unreachable!("`value` handles the rest"),
+            ExprKind::Constant(_)
+            | ExprKind::Variable(_)
+            | ExprKind::Current
+            | ExprKind::And(..)
+            | ExprKind::Or(..)
+            | ExprKind::If(..) => unreachable!("`value` handles the rest"),
         };
         self.charge(&value, 1).map(|()| value)
     }
@@ -180,7 +185,7 @@ impl Evaluator<'_, '_> {
                     Scalar::Bool => number.is_true().to_string(),
                     Scalar::F32 => runtime::float_text(number.as_float(), 9),
                     Scalar::F64 => runtime::float_text(number.as_float(), 17),
-                    _ => number.as_integer().to_string(),
+                    integer_scalar!() => number.as_integer().to_string(),
                 }
             }
             (Value::String(text), _) => {

@@ -21,24 +21,24 @@ impl Checker<'_> {
     }
 
     fn refuse_nothing(&mut self, operand: Operand) -> Outcome<Operand> {
-        match operand {
-            Operand::Typed(Expr { ty: Type::Nothing, span, .. }) => {
-                let error = Diagnostic::error(span, "this call gives no value");
-                Err(self.error(error.help("call it as a statement, on a line of its own")))
-            }
-            _ => Ok(operand),
+        if let Operand::Typed(Expr { ty: Type::Nothing, span, .. }) = operand {
+            let error = Diagnostic::error(span, "this call gives no value");
+            Err(self.error(error.help("call it as a statement, on a line of its own")))
+        } else {
+            Ok(operand)
         }
     }
 
     pub(super) fn expression(&mut self, expr: &ast::Expr) -> Outcome<Operand> {
         self.depth += 1;
         // Only these can be thousands deep, so the others' locals are kept out of this frame.
-        let operand = match &expr.kind {
-            Syntax::Binary(left, operator, sign, right) => match (self.value(left), self.value(right)) {
+        let operand = if let Syntax::Binary(left, operator, sign, right) = &expr.kind {
+            match (self.value(left), self.value(right)) {
                 (Ok(left), Ok(right)) => self.binary(left, *operator, *sign, right, expr.span),
                 _ => Err(Reported),
-            },
-            _ => self.other_expression(expr),
+            }
+        } else {
+            self.other_expression(expr)
         };
         self.depth -= 1;
         operand
@@ -111,7 +111,7 @@ impl Checker<'_> {
             {
                 (Some(id), arguments, span)
             }
-            operand => return self.refuse_nothing(operand),
+            operand @ (Operand::Typed(_) | Operand::Open(..)) => return self.refuse_nothing(operand),
         };
         let Some(Argument::Value(argument)) = arguments.pop() else { unreachable!("both take one value") };
         Ok(Operand::Open(Form::Never(callee, Box::new(argument)), span))
@@ -165,14 +165,15 @@ impl Checker<'_> {
     /// The last step of `whole`, which is a field, an element or a slice of something of the type `base`.
     pub(super) fn access(&mut self, base: Outcome<&Type>, whole: &ast::Expr) -> Outcome<(Access, Type)> {
         let mut index = |index: &ast::Expr| self.any_integer(index, "an index").map(Box::new);
-        let (base_span, access) = match &whole.kind {
-            Syntax::Field(written, name) => return self.field(base?, written.span, *name),
-            Syntax::Index(written, at) => (written.span, Access::Index(index(at)?)),
-            Syntax::Slice(written, from, to) => {
-                let [from, to] = [from, to].map(|bound| bound.as_deref().map(&mut index).transpose());
-                (written.span, Access::Slice(from?, to?))
-            }
-            _ => unreachable!("callers pass only these"),
+        let (base_span, access) = if let Syntax::Field(written, name) = &whole.kind {
+            return self.field(base?, written.span, *name);
+        } else if let Syntax::Index(written, at) = &whole.kind {
+            (written.span, Access::Index(index(at)?))
+        } else if let Syntax::Slice(written, from, to) = &whole.kind {
+            let [from, to] = [from, to].map(|bound| bound.as_deref().map(&mut index).transpose());
+            (written.span, Access::Slice(from?, to?))
+        } else {
+            unreachable!("callers pass only these")
         };
         match (base?, &access) {
             (Type::Array(element, _), Access::Index(_)) => Ok((access, Type::clone(element))),
@@ -185,7 +186,7 @@ impl Checker<'_> {
                 Err(self.error(match other {
                     Type::String => error.help("use `slice` or `bytes` from `std.text`"),
                     Type::Result(_) => error.help("take the payload with `unwrap` first"),
-                    _ => error,
+                    Type::Nothing | Type::Scalar(_) | Type::Array(..) | Type::Record(_) => error,
                 }))
             }
         }

@@ -66,9 +66,12 @@ struct Jumps {
 impl Flow<'_> {
     /// What holds after the block, unless it never finishes.
     fn block(&mut self, statements: &mut Vec<Statement>, mut lacking: Lacking) -> Option<Lacking> {
-        statements.retain(|statement| match statement.kind {
-            StatementKind::Declare(id) | StatementKind::Free(id) => self.locals[id.0 as usize].ty.is_some(),
-            _ => true,
+        statements.retain(|statement| {
+            if let StatementKind::Declare(id) | StatementKind::Free(id) = statement.kind {
+                self.locals[id.0 as usize].ty.is_some()
+            } else {
+                true
+            }
         });
         for index in 0..statements.len() {
             let Some(after) = self.statement(&mut statements[index], lacking) else {
@@ -103,10 +106,9 @@ impl Flow<'_> {
             }
             StatementKind::Call(call) => {
                 self.reads(call, &lacking);
-                match call.kind {
-                    ExprKind::Builtin(Builtin::Fail, _) => return None,
-                    ExprKind::Call(callee, _) if Some(callee) == self.exit => return None,
-                    _ => {}
+                let exits = matches!(call.kind, ExprKind::Call(callee, _) if Some(callee) == self.exit);
+                if exits || matches!(call.kind, ExprKind::Builtin(Builtin::Fail, _)) {
+                    return None;
                 }
             }
             StatementKind::Return(value) => {

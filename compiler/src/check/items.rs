@@ -294,7 +294,9 @@ impl<'a> Checker<'a> {
                     warning.help("a program is its top-level statements: call `main()` there")
                 }
                 _ if libraries.contains(&span.file) => warning.help("remove it, or `export` it for use elsewhere"),
-                _ => warning.help("remove it, or start its name with `_`"),
+                Namespace::Function | Namespace::Record | Namespace::Constant => {
+                    warning.help("remove it, or start its name with `_`")
+                }
             });
         }
     }

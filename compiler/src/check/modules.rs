@@ -207,9 +207,10 @@ impl Walk<'_> {
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> String {
-    match error.kind() {
-        io::ErrorKind::NotFound => format!("cannot read `{}`: no such file", path.display()),
-        _ => format!("cannot read `{}`: {error}", path.display()),
+    if error.kind() == io::ErrorKind::NotFound {
+        format!("cannot read `{}`: no such file", path.display())
+    } else {
+        format!("cannot read `{}`: {error}", path.display())
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::checker::{Checker, Outcome, Reported};
 use super::tree::{Expr, ExprKind, FunctionId};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Number, Op, Scalar, Type};
+use crate::model::{Number, Op, Scalar, Type, integer_scalar};
 use crate::source::Span;
 use crate::syntax::ast::Numeral;
 
@@ -85,11 +85,12 @@ impl Operand {
 
     /// Makes a bare literal that is too large for `int` a `u64`.
     pub(super) fn or_unsigned(self) -> Self {
-        match self {
-            Self::Open(Form::Integer(value, _), span) if value > Scalar::I64.greatest() => {
-                Self::Open(Form::Integer(value, Scalar::U64), span)
-            }
-            other => other,
+        if let Self::Open(Form::Integer(value, _), span) = self
+            && value > Scalar::I64.greatest()
+        {
+            Self::Open(Form::Integer(value, Scalar::U64), span)
+        } else {
+            self
         }
     }
 }
@@ -212,7 +213,9 @@ pub(super) fn widens(from: Scalar, to: Scalar) -> bool {
         _ if from == Scalar::Bool => false,
         Scalar::F64 => true,
         Scalar::F32 => from.is_integer() && from.bits() <= 16,
-        _ => from.is_integer() && to.least() <= from.least() && from.greatest() <= to.greatest(),
+        integer_scalar!() | Scalar::Bool => {
+            from.is_integer() && to.least() <= from.least() && from.greatest() <= to.greatest()
+        }
     }
 }
 
@@ -246,7 +249,7 @@ pub(super) fn with_leaf(ty: &Type, new: Type) -> Type {
     match ty {
         Type::Array(element, length) => Type::array(with_leaf(element, new), *length),
         Type::Result(payload) => Type::Result(Arc::new(with_leaf(payload, new))),
-        _ => new,
+        Type::Nothing | Type::Scalar(_) | Type::String | Type::Record(_) => new,
     }
 }
 

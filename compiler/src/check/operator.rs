@@ -92,10 +92,12 @@ impl Checker<'_> {
             let arguments = all([left, right].map(|operand| self.coerce(operand, &Type::String).map(Argument::Value)))?;
             return Ok(Operand::new(ExprKind::Builtin(Builtin::Concat, arguments), Type::String, span));
         }
-        let domain = match op {
-            Op::And | Op::Or | Op::Xor => Domain::Bits,
-            Op::ShiftLeft | Op::ShiftRight => Domain::Integers,
-            _ => Domain::Numbers,
+        let domain = if matches!(op, Op::And | Op::Or | Op::Xor) {
+            Domain::Bits
+        } else if matches!(op, Op::ShiftLeft | Op::ShiftRight) {
+            Domain::Integers
+        } else {
+            Domain::Numbers
         };
         let operation = self.elementwise(op, domain, sign, vec![left, right])?;
         self.open_if_literal(operation, span)
@@ -168,12 +170,12 @@ impl Checker<'_> {
         let found_name = self.describe(found, span);
         let error = Diagnostic::error(span, format!("`{}` takes {wanted}, not {found_name}", self.text(name)));
         let error = error.label(format!("this is {found_name}"));
-        self.error(match found {
-            Type::Result(_) => error.help("take the payload with `unwrap`, once `is_ok` says that there is one"),
-            _ if rank(found) > 1 && leaf(found).scalar().is_some() => {
-                error.note("operations work element by element only on arrays of one dimension")
-            }
-            _ => error,
+        self.error(if matches!(found, Type::Result(_)) {
+            error.help("take the payload with `unwrap`, once `is_ok` says that there is one")
+        } else if rank(found) > 1 && leaf(found).scalar().is_some() {
+            error.note("operations work element by element only on arrays of one dimension")
+        } else {
+            error
         })
     }
 
@@ -198,14 +200,12 @@ impl Checker<'_> {
         let left_span = left.span();
         let [left, right] = self.comparable(left, right, span)?;
         let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
-        match &left.ty {
-            Type::Scalar(scalar) if is_equality || *scalar != Scalar::Bool => {
-                Ok(ExprKind::Op(Op::Compare(comparison), vec![left, right]))
-            }
-            ty if is_equality || *ty == Type::String => {
-                Ok(ExprKind::Compare(comparison, Box::new(left), Box::new(right)))
-            }
-            ty => Err(self.refuse_operand(sign, "numbers or strings", ty, left_span)),
+        if left.ty.scalar().is_some_and(|scalar| is_equality || scalar != Scalar::Bool) {
+            Ok(ExprKind::Op(Op::Compare(comparison), vec![left, right]))
+        } else if is_equality || left.ty == Type::String {
+            Ok(ExprKind::Compare(comparison, Box::new(left), Box::new(right)))
+        } else {
+            Err(self.refuse_operand(sign, "numbers or strings", &left.ty, left_span))
         }
     }
 
@@ -245,9 +245,10 @@ impl Checker<'_> {
 
     /// Reports that a value which is or holds a `result` cannot be compared or shown.
     pub(super) fn refuse_result(&mut self, participle: &str, ty: &Type, span: Span) -> Reported {
-        let message = match ty {
-            Type::Result(_) => format!("a `result` cannot be {participle}"),
-            _ => format!("{} cannot be {participle}, because it holds a `result`", self.describe(ty, span)),
+        let message = if matches!(ty, Type::Result(_)) {
+            format!("a `result` cannot be {participle}")
+        } else {
+            format!("{} cannot be {participle}, because it holds a `result`", self.describe(ty, span))
         };
         self.error(
             Diagnostic::error(span, message).help("look inside a result with `is_ok`, `unwrap` and `error_message`"),

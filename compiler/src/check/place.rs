@@ -31,23 +31,21 @@ impl Checker<'_> {
     /// A place whose variable has a value already.
     pub(super) fn place(&mut self, expr: &ast::Expr) -> Outcome<Place> {
         let span = expr.span;
-        let base = match &expr.kind {
-            &Syntax::Name(name) => {
-                let variable = self.changeable(name, "changed")?;
-                // Changing a part of a variable does not use it, but the caller sees what happens to an `inout`.
-                let was_read = self.body.local(variable).is_read || self.body.local(variable).role == Role::Inout;
-                let ty = self.read(variable, name);
-                self.body.local(variable).is_read = was_read;
-                return Ok(Place { variable, steps: Vec::new(), ty: ty?, span });
-            }
-            Syntax::Field(base, _) | Syntax::Index(base, _) | Syntax::Slice(base, ..) => base,
-            _ => {
-                self.expression(expr)?;
-                let error = Diagnostic::error(span, "this is not a place that can be changed");
-                return Err(
-                    self.error(error.note("a place is a variable, then any fields and indices, and perhaps a slice"))
-                );
-            }
+        let base = if let &Syntax::Name(name) = &expr.kind {
+            let variable = self.changeable(name, "changed")?;
+            // Changing a part of a variable does not use it, but the caller sees what happens to an `inout`.
+            let was_read = self.body.local(variable).is_read || self.body.local(variable).role == Role::Inout;
+            let ty = self.read(variable, name);
+            self.body.local(variable).is_read = was_read;
+            return Ok(Place { variable, steps: Vec::new(), ty: ty?, span });
+        } else if let Syntax::Field(base, _) | Syntax::Index(base, _) | Syntax::Slice(base, ..) = &expr.kind {
+            base
+        } else {
+            self.expression(expr)?;
+            let error = Diagnostic::error(span, "this is not a place that can be changed");
+            return Err(
+                self.error(error.note("a place is a variable, then any fields and indices, and perhaps a slice"))
+            );
         };
         if let (&Syntax::Name(owner), Syntax::Field(..)) = (&base.kind, &expr.kind)
             && !self.is_value(owner)

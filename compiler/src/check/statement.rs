@@ -309,7 +309,7 @@ impl<'a> Checker<'a> {
                 Type::Scalar(scalar) if scalar.is_integer() => {
                     error.help("count up to it").edit(array.span.at_start(), "0..")
                 }
-                _ => error,
+                Type::Nothing | Type::Scalar(_) | Type::Array(..) | Type::Record(_) | Type::Result(_) => error,
             })
         })
     }

@@ -224,3 +224,21 @@ pub(crate) enum Builtin {
     AssertEqual,
     Fail,
 }
+
+impl ExprKind {
+    /// Whether it prints, or leaves a text in the context, apart from what its operands and its callee do. A failure
+    /// that is reported instead would inherit that text.
+    pub(crate) fn writes_text(&self) -> bool {
+        use Builtin::*;
+        match self {
+            Self::Builtin(Show | Fail | AssertEqual, _) => true,
+            Self::Builtin(Clamp | Sum | LaneSum | Least | Greatest | Length | Append | Concat | Swap | Sort, _) => {
+                false
+            }
+            Self::Builtin(ToString | Ok | Err | ErrorCode | Unwrap | Assert, _) => false,
+            Self::Constant(_) | Self::Variable(_) | Self::Current | Self::Access(..) | Self::Op(..) => false,
+            Self::And(..) | Self::Or(..) | Self::Compare(..) | Self::If(..) | Self::Reshape(_) => false,
+            Self::Array(_) | Self::Repeat(..) | Self::Record(_) | Self::Call(..) => false,
+        }
+    }
+}

@@ -116,24 +116,22 @@ impl<'a> Checker<'a> {
     }
 
     fn array_length(&mut self, length: &ast::Expr) -> Outcome<u64> {
-        let is_allowed = match &length.kind {
-            ExprKind::Integer(_) | ExprKind::Name(_) | ExprKind::Error(_) => true,
-            ExprKind::Field(base, _) => matches!(base.kind, ExprKind::Name(_)),
-            _ => false,
-        };
+        let is_allowed = matches!(length.kind, ExprKind::Integer(_) | ExprKind::Name(_) | ExprKind::Error(_))
+            || matches!(&length.kind, ExprKind::Field(base, _) if matches!(base.kind, ExprKind::Name(_)));
         let checked = self.value(length).and_then(|operand| self.settle(operand))?;
         let error = Diagnostic::error(length.span, "the length in a type is an integer literal or a constant");
-        let error = match checked.kind {
-            super::tree::ExprKind::Constant(Value::Number(number)) if is_allowed && number.ty().is_integer() => {
-                match u64::try_from(number.as_integer()) {
-                    Ok(length) => return Ok(length),
-                    Err(_) => Diagnostic::error(length.span, "an array's length cannot be negative"),
-                }
+        let error = if let super::tree::ExprKind::Constant(Value::Number(number)) = checked.kind
+            && is_allowed
+            && number.ty().is_integer()
+        {
+            match u64::try_from(number.as_integer()) {
+                Ok(length) => return Ok(length),
+                Err(_) => Diagnostic::error(length.span, "an array's length cannot be negative"),
             }
-            _ if checked.ty.scalar().is_some_and(Scalar::is_integer) => {
-                error.help("name it with `const`, or write `T[]` for a length that is known only at run time")
-            }
-            _ => error.label(format!("this is {}", self.describe(&checked.ty, length.span))),
+        } else if checked.ty.scalar().is_some_and(Scalar::is_integer) {
+            error.help("name it with `const`, or write `T[]` for a length that is known only at run time")
+        } else {
+            error.label(format!("this is {}", self.describe(&checked.ty, length.span)))
         };
         Err(self.error(error))
     }

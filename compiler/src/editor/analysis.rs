@@ -99,9 +99,10 @@ impl Analysis {
     /// Where to go from `name`: to its definition, or to the start of a module's file.
     pub fn target(&self, name: Span) -> Option<Span> {
         let definition = self.definition(name)?;
-        Some(match definition.kind {
-            symbols::Kind::Module(Some(file)) => Span { file, start: 0, end: 0 },
-            _ => definition.name,
+        Some(if let symbols::Kind::Module(Some(file)) = definition.kind {
+            Span { file, start: 0, end: 0 }
+        } else {
+            definition.name
         })
     }
 

@@ -85,14 +85,17 @@ impl Analysis {
         let before = self.tokens_before(offset);
         let (mut depth, mut argument) = (0_usize, 0);
         let opening = before.iter().rposition(|token| {
-            match token.kind {
-                kind if kind.closes() => depth += 1,
-                kind if kind.opens() && depth > 0 => depth -= 1,
-                TokenKind::OpenParen if token.role == Role::Postfix => return true,
+            if token.kind.closes() {
+                depth += 1;
+            } else if token.kind.opens() && depth > 0 {
+                depth -= 1;
+            } else if token.kind == TokenKind::OpenParen && token.role == Role::Postfix {
+                return true;
+            } else if token.kind.opens() {
                 // The commas so far were those of an array or a record.
-                kind if kind.opens() => argument = 0,
-                TokenKind::Comma if depth == 0 => argument += 1,
-                _ => {}
+                argument = 0;
+            } else if token.kind == TokenKind::Comma && depth == 0 {
+                argument += 1;
             }
             token.kind.only_starts_statements() || token.role == Role::Block
         })?;
@@ -122,10 +125,14 @@ impl Analysis {
         let in_comment = |comment: &Span| {
             offset < comment.end || (offset == comment.end && !self.sources().slice(*comment).starts_with("/*"))
         };
-        let in_literal = |token: &Token| match token.kind {
-            TokenKind::String | TokenKind::Character => offset < token.span.end,
-            TokenKind::Invalid | TokenKind::Number => offset <= token.span.end,
-            _ => false,
+        let in_literal = |token: &Token| {
+            if matches!(token.kind, TokenKind::String | TokenKind::Character) {
+                offset < token.span.end
+            } else if matches!(token.kind, TokenKind::Invalid | TokenKind::Number) {
+                offset <= token.span.end
+            } else {
+                false
+            }
         };
         comment.is_some_and(in_comment) || self.tokens_before(offset).last().is_some_and(in_literal)
     }
@@ -141,9 +148,8 @@ impl Analysis {
         let is_import = |definition: &&Definition| {
             definition.owner == Owner::File(Self::FILE) && self.sources().slice(definition.name) == text
         };
-        let module = self.symbols.definitions.iter().filter(is_import).find_map(|definition| match definition.kind {
-            symbols::Kind::Module(file) => file.map(Owner::File),
-            _ => None,
+        let module = self.symbols.definitions.iter().filter(is_import).find_map(|definition| {
+            if let symbols::Kind::Module(file) = definition.kind { file.map(Owner::File) } else { None }
         });
         checked
             .or(module)
@@ -193,7 +199,7 @@ impl Analysis {
             // The program's own variables reach to the end of the file, but not into its functions.
             Owner::Scope(_) if in_function && self.is_top_level(definition.name) => false,
             Owner::Scope(scope) => scope.file == Self::FILE && scope.start <= offset && offset <= scope.end,
-            _ => false,
+            Owner::File(_) | Owner::Record(_) | Owner::Scalar(_) => false,
         };
         let definitions = &self.symbols.definitions;
         let items = definitions.iter().filter(|definition| definition.owner == Owner::File(Self::FILE));

@@ -72,17 +72,20 @@ impl Memory {
     pub(super) fn set_number(&mut self, local: LocalId, number: Number) {
         match self.slot(local) {
             Slot::Value(Value::Number(old)) => *old = number,
-            slot => *slot = Slot::Value(Value::Number(number)),
+            slot @ (Slot::Value(_) | Slot::Reference(_)) => *slot = Slot::Value(Value::Number(number)),
         }
     }
 
     pub(super) fn number(&self, operand: Operand) -> Number {
         match operand {
             Operand::Constant(number) => number,
-            Operand::Local(local) => match self.slots[self.base + local.0 as usize] {
-                Slot::Value(Value::Number(number)) => number,
-                _ => unreachable!("an operand is a scalar"),
-            },
+            Operand::Local(local) => {
+                if let Slot::Value(Value::Number(number)) = self.slots[self.base + local.0 as usize] {
+                    number
+                } else {
+                    unreachable!("an operand is a scalar")
+                }
+            }
         }
     }
 
@@ -203,7 +206,9 @@ impl<'a> Seen<'a> {
     pub(super) fn range(&self) -> Range<usize> {
         self.window.clone().unwrap_or_else(|| match self.value {
             Value::String(text) => 0..text.len(),
-            value => 0..children(value).len(),
+            value @ (Value::Number(_) | Value::Array(_) | Value::Record(_) | Value::Result(_)) => {
+                0..children(value).len()
+            }
         })
     }
 

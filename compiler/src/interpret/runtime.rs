@@ -10,7 +10,7 @@ use super::memory::{Seen, number};
 use super::{Fallible, Machine};
 use crate::check::tree::Origin;
 use crate::ir::{Argument, Function, Input, LocalId, Reason};
-use crate::model::{Number, Record, Scalar, Type, Value};
+use crate::model::{Number, Record, Scalar, Type, Value, integer_scalar};
 
 /// The significant digits of an `f32` and a `float`.
 #[derive(Clone, Copy)]
@@ -62,7 +62,9 @@ impl Machine<'_> {
                 let seen = self.memory.read_part(&source.part);
                 match self.function.place_type(&source.part.place, records) {
                     Type::String => put_text(&mut self.context, seen.text()),
-                    ty => put_value(&mut self.context, &seen, ty, records, digits),
+                    ty @ (Type::Nothing | Type::Scalar(_) | Type::Array(..) | Type::Record(_) | Type::Result(_)) => {
+                        put_value(&mut self.context, &seen, ty, records, digits)
+                    }
                 }
             }
         }
@@ -131,7 +133,7 @@ fn put_number(context: &mut Context<'_>, number: Number, digits: Digits) {
         Scalar::F32 => entry::put_float(context, number.as_float(), digits.0),
         Scalar::F64 => entry::put_float(context, number.as_float(), digits.1),
         ty if ty.is_signed() => entry::put_signed(context, number.bits() as i64),
-        _ => entry::put_unsigned(context, number.bits()),
+        integer_scalar!() => entry::put_unsigned(context, number.bits()),
     }
 }
 

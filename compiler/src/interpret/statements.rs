@@ -8,7 +8,7 @@ use chuchu_runtime::FailureKind;
 use super::arrays::filled;
 use super::memory::{Seen, Slot, number};
 use super::{Fallible, Machine};
-use crate::ir::{Input, LocalId, Source, Statement, Test};
+use crate::ir::{Input, LocalId, Source, Statement, Test, nesting_statement};
 use crate::model::{Comparison, Number, Op, Type, Value};
 
 impl Machine<'_> {
@@ -71,7 +71,9 @@ impl Machine<'_> {
                 let (left, right) = (memory.read_part(left), memory.read_part(right));
                 let order = match left.container() {
                     Value::String(_) => left.text().cmp(right.text()) as i64,
-                    _ => (!equal(&left, &right)).into(),
+                    Value::Number(_) | Value::Array(_) | Value::Record(_) | Value::Result(_) => {
+                        (!equal(&left, &right)).into()
+                    }
                 };
                 memory.set_number(*to, Number::bool(compare(*comparison, Number::int(order), Number::int(0))));
             }
@@ -93,7 +95,13 @@ impl Machine<'_> {
                 memory.set_number(*to, Number::int(code.into()));
             }
             Statement::Fail { reason, .. } => return Err(self.explain(reason)),
-            _ => unreachable!("{statement:?} is a step of its own"),
+            nesting_statement!()
+            | Statement::Line(_)
+            | Statement::Call { .. }
+            | Statement::TailCall { .. }
+            | Statement::Return { .. }
+            | Statement::Break(_)
+            | Statement::Continue(_) => unreachable!("{statement:?} is a step of its own"),
         }
         Ok(())
     }
@@ -157,7 +165,7 @@ fn equal(a: &Seen<'_>, b: &Seen<'_>) -> bool {
     match a.container() {
         Value::Number(a) => compare(Comparison::Equal, *a, number(b.container())),
         Value::String(_) => a.text() == b.text(),
-        _ => {
+        Value::Array(_) | Value::Record(_) | Value::Result(_) => {
             let (a, b) = (a.children(), b.children());
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(&Seen::whole(a), &Seen::whole(b)))
         }

@@ -1,6 +1,9 @@
 //! A function's body as a list of steps with jumps, so that running it needs none of the interpreter's own stack.
 
-use crate::ir::{Argument, Block, Element, Elementwise, For, Function, FunctionId, Input, Label, LocalId, Operand};
+use crate::ir::{
+    Argument, Block, Element, Elementwise, For, Function, FunctionId, Input, Label, LocalId, Operand,
+    editing_statement, scalar_statement,
+};
 use crate::ir::{LoopKind, Sink, Stage, Statement};
 use crate::model::Op;
 use crate::source::Span;
@@ -188,7 +191,11 @@ impl<'a> Flattener<'a> {
                 self.owned.push(*local);
                 Step::Do(statement)
             }
-            _ => Step::Do(statement),
+            scalar_statement!() | editing_statement!() | Statement::Require { .. } => Step::Do(statement),
+            Statement::Release(_) | Statement::Borrow { .. } | Statement::Constant { .. } => Step::Do(statement),
+            Statement::Copy { .. } | Statement::Unshare { .. } | Statement::Allocate { .. } => Step::Do(statement),
+            Statement::Show { .. } | Statement::ToString { .. } | Statement::Ok { .. } => Step::Do(statement),
+            Statement::Err { .. } | Statement::Fail { .. } | Statement::Detach { .. } => Step::Do(statement),
         };
         self.push(step, statement.site());
     }

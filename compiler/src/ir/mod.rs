@@ -158,9 +158,13 @@ impl Function {
     }
 
     pub(crate) fn part_type(&self, part: &Part, records: &[Record]) -> Type {
-        match self.place_type(&part.place, records) {
-            Type::Array(element, _) if part.range.is_some() => Type::Array(element.clone(), None),
-            ty => ty.clone(),
+        let ty = self.place_type(&part.place, records);
+        if let Type::Array(element, _) = ty
+            && part.range.is_some()
+        {
+            Type::Array(element.clone(), None)
+        } else {
+            ty.clone()
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use super::*;
-use crate::model::{Comparison, Number, Op, Value};
+use crate::model::{Comparison, Number, Op, Value, integer_scalar};
 
 impl Display for Program {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -29,8 +29,8 @@ fn list<T>(items: impl IntoIterator<Item = T>, show: impl FnMut(T) -> String) ->
 pub(crate) fn number(number: Number) -> String {
     match number.ty() {
         Scalar::Bool => number.is_true().to_string(),
-        ty if ty.is_float() => format!("{:?}", number.as_float()),
-        _ => number.as_integer().to_string(),
+        Scalar::F32 | Scalar::F64 => format!("{:?}", number.as_float()),
+        integer_scalar!() => number.as_integer().to_string(),
     }
 }
 
@@ -61,19 +61,18 @@ fn checked(op: Op, operands: Vec<String>, check: Option<Span>) -> String {
 }
 
 pub(crate) fn operation(op: Op, operands: Vec<String>) -> String {
-    let name = match op {
-        Op::Compare(comparison) => return format!("{} {} {}", operands[0], symbol(comparison), operands[1]),
-        Op::Math(function) => function.name().to_owned(),
-        Op::Convert(_) | Op::Saturate(_) | Op::Wrap(_) | Op::Reinterpret(_) => {
-            format!("{op:?}").split('(').next().unwrap_or_default().to_lowercase()
-        }
-        _ => {
-            let letters = format!("{op:?}")
-                .chars()
-                .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it]))
-                .collect::<String>();
-            letters[1..].to_lowercase()
-        }
+    let name = if let Op::Compare(comparison) = op {
+        return format!("{} {} {}", operands[0], symbol(comparison), operands[1]);
+    } else if let Op::Math(function) = op {
+        function.name().to_owned()
+    } else if matches!(op, Op::Convert(_) | Op::Saturate(_) | Op::Wrap(_) | Op::Reinterpret(_)) {
+        format!("{op:?}").split('(').next().unwrap_or_default().to_lowercase()
+    } else {
+        let letters = format!("{op:?}")
+            .chars()
+            .flat_map(|it| it.is_uppercase().then_some('_').into_iter().chain([it]))
+            .collect::<String>();
+        letters[1..].to_lowercase()
     };
     format!("{name} {}", operands.join(", "))
 }

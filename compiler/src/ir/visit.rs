@@ -35,7 +35,7 @@ impl Statement {
                 .iter()
                 .filter_map(|stage| if let Stage::Setup(block) = stage { Some(block) } else { None })
                 .collect(),
-            _ => Vec::new(),
+            straight_statement!() | jump_statement!() => Vec::new(),
         }
     }
 
@@ -51,16 +51,16 @@ impl Statement {
             Self::If { then: first, otherwise: second, .. } | Self::Attempt { body: first, replay: second } => {
                 vec![first, second]
             }
-            _ => Vec::new(),
+            straight_statement!() | jump_statement!() | Self::Elementwise(_) => Vec::new(),
         }
     }
 
     /// Whether control never passes from it to the next statement.
     pub(crate) fn is_jump(&self) -> bool {
-        matches!(
-            self,
-            Self::TailCall { .. } | Self::Return { .. } | Self::Fail { .. } | Self::Break(_) | Self::Continue(_)
-        )
+        match self {
+            jump_statement!() => true,
+            straight_statement!() | nesting_statement!() => false,
+        }
     }
 
     /// Where a failure of it is reported, if it can have one.
@@ -81,7 +81,11 @@ impl Statement {
             | Self::Return { site, .. }
             | Self::Fail { site, .. }
             | Self::Detach { site, .. } => Some(*site),
-            _ => None,
+            nesting_statement!() | Self::Line(_) | Self::Set { .. } | Self::Load { .. } | Self::Store { .. } => None,
+            Self::Length { .. } | Self::Own(_) | Self::Release(_) | Self::Borrow { .. } | Self::Constant { .. } => None,
+            Self::CopyElements { .. } | Self::Swap { .. } | Self::Sort(_) | Self::Compare { .. } => None,
+            Self::CodePoints { .. } | Self::Err { .. } | Self::ErrorCode { .. } | Self::Break(_) => None,
+            Self::Continue(_) => None,
         }
     }
 
@@ -105,7 +109,9 @@ impl Statement {
             | Self::For(For { counter: to, .. }) => Some(*to),
             Self::Copy { to, .. } | Self::Allocate { to, .. } => to.path.is_empty().then_some(to.local),
             Self::Call { to, .. } => *to,
-            _ => None,
+            editing_statement!() | jump_statement!() | Self::Line(_) | Self::Require { .. } => None,
+            Self::Unshare { .. } | Self::Elementwise(_) | Self::Show { .. } | Self::Scope(_) | Self::If { .. } => None,
+            Self::Loop { .. } | Self::Attempt { .. } | Self::Detach { .. } => None,
         }
     }
 
@@ -125,7 +131,10 @@ impl Statement {
                 .iter()
                 .filter_map(|argument| if let Argument::Inout(part) = argument { Some(&part.place) } else { None })
                 .collect(),
-            _ => Vec::new(),
+            scalar_statement!() | nesting_statement!() | jump_statement!() | Self::Line(_) => Vec::new(),
+            Self::Require { .. } | Self::Own(_) | Self::Release(_) | Self::Borrow { .. } => Vec::new(),
+            Self::Constant { .. } | Self::Unshare { .. } | Self::Show { .. } | Self::ToString { .. } => Vec::new(),
+            Self::Ok { .. } | Self::Err { .. } | Self::Detach { .. } => Vec::new(),
         }
     }
 
@@ -334,7 +343,8 @@ fn stays_within(block: &[Statement], continued: Option<Label>) -> bool {
         Statement::Continue(label) if Some(*label) == continued => {}
         Statement::Break(label) | Statement::Continue(label) => is_closed &= labels.contains(&label),
         Statement::Return { .. } | Statement::TailCall { .. } => is_closed = false,
-        _ => {}
+        straight_statement!() | Statement::Elementwise(_) | Statement::Fail { .. } | Statement::Scope(_) => {}
+        Statement::If { .. } | Statement::Attempt { .. } => {}
     });
     is_closed
 }

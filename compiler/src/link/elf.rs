@@ -96,9 +96,12 @@ pub fn newest_glibc_in(path: &Path) -> Result<Option<Glibc>, Error> {
         }
         Ok(newest)
     }
-    read_with(path, |bytes| match FileKind::parse(bytes)? {
-        FileKind::Elf32 => newest::<elf::FileHeader32<Endianness>>(bytes),
-        _ => newest::<elf::FileHeader64<Endianness>>(bytes),
+    read_with(path, |bytes| {
+        if FileKind::parse(bytes)? == FileKind::Elf32 {
+            newest::<elf::FileHeader32<Endianness>>(bytes)
+        } else {
+            newest::<elf::FileHeader64<Endianness>>(bytes)
+        }
     })
 }
 

@@ -230,7 +230,7 @@ fn holds_no_address(ty: BasicTypeEnum) -> bool {
         BasicTypeEnum::IntType(_) | BasicTypeEnum::FloatType(_) => true,
         BasicTypeEnum::ArrayType(array) => holds_no_address(array.get_element_type()),
         BasicTypeEnum::StructType(record) => record.get_field_types_iter().all(holds_no_address),
-        _ => false,
+        BasicTypeEnum::PointerType(_) | BasicTypeEnum::VectorType(_) | BasicTypeEnum::ScalableVectorType(_) => false,
     }
 }
 

@@ -4,7 +4,9 @@ use std::cmp::Ordering;
 
 use chuchu_runtime::abi::FailureKind;
 
-use super::{Comparison, MathFunction, Number, Op, Scalar};
+use super::{
+    Comparison, MathFunction, Number, Op, Scalar, arithmetic_op, float_only_op, integer_only_op, unchecked_op,
+};
 
 impl Op {
     /// The type of the result, where `operand` is that of the first operand (the second, for a select).
@@ -13,7 +15,10 @@ impl Op {
             Self::Compare(_) | Self::IsNan => Scalar::Bool,
             Self::CountOnes | Self::LeadingZeros | Self::TrailingZeros => Scalar::I64,
             Self::Convert(to) | Self::Saturate(to) | Self::Wrap(to) | Self::Reinterpret(to) => to,
-            _ => operand,
+            arithmetic_op!() | Self::Not | Self::And | Self::Or | Self::Xor | Self::ShiftLeft => operand,
+            Self::ShiftRight | Self::RotateLeft | Self::RotateRight | Self::WrappingAdd => operand,
+            Self::WrappingSubtract | Self::WrappingMultiply | Self::SaturatingAdd | Self::SaturatingSubtract => operand,
+            Self::Sqrt | Self::Floor | Self::Ceil | Self::Round | Self::Trunc | Self::Math(_) | Self::Select => operand,
         }
     }
 
@@ -27,7 +32,7 @@ impl Op {
                 to.is_integer()
                     && (operand.is_float() || operand.least() < to.least() || operand.greatest() > to.greatest())
             }
-            _ => false,
+            unchecked_op!() => false,
         }
     }
 
@@ -44,12 +49,18 @@ impl Op {
     pub(crate) fn evaluate(self, operands: &[Number]) -> Result<Number, FailureKind> {
         let first = operands[0];
         let second = operands.get(1).copied().unwrap_or(first);
+        let ty = first.ty();
         match self {
             Self::Select => Ok(if first.is_true() { second } else { operands[2] }),
             Self::Reinterpret(to) => Ok(Number::from_bits(to, first.bits())),
             Self::Compare(comparison) => Ok(Number::bool(comparison.accepts(first.compare(second)))),
-            _ if first.ty().is_float() => self.on_floats(first.ty(), first.as_float(), second.as_float()),
-            _ => self.on_integers(first.ty(), first.as_integer(), second.as_integer()),
+            float_only_op!() => self.on_floats(ty, first.as_float(), second.as_float()),
+            arithmetic_op!() | Self::Convert(_) | Self::Saturate(_) if ty.is_float() => {
+                self.on_floats(ty, first.as_float(), second.as_float())
+            }
+            arithmetic_op!() | Self::Convert(_) | Self::Saturate(_) | integer_only_op!() => {
+                self.on_integers(ty, first.as_integer(), second.as_integer())
+            }
         }
     }
 
@@ -94,7 +105,9 @@ impl Op {
             Self::Convert(to) => Number::integer(to, a).ok_or(FailureKind::ValueOutOfRange)?,
             Self::Saturate(to) => saturated(to, a),
             Self::Wrap(to) => Number::wrapped(to, a),
-            _ => unreachable!("the checker allows no {self:?} on integers"),
+            float_only_op!() | Self::Compare(_) | Self::Reinterpret(_) | Self::Select => {
+                unreachable!("the checker allows no {self:?} on integers")
+            }
         })
     }
 
@@ -125,7 +138,9 @@ impl Op {
                 return Number::integer(to, a as i128).filter(|_| !a.is_nan()).ok_or(FailureKind::ValueOutOfRange);
             }
             Self::Saturate(to) => return Ok(Number::wrapped(to, (a as i128).clamp(to.least(), to.greatest()))),
-            _ => unreachable!("the checker allows no {self:?} on floats"),
+            integer_only_op!() | Self::Compare(_) | Self::Reinterpret(_) | Self::Select => {
+                unreachable!("the checker allows no {self:?} on floats")
+            }
         };
         Ok(Number::float(ty, value))
     }

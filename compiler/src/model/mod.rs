@@ -5,6 +5,7 @@ mod op;
 mod types;
 mod value;
 
-pub(crate) use op::{Comparison, MathFunction, Op};
+pub(crate) use op::{Comparison, MathFunction, Op, arithmetic_op, float_only_op, integer_only_op, unchecked_op};
+pub(crate) use types::integer_scalar;
 pub use types::{Field, Record, RecordId, Scalar, Type};
 pub use value::{Number, Value};

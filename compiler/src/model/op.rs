@@ -55,6 +55,81 @@ pub(crate) enum Op {
     Select,
 }
 
+// Patterns for groups of operations. No `match` has a catch-all arm, so a new one must be named there or put in a group.
+
+/// The operations that integers and floats both have, and that keep their type.
+macro_rules! arithmetic_op {
+    () => {
+        Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Remainder | Op::Negate | Op::Abs | Op::Min | Op::Max
+    };
+}
+
+/// The operations that only floats have.
+macro_rules! float_only_op {
+    () => {
+        Op::Sqrt | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan | Op::Math(_)
+    };
+}
+
+/// The operations that floats do not have.
+macro_rules! integer_only_op {
+    () => {
+        Op::Not
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::ShiftLeft
+            | Op::ShiftRight
+            | Op::RotateLeft
+            | Op::RotateRight
+            | Op::WrappingAdd
+            | Op::WrappingSubtract
+            | Op::WrappingMultiply
+            | Op::SaturatingAdd
+            | Op::SaturatingSubtract
+            | Op::CountOnes
+            | Op::LeadingZeros
+            | Op::TrailingZeros
+            | Op::Wrap(_)
+    };
+}
+
+/// The operations that have no check, on any type.
+macro_rules! unchecked_op {
+    () => {
+        Op::Min
+            | Op::Max
+            | Op::Not
+            | Op::And
+            | Op::Or
+            | Op::Xor
+            | Op::RotateLeft
+            | Op::RotateRight
+            | Op::WrappingAdd
+            | Op::WrappingSubtract
+            | Op::WrappingMultiply
+            | Op::SaturatingAdd
+            | Op::SaturatingSubtract
+            | Op::CountOnes
+            | Op::LeadingZeros
+            | Op::TrailingZeros
+            | Op::Compare(_)
+            | Op::Saturate(_)
+            | Op::Wrap(_)
+            | Op::Reinterpret(_)
+            | Op::Sqrt
+            | Op::Floor
+            | Op::Ceil
+            | Op::Round
+            | Op::Trunc
+            | Op::IsNan
+            | Op::Math(_)
+            | Op::Select
+    };
+}
+
+pub(crate) use {arithmetic_op, float_only_op, integer_only_op, unchecked_op};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Comparison {
     Equal,

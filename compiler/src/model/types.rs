@@ -22,6 +22,15 @@ pub enum Scalar {
     F64,
 }
 
+/// The integer types.
+macro_rules! integer_scalar {
+    () => {
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 | Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64
+    };
+}
+
+pub(crate) use integer_scalar;
+
 impl Scalar {
     /// The name that messages use.
     pub fn name(self) -> &'static str {

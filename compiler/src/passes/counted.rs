@@ -75,7 +75,12 @@ fn recognise(function: &Function, label: Label, body: &[Statement]) -> Option<Co
         Statement::Compute { operands, .. } => operands.iter().all(is_steady),
         Statement::Length { of, .. } => !resized.contains(&of.local) && is_steady_path(of),
         Statement::Load { from, .. } => !changing.contains(&from.local) && is_steady_path(from),
-        _ => false,
+        editing_statement!() | nesting_statement!() | jump_statement!() | Statement::Set { .. } => false,
+        Statement::Require { .. } | Statement::Own(_) | Statement::Release(_) | Statement::Borrow { .. } => false,
+        Statement::Constant { .. } | Statement::Copy { .. } | Statement::Unshare { .. } => false,
+        Statement::Allocate { .. } | Statement::Compare { .. } | Statement::CodePoints { .. } => false,
+        Statement::Show { .. } | Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } => false,
+        Statement::ErrorCode { .. } | Statement::Call { .. } | Statement::Detach { .. } => false,
     };
     let count = Count { variable, comparison, limit, step, test: header.len(), span: *span };
     (approaches && !continues && is_steady(&limit) && header.iter().all(is_invariant)).then_some(count)
@@ -87,10 +92,12 @@ fn find_step(function: &Function, body: &[Statement]) -> Option<(LocalId, i64)> 
         return None;
     };
     let step = i64::try_from(operands.get(1)?.integer()?).ok()?;
-    let step = match op {
-        Op::Add => step,
-        Op::Subtract => step.checked_neg()?,
-        _ => return None,
+    let step = if *op == Op::Add {
+        step
+    } else if *op == Op::Subtract {
+        step.checked_neg()?
+    } else {
+        return None;
     };
     let steps = *value == (*next).into() && operands[0] == (*to).into() && function.scalar(*to).is_integer();
     (steps && !assigned(earlier).contains(to)).then_some((*to, step))
@@ -105,9 +112,12 @@ impl Count {
         block.truncate(self.test);
         block.push(Statement::Set { to: start, value: self.variable.into() });
         walk_mut(&mut body, &mut |statement| {
-            statement.visit_reads(&mut |read| match read {
-                Read::Operand(operand) if *operand == self.variable.into() => *operand = counter.into(),
-                _ => {}
+            statement.visit_reads(&mut |read| {
+                if let Read::Operand(operand) = read
+                    && *operand == self.variable.into()
+                {
+                    *operand = counter.into();
+                }
             });
         });
         let (mut from, mut to, mut step) = (start.into(), self.limit, Operand::int(self.step));

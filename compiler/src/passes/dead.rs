@@ -20,23 +20,25 @@ fn count(reads: &mut [u32], read: &Read, change: i32) {
 fn prune(block: &mut Block) -> bool {
     let mut changed = false;
     for mut statement in std::mem::take(block) {
-        match &mut statement {
-            Statement::If { condition: Operand::Constant(condition), then, otherwise } => {
-                statement = Statement::Scope(std::mem::take(if condition.is_true() { then } else { otherwise }));
-                changed = true;
-            }
-            Statement::For(For { from, to, .. }) if from == to => continue,
-            Statement::Attempt { body, .. } if body.iter().all(|inner| matches!(inner, Statement::Set { .. })) => {
-                statement = Statement::Scope(std::mem::take(body));
-            }
-            _ => {}
+        if let Statement::If { condition: Operand::Constant(condition), then, otherwise } = &mut statement {
+            statement = Statement::Scope(std::mem::take(if condition.is_true() { then } else { otherwise }));
+            changed = true;
+        } else if let Statement::For(For { from, to, .. }) = &mut statement
+            && from == to
+        {
+            continue;
+        } else if let Statement::Attempt { body, .. } = &mut statement
+            && body.iter().all(|inner| matches!(inner, Statement::Set { .. }))
+        {
+            statement = Statement::Scope(std::mem::take(body));
         }
         statement.blocks_mut().into_iter().for_each(|inner| changed |= prune(inner));
-        match statement {
-            Statement::Scope(inner) if !inner.iter().any(|inner| matches!(inner, Statement::Own(_))) => {
-                block.extend(inner)
-            }
-            _ => block.push(statement),
+        if let Statement::Scope(inner) = &mut statement
+            && !inner.iter().any(|inner| matches!(inner, Statement::Own(_)))
+        {
+            block.append(inner);
+        } else {
+            block.push(statement);
         }
         if block.last().is_some_and(Statement::is_jump) {
             break;
@@ -58,7 +60,13 @@ fn sweep(function: &Function, block: &mut Block, reads: &mut [u32]) {
             | Statement::Borrow { to, .. }
             | Statement::Constant { to, .. } => reads[to.0 as usize] == 0 && function.local(*to).name.is_none(),
             Statement::If { then, otherwise, .. } => then.is_empty() && otherwise.is_empty(),
-            _ => false,
+            editing_statement!() | jump_statement!() | Statement::Line(_) | Statement::Compute { .. } => false,
+            Statement::Require { .. } | Statement::Own(_) | Statement::Release(_) | Statement::Copy { .. } => false,
+            Statement::Unshare { .. } | Statement::Allocate { .. } | Statement::Elementwise(_) => false,
+            Statement::Compare { .. } | Statement::CodePoints { .. } | Statement::Show { .. } => false,
+            Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } => false,
+            Statement::ErrorCode { .. } | Statement::Call { .. } | Statement::Scope(_) => false,
+            Statement::Loop { .. } | Statement::For(_) | Statement::Attempt { .. } | Statement::Detach { .. } => false,
         };
         if is_unused {
             statement.visit_reads(&mut |read| count(reads, &read, -1));

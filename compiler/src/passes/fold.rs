@@ -17,12 +17,22 @@ pub(super) fn run(function: &mut Function, body: &mut Block) -> bool {
             Statement::Detach { view, .. } => vec![*view],
             Statement::Grow { array, .. } | Statement::Trim { array, .. } => vec![array.local],
             // An `inout` array keeps its length, and only its length is propagated.
-            _ => statement
+            Statement::Store { .. }
+            | Statement::Copy { .. }
+            | Statement::CopyElements { .. }
+            | Statement::Allocate { .. }
+            | Statement::Swap { .. }
+            | Statement::Sort(_)
+            | Statement::Call { .. } => statement
                 .changed()
                 .iter()
                 .map(|place| place.local)
                 .filter(|&local| function.local(local).ty.element().is_none())
                 .collect(),
+            scalar_statement!() | nesting_statement!() | jump_statement!() | Statement::Line(_) => Vec::new(),
+            Statement::Require { .. } | Statement::Release(_) | Statement::Borrow { .. } => Vec::new(),
+            Statement::Constant { .. } | Statement::Unshare { .. } | Statement::Show { .. } => Vec::new(),
+            Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } => Vec::new(),
         };
         resized.into_iter().chain(statement.defined()).for_each(|local| writes[local.0 as usize] += 1);
     });
@@ -59,11 +69,15 @@ impl Folding<'_> {
 
     /// Takes the length of each array parameter once, at the start, so that all its uses are known to be equal.
     fn measure_parameters(&mut self, body: &mut Block) {
-        let measured = body.iter().map_while(|statement| match statement {
-            Statement::Length { to, of } if of.path.is_empty() && self.is_settled(of.local) => {
+        let measured = body.iter().map_while(|statement| {
+            if let Statement::Length { to, of } = statement
+                && of.path.is_empty()
+                && self.is_settled(of.local)
+            {
                 Some((of.local, (*to).into()))
+            } else {
+                None
             }
-            _ => None,
         });
         self.lengths = measured.collect();
         for parameter in self.function.parameters() {
@@ -104,16 +118,20 @@ impl Folding<'_> {
                 self.constants.insert(local, value.clone());
                 if let Value::Array(elements) = value { Some(Operand::int(elements.len() as i64)) } else { None }
             }
-            _ => None,
+            scalar_statement!() | editing_statement!() | nesting_statement!() | jump_statement!() => None,
+            Statement::Line(_) | Statement::Require { .. } | Statement::Own(_) | Statement::Release(_) => None,
+            Statement::Unshare { .. } | Statement::Show { .. } | Statement::ToString { .. } => None,
+            Statement::Ok { .. } | Statement::Err { .. } | Statement::Call { .. } | Statement::Detach { .. } => None,
         };
         let length = length.filter(|&length| self.is_settled(length));
         self.lengths.extend(length.map(|length| (local, length)));
     }
 
     fn length(&self, array: LocalId) -> Option<Operand> {
-        match self.function.local(array).ty {
-            Type::Array(_, Some(length)) => Some(Operand::int(length as i64)),
-            _ => self.lengths.get(&array).copied(),
+        if let Type::Array(_, Some(length)) = self.function.local(array).ty {
+            Some(Operand::int(length as i64))
+        } else {
+            self.lengths.get(&array).copied()
         }
     }
 
@@ -144,11 +162,20 @@ impl Folding<'_> {
                 let value = self.length(of.local).filter(|&length| length != (*to).into())?;
                 Some(Statement::Set { to: *to, value })
             }
-            Statement::Load { to, from } => match select(self.constants.get(&from.local)?, &from.path)? {
-                Value::Number(value) => Some(Statement::Set { to: *to, value: (*value).into() }),
-                _ => None,
-            },
-            _ => None,
+            Statement::Load { to, from } => {
+                if let Value::Number(value) = select(self.constants.get(&from.local)?, &from.path)? {
+                    Some(Statement::Set { to: *to, value: (*value).into() })
+                } else {
+                    None
+                }
+            }
+            editing_statement!() | nesting_statement!() | jump_statement!() | Statement::Line(_) => None,
+            Statement::Set { .. } | Statement::Length { .. } | Statement::Own(_) | Statement::Release(_) => None,
+            Statement::Borrow { .. } | Statement::Constant { .. } | Statement::Copy { .. } => None,
+            Statement::Unshare { .. } | Statement::Allocate { .. } | Statement::Compare { .. } => None,
+            Statement::CodePoints { .. } | Statement::Show { .. } | Statement::ToString { .. } => None,
+            Statement::Ok { .. } | Statement::Err { .. } | Statement::ErrorCode { .. } | Statement::Call { .. } => None,
+            Statement::Detach { .. } => None,
         }
     }
 

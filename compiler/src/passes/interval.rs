@@ -1,6 +1,6 @@
 //! Interval arithmetic: what an operation on integers can give, and whether it can fail.
 
-use crate::model::{Comparison, Number, Op, Scalar};
+use crate::model::{Comparison, Number, Op, Scalar, float_only_op, unchecked_op};
 
 /// The integers from `least` to `greatest`, both included. A `bool` is 0 or 1, and a float has [`Self::UNKNOWN`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,13 +154,15 @@ pub(crate) fn outcome(op: Op, ty: Scalar, operands: &[Interval]) -> Outcome {
         Op::Convert(_) => a,
         Op::Saturate(_) => a.clamp(all),
         Op::Wrap(_) => unless_it_wraps(a),
-        _ => all,
+        float_only_op!() | Op::RotateLeft | Op::RotateRight | Op::Reinterpret(_) | Op::Select => all,
     };
     let can_fail = match op {
         Op::Divide => b.contains(0) || a.contains(ty.least()) && b.contains(-1),
         Op::Remainder => b.contains(0),
         Op::ShiftLeft | Op::ShiftRight => !b.is_within(counts),
-        _ => !exact.is_within(all),
+        Op::Add | Op::Subtract | Op::Multiply | Op::Negate | Op::Abs | Op::Convert(_) | unchecked_op!() => {
+            !exact.is_within(all)
+        }
     };
     Outcome { exact, can_fail }
 }

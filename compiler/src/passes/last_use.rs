@@ -83,7 +83,7 @@ impl Liveness<'_> {
                     }
                     self.targets.remove(label);
                 }
-                _ => {}
+                straight_statement!() | Statement::Elementwise(_) | Statement::TailCall { .. } => {}
             }
             self.statement(statement, live, walk);
         }

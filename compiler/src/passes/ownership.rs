@@ -25,11 +25,12 @@ pub(super) struct Roots(HashMap<LocalId, LocalId>);
 impl Roots {
     pub(super) fn of(function: &Function, body: &[Statement]) -> Self {
         let mut roots = Self(HashMap::new());
-        walk(body, &mut |statement| match statement {
-            Statement::Borrow { to, from } if !function.is_parameter(*to) => {
+        walk(body, &mut |statement| {
+            if let Statement::Borrow { to, from } = statement
+                && !function.is_parameter(*to)
+            {
                 roots.0.insert(*to, roots.root(from.place.local));
             }
-            _ => {}
         });
         roots
     }
@@ -75,7 +76,10 @@ fn own_kept_parameters(program: &mut Program, index: usize) -> bool {
                 }
             }
         }
-        _ => {}
+        scalar_statement!() | editing_statement!() | nesting_statement!() | jump_statement!() | Statement::Line(_) => {}
+        Statement::Require { .. } | Statement::Own(_) | Statement::Release(_) | Statement::Constant { .. } => {}
+        Statement::Unshare { .. } | Statement::Allocate { .. } | Statement::Show { .. } => {}
+        Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } | Statement::Detach { .. } => {}
     });
     // A parameter that a tail call points elsewhere may look into any other, which must then outlive every iteration.
     kept.retain(|&local| {

@@ -89,13 +89,12 @@ impl Analysis<'_> {
         let mut tested = None;
         for statement in block {
             self.statement(statement, tested);
-            tested = match statement {
-                Statement::Compute { to, op: Op::Compare(comparison), operands, .. }
-                    if !operands.contains(&(*to).into()) =>
-                {
-                    Some((Operand::from(*to), *comparison, operands[0], operands[1]))
-                }
-                _ => None,
+            tested = if let Statement::Compute { to, op: Op::Compare(comparison), operands, .. } = statement
+                && !operands.contains(&(*to).into())
+            {
+                Some((Operand::from(*to), *comparison, operands[0], operands[1]))
+            } else {
+                None
             };
         }
     }
@@ -179,7 +178,30 @@ impl Analysis<'_> {
                 self.below.truncate(outer);
             }
             Statement::Break(label) | Statement::Continue(label) => self.end_iteration(*label),
-            _ => self.forget(statement.changed().iter().map(|place| place.local).chain(statement.defined())),
+            editing_statement!()
+            | Statement::Line(_)
+            | Statement::Load { .. }
+            | Statement::Own(_)
+            | Statement::Release(_)
+            | Statement::Borrow { .. }
+            | Statement::Constant { .. }
+            | Statement::Copy { .. }
+            | Statement::Unshare { .. }
+            | Statement::Allocate { .. }
+            | Statement::Elementwise(_)
+            | Statement::Compare { .. }
+            | Statement::Show { .. }
+            | Statement::ToString { .. }
+            | Statement::Ok { .. }
+            | Statement::Err { .. }
+            | Statement::ErrorCode { .. }
+            | Statement::Call { .. }
+            | Statement::TailCall { .. }
+            | Statement::Return { .. }
+            | Statement::Fail { .. }
+            | Statement::Detach { .. } => {
+                self.forget(statement.changed().iter().map(|place| place.local).chain(statement.defined()))
+            }
         }
     }
 

@@ -18,11 +18,12 @@ pub(super) fn run(function: &mut Function, body: &mut Block) {
     // A parameter can stay a view only while what it is given outlives every iteration.
     let roots = Roots::of(function, body);
     while let Some(parameter) = function.parameters().find(|&parameter| {
-        let is_short_lived = |arguments: &&Vec<Argument>| match &arguments[parameter.0 as usize] {
-            Argument::Value(Input::Source(source)) => {
+        let is_short_lived = |arguments: &&Vec<Argument>| {
+            if let Argument::Value(Input::Source(source)) = &arguments[parameter.0 as usize] {
                 function.local(roots.root(source.part.place.local)).role != Role::View
+            } else {
+                false
             }
-            _ => false,
         };
         function.local(parameter).role == Role::View && calls.iter().any(is_short_lived)
     }) {

@@ -19,13 +19,13 @@ impl Hoisting<'_> {
         for mut statement in std::mem::take(block) {
             if let Statement::Loop { body, .. } | Statement::For(For { body, .. }) = &mut statement {
                 let mut arrays = Vec::new();
-                walk(body, &mut |inner| match inner {
-                    Statement::Unshare { array, site }
-                        if is_fixed(array) && !arrays.iter().any(|(seen, _)| seen == array) =>
+                walk(body, &mut |inner| {
+                    if let Statement::Unshare { array, site } = inner
+                        && is_fixed(array)
+                        && !arrays.iter().any(|(seen, _)| seen == array)
                     {
                         arrays.push((array.clone(), *site));
                     }
-                    _ => {}
                 });
                 walk(body, &mut |inner| arrays.retain(|(array, _)| !self.can_share(inner, array)));
                 remove(
@@ -60,7 +60,13 @@ impl Hoisting<'_> {
                         || arguments.iter().any(given)
                             && (to.is_some_and(|to| owns(&to.into())) || changed.into_iter().any(owns))
                 }
-                _ => false,
+                scalar_statement!() | nesting_statement!() | jump_statement!() | Statement::Line(_) => false,
+                Statement::Require { .. } | Statement::Store { .. } | Statement::Own(_) => false,
+                Statement::Release(_) | Statement::Borrow { .. } | Statement::Constant { .. } => false,
+                Statement::CopyElements { .. } | Statement::Unshare { .. } | Statement::Allocate { .. } => false,
+                Statement::Grow { .. } | Statement::Swap { .. } | Statement::Sort(_) | Statement::Show { .. } => false,
+                Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } => false,
+                Statement::Detach { .. } => false,
             }
     }
 }

@@ -29,9 +29,10 @@ impl Verifier<'_> {
             if !self.is_sound(statement) {
                 return Err(format!("{statement:?}"));
             }
-            let label = match statement {
-                Statement::Loop { label, .. } | Statement::For(For { label, .. }) => Some(*label),
-                _ => None,
+            let label = if let Statement::Loop { label, .. } | Statement::For(For { label, .. }) = statement {
+                Some(*label)
+            } else {
+                None
             };
             self.loops.extend(label);
             statement.blocks().into_iter().try_for_each(|inner| self.block(inner))?;
@@ -91,7 +92,13 @@ impl Verifier<'_> {
                 [from, to].iter().all(|&&bound| function.scalar(bound) == function.scalar(*counter))
             }
             Statement::Break(label) | Statement::Continue(label) => self.loops.contains(label),
-            _ => true,
+            Statement::Line(_) | Statement::Length { .. } | Statement::Own(_) => true,
+            Statement::Release(_) | Statement::Unshare { .. } | Statement::Allocate { .. } => true,
+            Statement::Grow { .. } | Statement::Trim { .. } | Statement::Swap { .. } | Statement::Sort(_) => true,
+            Statement::Elementwise(_) | Statement::Compare { .. } | Statement::CodePoints { .. } => true,
+            Statement::Show { .. } | Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } => true,
+            Statement::ErrorCode { .. } | Statement::TailCall { .. } | Statement::Fail { .. } => true,
+            Statement::Scope(_) | Statement::Loop { .. } | Statement::Attempt { .. } | Statement::Detach { .. } => true,
         };
         typed && statement.changed().iter().map(|place| place.local).chain(statement.defined()).all(is_writable)
     }

@@ -130,9 +130,10 @@ pub(crate) struct Statement {
 impl Statement {
     /// The name in an `assign` or a `declare`.
     pub(crate) fn introduces(&self) -> Option<Span> {
-        match self.kind {
-            StatementKind::Assign(name, ..) | StatementKind::Declare(name, _) => Some(name),
-            _ => None,
+        if let StatementKind::Assign(name, ..) | StatementKind::Declare(name, _) = self.kind {
+            Some(name)
+        } else {
+            None
         }
     }
 }

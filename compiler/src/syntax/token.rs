@@ -77,6 +77,41 @@ pub(crate) enum Kind {
     Arrow,
 }
 
+/// The words that can stand nowhere but at the start of a statement or an item.
+macro_rules! statement_word {
+    () => {
+        Kind::Assign
+            | Kind::Declare
+            | Kind::Export
+            | Kind::Function
+            | Kind::Reassign
+            | Kind::Record
+            | Kind::Return
+            | Kind::Show
+            | Kind::Use
+            | Kind::While
+    };
+}
+
+/// The operators and punctuation, without the brackets.
+macro_rules! sign {
+    () => {
+        Kind::Comma
+            | Kind::Colon
+            | Kind::Semicolon
+            | Kind::Dot
+            | Kind::DotDot
+            | Kind::Bang
+            | Kind::Tilde
+            | Kind::Binary(_)
+            | Kind::Update(_)
+            | Kind::Equals
+            | Kind::Arrow
+    };
+}
+
+pub(crate) use {sign, statement_word};
+
 pub(crate) const RESERVED_WORDS: [(&str, Kind); 18] = [
     ("as", Kind::As),
     ("assign", Kind::Assign),
@@ -105,8 +140,7 @@ impl Kind {
 
     /// Whether this word can stand nowhere but at the start of a statement or an item.
     pub(crate) fn only_starts_statements(self) -> bool {
-        use Kind::{Assign, Declare, Export, Function, Reassign, Record, Return, Show, Use, While};
-        matches!(self, Assign | Declare | Export | Function | Reassign | Record | Return | Show | Use | While)
+        matches!(self, statement_word!())
     }
 
     #[cfg(feature = "editor")]

@@ -158,7 +158,9 @@ fn map<'a>(node: &'a Node, wanted: &str) -> Result<Vec<(Word, &'a Node)>, Mistak
     let entries = match &node.value {
         Value::Null => return Ok(Vec::new()),
         Value::Map(entries) => entries,
-        _ => return Err(wrong_shape(node, "keys with values", format!("write {wanted}"))),
+        Value::Bool(_) | Value::Fraction(_) | Value::Text(_) | Value::List(_) => {
+            return Err(wrong_shape(node, "keys with values", format!("write {wanted}")));
+        }
     };
     let mut seen = HashSet::new();
     let keyed = entries.iter().map(|(key, value)| match word(key)? {
@@ -175,7 +177,9 @@ fn words(node: &Node) -> Result<Vec<Word>, Mistake> {
             let items: Vec<_> = text.split_whitespace().map(|item| item.trim_end_matches(',')).collect();
             Err(wrong_shape(node, "a list", format!("write `[{}]`", items.join(", "))))
         }
-        _ => Err(wrong_shape(node, "a list", "write `[a, b]`, or `[]` for none")),
+        Value::Null | Value::Bool(_) | Value::Fraction(_) | Value::Map(_) => {
+            Err(wrong_shape(node, "a list", "write `[a, b]`, or `[]` for none"))
+        }
     }
 }
 
@@ -187,16 +191,17 @@ fn word(node: &Node) -> Result<Word, Mistake> {
             help: "keep it to one plain line".into(),
         }),
         Value::Text(text) if !text.is_empty() => Ok(Word { text: text.clone(), node: node.id }),
-        _ => {
+        Value::Null | Value::Bool(_) | Value::Fraction(_) | Value::Text(_) | Value::List(_) | Value::Map(_) => {
             Err(wrong_shape(node, "one name", "write one value here, in quotes if it could be taken for another kind"))
         }
     }
 }
 
 fn flag(node: &Node) -> Result<bool, Mistake> {
-    match node.value {
-        Value::Bool(value) => Ok(value),
-        _ => Err(wrong_shape(node, "`true` or `false`", "write one of the two, with no quotes")),
+    if let Value::Bool(value) = node.value {
+        Ok(value)
+    } else {
+        Err(wrong_shape(node, "`true` or `false`", "write one of the two, with no quotes"))
     }
 }
 

@@ -21,10 +21,12 @@ pub(super) enum Change {
 /// A variable, the fields that lead from it to a place, and what happens there.
 type Write = (VariableId, Vec<usize>, Change);
 
+/// The writes that answer a [`Question`]. `None` stands for anything.
+type Answer = Option<BTreeSet<Write>>;
+
 pub(super) struct Changes<'a> {
     program: &'a Program,
-    /// `None` stands for anything.
-    known: RefCell<HashMap<(FunctionId, Question), Option<BTreeSet<Write>>>>,
+    known: RefCell<HashMap<(FunctionId, Question), Answer>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,11 +56,12 @@ impl<'a> Changes<'a> {
             for (parameter, argument) in (0..).map(VariableId).zip(arguments) {
                 let Argument::Inout(place) = argument else { continue };
                 let fields = leading_fields(place);
-                let within = match expr.kind {
-                    ExprKind::Call(callee, _) if fields.len() == place.steps.len() => {
-                        self.in_function(callee, Question::Inout, depth + 1)
-                    }
-                    _ => None,
+                let within = if let ExprKind::Call(callee, _) = expr.kind
+                    && fields.len() == place.steps.len()
+                {
+                    self.in_function(callee, Question::Inout, depth + 1)
+                } else {
+                    None
                 };
                 let within = within.unwrap_or([(parameter, Vec::new(), Change::Any)].into());
                 let writes = within.into_iter().filter(|(changed, ..)| *changed == parameter);

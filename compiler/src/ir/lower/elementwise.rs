@@ -24,10 +24,12 @@ enum Following {
 /// The operands of an expression that works element by element.
 pub(super) fn array_operands(expr: &Expr) -> Option<Vec<&Expr>> {
     expr.ty.element()?;
-    match &expr.kind {
-        ExprKind::Op(_, operands) => Some(operands.iter().collect()),
-        ExprKind::Builtin(Builtin::Clamp, arguments) => Some(arguments.iter().map(value_of).collect()),
-        _ => None,
+    if let ExprKind::Op(_, operands) = &expr.kind {
+        Some(operands.iter().collect())
+    } else if let ExprKind::Builtin(Builtin::Clamp, arguments) = &expr.kind {
+        Some(arguments.iter().map(value_of).collect())
+    } else {
+        None
     }
 }
 
@@ -47,10 +49,13 @@ impl Lowering<'_> {
 
     pub(super) fn reduce(&mut self, builtin: Builtin, array: &Expr, call: &Expr) -> LocalId {
         let (to, site) = (self.fresh(&call.ty, None), call.span);
-        self.elementwise(array, site, |this, _, length| match builtin {
-            Builtin::Sum => Sink::Sum { to, check: Op::Add.can_fail(this.function.scalar(to)).then_some(site) },
-            Builtin::LaneSum => Sink::LaneSum { to },
-            _ => {
+        self.elementwise(array, site, |this, _, length| {
+            if builtin == Builtin::Sum {
+                Sink::Sum { to, check: Op::Add.can_fail(this.function.scalar(to)).then_some(site) }
+            } else if builtin == Builtin::LaneSum {
+                Sink::LaneSum { to }
+            } else {
+                assert!(matches!(builtin, Builtin::Least | Builtin::Greatest), "{builtin:?} has no sink");
                 this.require(length, Comparison::NotEqual, Operand::int(0), FailureKind::EmptyArray, site);
                 Sink::Extreme { to, op: if builtin == Builtin::Least { Op::Min } else { Op::Max } }
             }

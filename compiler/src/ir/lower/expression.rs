@@ -252,7 +252,9 @@ fn constant(expr: &Expr) -> Option<Value> {
             Some(Value::Record(fields.into_iter().map(|(_, value)| value).collect::<Vec<_>>().into()))
         }
         ExprKind::Reshape(value) if always_fits(&value.ty, &expr.ty) => constant(value),
-        _ => None,
+        ExprKind::Variable(_) | ExprKind::Current | ExprKind::Access(..) | ExprKind::Op(..) | ExprKind::And(..) => None,
+        ExprKind::Or(..) | ExprKind::Compare(..) | ExprKind::If(..) | ExprKind::Reshape(_) => None,
+        ExprKind::Repeat(..) | ExprKind::Call(..) | ExprKind::Builtin(..) => None,
     }
 }
 

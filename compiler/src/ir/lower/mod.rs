@@ -206,13 +206,14 @@ impl Lowering<'_> {
 
     /// A scalar that keeps its value whatever is assigned later.
     fn snapshot(&mut self, value: Operand) -> Operand {
-        match value {
-            Operand::Local(local) if self.function.local(local).name.is_some() => {
-                let to = self.function.add_scalar(self.function.scalar(local));
-                self.emit(Statement::Set { to, value });
-                to.into()
-            }
-            _ => value,
+        if let Operand::Local(local) = value
+            && self.function.local(local).name.is_some()
+        {
+            let to = self.function.add_scalar(self.function.scalar(local));
+            self.emit(Statement::Set { to, value });
+            to.into()
+        } else {
+            value
         }
     }
 

@@ -35,7 +35,10 @@ impl Lowering<'_> {
         match self.function.scalar(value) {
             Scalar::I64 => value,
             Scalar::U64 => self.compute(Op::Saturate(Scalar::I64), vec![value], None),
-            _ => self.compute(Op::Convert(Scalar::I64), vec![value], None),
+            Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::U8 | Scalar::U16 | Scalar::U32 => {
+                self.compute(Op::Convert(Scalar::I64), vec![value], None)
+            }
+            Scalar::Bool | Scalar::F32 | Scalar::F64 => unreachable!("the value is an integer"),
         }
     }
 
@@ -155,7 +158,8 @@ impl Lowering<'_> {
     pub(super) fn is_resizable(&self, place: &Place) -> bool {
         match self.function.place_type(place, self.records) {
             Type::Array(_, None) => !place.path.is_empty() || self.function.local(place.local).role != Role::Inout,
-            ty => *ty == Type::String,
+            Type::String => true,
+            Type::Nothing | Type::Scalar(_) | Type::Array(_, Some(_)) | Type::Record(_) | Type::Result(_) => false,
         }
     }
 
@@ -186,9 +190,12 @@ impl Lowering<'_> {
 
     /// Keeps a value as it is now, if writing to `target` could change it.
     pub(super) fn hold_apart(&mut self, value: Lowered, target: &Place, site: Span) -> Lowered {
-        match &value {
-            Lowered::Part(part) if self.origin(&part.place).may_overlap(target) => self.copy(value, site),
-            _ => value,
+        if let Lowered::Part(part) = &value
+            && self.origin(&part.place).may_overlap(target)
+        {
+            self.copy(value, site)
+        } else {
+            value
         }
     }
 

@@ -56,15 +56,19 @@ impl Lowering<'_> {
                     self.emit(Statement::Release(local_of(*variable)));
                 }
             }
-            StatementKind::Call(call) => match &call.kind {
-                ExprKind::Builtin(builtin, arguments) => self.builtin_statement(*builtin, arguments, call),
-                ExprKind::Call(callee, arguments) if call.ty == Type::Nothing => {
+            StatementKind::Call(call) => {
+                if let ExprKind::Builtin(builtin, arguments) = &call.kind {
+                    self.builtin_statement(*builtin, arguments, call)
+                } else if let ExprKind::Call(callee, arguments) = &call.kind
+                    && call.ty == Type::Nothing
+                {
                     if position != Position::Last || !self.tail_call(call) {
                         self.call(None, *callee, arguments, call.span);
                     }
+                } else {
+                    drop(self.lower(call))
                 }
-                _ => drop(self.lower(call)),
-            },
+            }
             StatementKind::Return(None) => self.emit(Statement::Return { value: None, site }),
             StatementKind::Return(Some(value)) => self.give_back(value),
             StatementKind::If(arms, otherwise) => {
@@ -149,7 +153,9 @@ impl Lowering<'_> {
             ExprKind::Reshape(inner) => {
                 inner.ty.element().is_some() && inner.ty.element() == value.ty.element() && self.outlasts(inner, reader)
             }
-            _ => false,
+            ExprKind::Current | ExprKind::Op(..) | ExprKind::And(..) | ExprKind::Or(..) => false,
+            ExprKind::Compare(..) | ExprKind::If(..) | ExprKind::Array(_) | ExprKind::Repeat(..) => false,
+            ExprKind::Record(_) | ExprKind::Call(..) | ExprKind::Builtin(..) => false,
         }
     }
 
@@ -224,18 +230,20 @@ impl Lowering<'_> {
         {
             return self.choose(arms, &mut |this, arm| this.reassign(place, unchecked, arm), otherwise);
         }
-        let bare = match &value.kind {
-            ExprKind::Reshape(inner) if inner.ty.element() == value.ty.element() => inner,
-            _ => value,
+        let bare = if let ExprKind::Reshape(inner) = &value.kind
+            && inner.ty.element() == value.ty.element()
+        {
+            inner
+        } else {
+            value
         };
         if !fills && array_operands(bare).is_some() {
             return self.store_array(place, unchecked, bare, site);
         }
-        let is_resizable = match place.ty {
-            Type::Array(_, None) => {
-                !is_slice && (!place.steps.is_empty() || self.is_resizable(&unchecked.local.into()))
-            }
-            _ => place.ty == Type::String,
+        let is_resizable = if matches!(place.ty, Type::Array(_, None)) {
+            !is_slice && (!place.steps.is_empty() || self.is_resizable(&unchecked.local.into()))
+        } else {
+            place.ty == Type::String
         };
         let joined = Joined::of(value);
         if is_resizable && joined.adds_anything() && place::names(joined.base, place) {

@@ -150,7 +150,9 @@ impl Survey {
                 }
                 StatementKind::Reassign(place, _) | StatementKind::Update(place, _) => changed.push(place.variable),
                 StatementKind::Free(variable) => changed.push(*variable),
-                _ => {}
+                StatementKind::Declare(_) | StatementKind::Call(_) | StatementKind::Return(_) => {}
+                StatementKind::If(..) | StatementKind::While(..) | StatementKind::ForRange { .. } => {}
+                StatementKind::Break | StatementKind::Continue => {}
             }
             for expr in statement.expressions() {
                 expr.find_changed(&mut changed);
@@ -218,11 +220,11 @@ fn is_quiet_but_for_calls(block: &[Statement], callees: &mut Vec<FunctionId>) ->
     block.iter().all(|statement| {
         let mut quiet = !matches!(statement.kind, StatementKind::While(..));
         for expr in statement.expressions() {
-            expr.walk(&mut |expr| match expr.kind {
-                ExprKind::Call(callee, _) => callees.push(callee),
-                // The last two leave a text in the context, which a failure that is reported instead would inherit.
-                ExprKind::Builtin(Builtin::Show | Builtin::Fail | Builtin::AssertEqual, _) => quiet = false,
-                _ => {}
+            expr.walk(&mut |expr| {
+                if let ExprKind::Call(callee, _) = expr.kind {
+                    callees.push(callee);
+                }
+                quiet &= !expr.kind.writes_text();
             });
         }
         quiet && statement.blocks().into_iter().all(|inner| is_quiet_but_for_calls(inner, callees))

@@ -8,7 +8,7 @@ use super::Unit;
 use super::emit::{Opcode, Val};
 use super::flow::returned;
 use super::processor::Processor;
-use crate::model::{Comparison, Op, Scalar};
+use crate::model::{Comparison, Op, Scalar, float_only_op, integer_only_op, unchecked_op};
 
 /// Writes operations for one processor.
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl<'c> Arithmetic<'_, 'c, '_> {
                 fail_if(e.test(I::UGE, b, ty.bits().into()), FailureKind::ShiftOutOfRange)
             }
             Op::Convert(to) => fail_if(self.is_outside(ty, a, to), FailureKind::ValueOutOfRange),
-            _ => unreachable!("{op:?} cannot fail"),
+            unchecked_op!() => unreachable!("{op:?} cannot fail"),
         }
         self.plain(op, ty, operands)
     }
@@ -56,7 +56,14 @@ impl<'c> Arithmetic<'_, 'c, '_> {
         let name = match op {
             Op::Add => "add",
             Op::Multiply => "mul",
-            _ => "sub",
+            Op::Subtract | Op::Negate => "sub",
+            Op::Divide
+            | Op::Remainder
+            | Op::Abs
+            | Op::ShiftLeft
+            | Op::ShiftRight
+            | Op::Convert(_)
+            | unchecked_op!() => unreachable!("{op:?} has no overflow flag"),
         };
         let general = || e.intrinsic(&format!("{}{name}.with.overflow", sign(ty)), &[a, b]);
         if op != Op::Multiply || !self.processor.splits(ty) {
@@ -103,9 +110,10 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             Comparison::Greater => (F::OGT, I::SGT, I::UGT),
             Comparison::GreaterOrEqual => (F::OGE, I::SGE, I::UGE),
         };
-        match ty {
-            _ if ty.is_float() => self.unit.compare_floats(float, a, b),
-            _ => self.unit.compare(if ty.is_signed() { signed } else { unsigned }, a, b),
+        if ty.is_float() {
+            self.unit.compare_floats(float, a, b)
+        } else {
+            self.unit.compare(if ty.is_signed() { signed } else { unsigned }, a, b)
         }
     }
 
@@ -160,7 +168,7 @@ impl<'c> Arithmetic<'_, 'c, '_> {
                     to.bits(),
                 )
             }
-            _ => unreachable!("the checker allows no {op:?} on integers"),
+            float_only_op!() => unreachable!("the checker allows no {op:?} on integers"),
         }
     }
 
@@ -168,11 +176,15 @@ impl<'c> Arithmetic<'_, 'c, '_> {
         let e = self.unit;
         let (signed, unsigned) =
             if op == Op::Divide { (Opcode::SDiv, Opcode::UDiv) } else { (Opcode::SRem, Opcode::URem) };
-        let general = || match op {
-            _ if !ty.is_signed() => e.binary(unsigned, a, b),
-            // The least value modulo -1 is zero, as anything is modulo 1, but the instruction would trap.
-            Op::Remainder => e.binary(signed, a, e.select(e.test(I::EQ, b, -1), e.like(b, 1), b)),
-            _ => e.binary(signed, a, b),
+        let general = || {
+            if !ty.is_signed() {
+                e.binary(unsigned, a, b)
+            } else if op == Op::Remainder {
+                // The least value modulo -1 is zero, as anything is modulo 1, but the instruction would trap.
+                e.binary(signed, a, e.select(e.test(I::EQ, b, -1), e.like(b, 1), b))
+            } else {
+                e.binary(signed, a, b)
+            }
         };
         let is_shift =
             matches!(b, Val::IntValue(b) if b.get_zero_extended_constant().is_some_and(u64::is_power_of_two));
@@ -243,7 +255,9 @@ impl<'c> Arithmetic<'_, 'c, '_> {
                 let types = [e.shaped(e.scalar(to), a), a.get_type()];
                 returned(e.call_intrinsic(&format!("fpto{}i.sat", sign(to)), &types, &[a]))
             }
-            _ => unreachable!("the checker allows no {op:?} on floats"),
+            integer_only_op!() | Op::Compare(_) | Op::Reinterpret(_) | Op::Select => {
+                unreachable!("the checker allows no {op:?} on floats")
+            }
         }
     }
 
@@ -264,14 +278,16 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             let below = step_if(e.compare_floats(F::OGT, nearest, size), nearest, constant(-1.0));
             e.select(e.compare_floats(F::OLT, size, large), e.intrinsic("copysign", &[below, value]), value)
         };
-        match op {
-            Op::Floor => step_if(e.compare_floats(F::OGT, whole, value), whole, constant(-1.0)),
-            Op::Ceil => step_if(e.compare_floats(F::OLT, whole, value), whole, constant(1.0)),
-            Op::Round => {
-                let is_far = e.compare_floats(F::OGE, magnitude(e.binary(Opcode::FSub, value, whole)), constant(0.5));
-                step_if(is_far, whole, e.intrinsic("copysign", &[constant(1.0), value]))
-            }
-            _ => whole,
+        if op == Op::Floor {
+            step_if(e.compare_floats(F::OGT, whole, value), whole, constant(-1.0))
+        } else if op == Op::Ceil {
+            step_if(e.compare_floats(F::OLT, whole, value), whole, constant(1.0))
+        } else if op == Op::Round {
+            let is_far = e.compare_floats(F::OGE, magnitude(e.binary(Opcode::FSub, value, whole)), constant(0.5));
+            step_if(is_far, whole, e.intrinsic("copysign", &[constant(1.0), value]))
+        } else {
+            assert_eq!(op, Op::Trunc);
+            whole
         }
     }
 

@@ -78,7 +78,7 @@ impl<'c> Unit<'c, '_> {
         let returns = match &function.returns {
             Type::Scalar(ty) => self.context.struct_type(&[status, self.scalar(*ty)], false).into(),
             Type::Nothing => status,
-            _ => {
+            Type::String | Type::Array(..) | Type::Record(_) | Type::Result(_) => {
                 exclusive.push(types.len());
                 types.push(self.pointer());
                 status

@@ -8,7 +8,7 @@ pub(super) use inkwell::values::InstructionOpcode as Opcode;
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionValue, MetadataValue};
 use inkwell::{AddressSpace, FloatPredicate, IntPredicate};
 
-use crate::model::{Number, Scalar};
+use crate::model::{Number, Scalar, integer_scalar};
 
 pub(super) type Val<'c> = BasicValueEnum<'c>;
 pub(super) type Ty<'c> = BasicTypeEnum<'c>;
@@ -70,16 +70,18 @@ impl<'c> Emitter<'c> {
         match ty {
             Scalar::F32 => self.context.f32_type().into(),
             Scalar::F64 => self.context.f64_type().into(),
-            _ => self.integer(ty.bits()),
+            integer_scalar!() | Scalar::Bool => self.integer(ty.bits()),
         }
     }
 
     /// A vector, or the element itself for one lane.
     pub(super) fn vector(&self, element: Ty<'c>, lanes: u32) -> Ty<'c> {
-        match element {
-            _ if lanes == 1 => element,
-            Ty::FloatType(float) => float.vec_type(lanes).into(),
-            _ => element.into_int_type().vec_type(lanes).into(),
+        if lanes == 1 {
+            element
+        } else if let Ty::FloatType(float) = element {
+            float.vec_type(lanes).into()
+        } else {
+            element.into_int_type().vec_type(lanes).into()
         }
     }
 
@@ -203,9 +205,10 @@ impl<'c> Emitter<'c> {
     }
 
     pub(super) fn select(&self, condition: Val<'c>, a: Val<'c>, b: Val<'c>) -> Val<'c> {
-        built(match condition {
-            Val::VectorValue(lanes) => self.builder.build_select(lanes, a, b, ""),
-            _ => self.builder.build_select(condition.into_int_value(), a, b, ""),
+        built(if let Val::VectorValue(lanes) = condition {
+            self.builder.build_select(lanes, a, b, "")
+        } else {
+            self.builder.build_select(condition.into_int_value(), a, b, "")
         })
     }
 

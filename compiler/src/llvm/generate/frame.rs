@@ -118,7 +118,7 @@ pub(super) fn write_function<'c>(unit: &Unit<'c, '_>, declared: FunctionValue<'c
     frame.out = match &function.returns {
         Type::Nothing => None,
         ty @ Type::Scalar(_) => Some(unit.slot(unit.layout(ty))),
-        _ => Some(next()),
+        Type::String | Type::Array(..) | Type::Record(_) | Type::Result(_) => Some(next()),
     };
     frame.describe();
     frame.block(function.body.as_deref().unwrap_or_default());
@@ -191,7 +191,9 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         }
         *self.homes.entry(id).or_insert_with(|| match Passing::of(local) {
             Passing::Address if is_elsewhere => Home::Indirect(e.slot(e.pointer())),
-            _ => Home::Direct(e.slot(e.layout(&local.ty))),
+            Passing::Scalar(_) | Passing::Buffer | Passing::Elements | Passing::Address => {
+                Home::Direct(e.slot(e.layout(&local.ty)))
+            }
         })
     }
 

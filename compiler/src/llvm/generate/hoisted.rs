@@ -22,10 +22,14 @@ impl<'c, 'p> Unit<'c, 'p> {
     /// With 32-bit words, a kernel's narrow arithmetic pays even in a short loop.
     pub(super) fn find_short(&self, id: FunctionId) -> Option<Hoisted<'p>> {
         let function = self.program.function(id);
-        let gains = |statement: &Statement| match statement {
-            Statement::For(counted) => self.loop_gains(id, counted),
-            Statement::Call { function, .. } => self.has_variants[function.0 as usize],
-            _ => false,
+        let gains = |statement: &Statement| {
+            if let Statement::For(counted) = statement {
+                self.loop_gains(id, counted)
+            } else if let Statement::Call { function, .. } = statement {
+                self.has_variants[function.0 as usize]
+            } else {
+                false
+            }
         };
         let is_wanted = self.has_variants[id.0 as usize] && self.pointer_bits == 64;
         is_wanted.then(|| hoist::short(function, &gains))?

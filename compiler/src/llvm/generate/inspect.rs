@@ -23,7 +23,7 @@ impl<'c> Unit<'c, '_> {
         match ty {
             Type::Scalar(scalar) => Held::Scalar(*scalar, self.load_scalar(*scalar, address)),
             Type::String | Type::Array(..) => Held::Elements(self.elements(ty, address)),
-            _ => Held::Address(address),
+            Type::Nothing | Type::Record(_) | Type::Result(_) => Held::Address(address),
         }
     }
 
@@ -64,7 +64,7 @@ impl<'c> Unit<'c, '_> {
             Held::Elements(text) if *ty == Type::String => {
                 _ = self.runtime(cx, "put_quoted", &[cx, text.data, text.length], None)
             }
-            part => self.put(cx, ty, part, exact),
+            part @ (Held::Scalar(..) | Held::Elements(_) | Held::Address(_)) => self.put(cx, ty, part, exact),
         }
     }
 
@@ -113,11 +113,11 @@ impl<'c> Unit<'c, '_> {
             (Held::Elements(a), Held::Elements(b)) => {
                 let equal = self.variable(self.compare(IntPredicate::EQ, a.length, b.length));
                 self.when(self.get(equal), || {
-                    let same = match element_of(ty) {
-                        Type::Scalar(Scalar::U8) => self.test(IntPredicate::EQ, self.order(cx, a, b), 0),
-                        element => {
-                            returned(self.help(Helper::EqualElements, element, &[cx, a.data, b.data, a.length], flag))
-                        }
+                    let element = element_of(ty);
+                    let same = if *element == Type::Scalar(Scalar::U8) {
+                        self.test(IntPredicate::EQ, self.order(cx, a, b), 0)
+                    } else {
+                        returned(self.help(Helper::EqualElements, element, &[cx, a.data, b.data, a.length], flag))
                     };
                     self.set(equal, same);
                 });

@@ -89,7 +89,12 @@ impl<'c> Unit<'c, '_> {
             Type::Array(_, Some(length)) => {
                 Buffer { data: address, length: self.size(*length), owner: self.transient() }
             }
-            _ => self.load_buffer(address),
+            Type::Nothing
+            | Type::Scalar(_)
+            | Type::String
+            | Type::Array(_, None)
+            | Type::Record(_)
+            | Type::Result(_) => self.load_buffer(address),
         }
     }
 

@@ -146,7 +146,9 @@ impl<'c> Unit<'c, '_> {
             _ if ty.is_buffer() => self.count_buffer(counting, cx, ty, self.load_buffer(address)),
             // A failure's payload is zeros, which own nothing.
             Type::Result(payload) => self.count(counting, cx, payload, self.field(self.layout(ty), address, 1)),
-            _ => _ = self.help(Helper::CountParts(counting), ty, &[cx, address], None),
+            Type::Nothing | Type::Scalar(_) | Type::String | Type::Array(..) | Type::Record(_) => {
+                _ = self.help(Helper::CountParts(counting), ty, &[cx, address], None)
+            }
         }
     }
 

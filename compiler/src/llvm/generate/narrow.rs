@@ -36,7 +36,14 @@ pub(super) fn counters(function: &Function, pointer_bits: u32) -> HashMap<LocalI
                 counters.extend(narrow.filter(|_| is_wide).map(|ty| (local, ty)));
                 ends
             }
-            _ => return,
+            editing_statement!() | jump_statement!() | Statement::Line(_) | Statement::Set { .. } => return,
+            Statement::Require { .. } | Statement::Load { .. } | Statement::Own(_) | Statement::Release(_) => return,
+            Statement::Borrow { .. } | Statement::Constant { .. } | Statement::Copy { .. } => return,
+            Statement::Unshare { .. } | Statement::Allocate { .. } | Statement::Elementwise(_) => return,
+            Statement::Compare { .. } | Statement::CodePoints { .. } | Statement::Show { .. } => return,
+            Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } => return,
+            Statement::ErrorCode { .. } | Statement::Call { .. } | Statement::Scope(_) | Statement::If { .. } => return,
+            Statement::Loop { .. } | Statement::Attempt { .. } | Statement::Detach { .. } => return,
         };
         known.insert(local, interval);
     });

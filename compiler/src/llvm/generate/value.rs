@@ -89,7 +89,7 @@ impl<'c, 'p> Frame<'_, 'c, 'p> {
                 let data = self.buffer(from).data;
                 self.point(view, data);
             }
-            _ => {
+            Type::Nothing | Type::Scalar(_) | Type::String | Type::Record(_) | Type::Result(_) => {
                 let address = self.address(&from.place);
                 self.point(view, address);
             }

@@ -84,30 +84,31 @@ impl<'c, 'p> Unit<'c, 'p> {
     fn find_nests(&mut self, id: FunctionId, block: &'p [Statement], everywhere: &BTreeMap<LocalId, u32>) -> bool {
         block.iter().all(|statement| {
             let whole = std::slice::from_ref(statement);
-            match statement {
-                Statement::For(_) if !self.gains(id, whole) => {}
-                Statement::For(counted)
-                    if is_closed(whole) && (self.loop_gains(id, counted) || size(whole) <= LARGE) =>
-                {
-                    self.add_nest((id, counted.label), statement, self.processors.len(), everywhere);
+            if let Statement::For(counted) = statement {
+                if !self.gains(id, whole) {
+                    return true;
                 }
-                Statement::For(counted) if self.loop_gains(id, counted) => return false,
-                _ => return statement.blocks().into_iter().all(|inner| self.find_nests(id, inner, everywhere)),
+                if is_closed(whole) && (self.loop_gains(id, counted) || size(whole) <= LARGE) {
+                    self.add_nest((id, counted.label), statement, self.processors.len(), everywhere);
+                    return true;
+                }
+                if self.loop_gains(id, counted) {
+                    return false;
+                }
             }
-            true
+            statement.blocks().into_iter().all(|inner| self.find_nests(id, inner, everywhere))
         })
     }
 
     /// Makes a nest of each outermost loop that is none yet.
     fn nest_loops(&mut self, id: FunctionId, block: &'p [Statement], everywhere: &BTreeMap<LocalId, u32>) {
         for statement in block {
-            match statement {
-                Statement::Loop { label, .. } | Statement::For(For { label, .. }) => {
-                    if !self.nests.contains_key(&(id, *label)) && is_closed(std::slice::from_ref(statement)) {
-                        self.add_nest((id, *label), statement, 1, everywhere);
-                    }
+            if let Statement::Loop { label, .. } | Statement::For(For { label, .. }) = statement {
+                if !self.nests.contains_key(&(id, *label)) && is_closed(std::slice::from_ref(statement)) {
+                    self.add_nest((id, *label), statement, 1, everywhere);
                 }
-                _ => statement.hot_blocks().for_each(|inner| self.nest_loops(id, inner, everywhere)),
+            } else {
+                statement.hot_blocks().for_each(|inner| self.nest_loops(id, inner, everywhere))
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::model::Comparison;
 use crate::source::Span;
 use crate::syntax::ast::{Argument, Expr, ExprKind, Numeral, Path, Prefix};
 use crate::syntax::literal;
-use crate::syntax::token::{Kind, Operator, Role};
+use crate::syntax::token::{Kind, Operator, Role, sign, statement_word};
 
 impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Expr {
@@ -70,24 +70,36 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self) -> Expr {
-        let prefix = match self.kind(0) {
-            Kind::Binary(Operator::Subtract) => Prefix::Negate,
-            Kind::Bang => Prefix::Not,
-            Kind::Tilde => Prefix::Complement,
-            Kind::Name if self.word(0) == "not" && self.kind(1) == Kind::Name && self.word(1) != "step" => {
-                let word = self.peek().span.to(self.tokens[self.index(1)].span.at_start());
-                self.habit(word, "!", "chuchu writes `!`, not `not`");
-                Prefix::Not
-            }
-            _ => return self.postfix(),
+        let prefix = if self.kind(0) == Kind::Binary(Operator::Subtract) {
+            Prefix::Negate
+        } else if self.kind(0) == Kind::Bang {
+            Prefix::Not
+        } else if self.kind(0) == Kind::Tilde {
+            Prefix::Complement
+        } else if self.kind(0) == Kind::Name
+            && self.word(0) == "not"
+            && self.kind(1) == Kind::Name
+            && self.word(1) != "step"
+        {
+            let word = self.peek().span.to(self.tokens[self.index(1)].span.at_start());
+            self.habit(word, "!", "chuchu writes `!`, not `not`");
+            Prefix::Not
+        } else {
+            return self.postfix();
         };
         let sign = self.bump_as(Role::Prefix);
         let is_signed_literal = prefix == Prefix::Negate && matches!(self.kind(0), Kind::Number | Kind::Character);
         let operand = self.nested(self.newlines, self.records, Self::unary);
-        let kind = match operand.kind {
-            ExprKind::Integer(value) if is_signed_literal => ExprKind::Integer(-value),
-            ExprKind::Float(double, single) if is_signed_literal => ExprKind::Float(-double, -single),
-            _ => ExprKind::Unary(prefix, sign, Box::new(operand)),
+        let kind = if let ExprKind::Integer(value) = operand.kind
+            && is_signed_literal
+        {
+            ExprKind::Integer(-value)
+        } else if let ExprKind::Float(double, single) = operand.kind
+            && is_signed_literal
+        {
+            ExprKind::Float(-double, -single)
+        } else {
+            ExprKind::Unary(prefix, sign, Box::new(operand))
         };
         self.node(kind, sign)
     }
@@ -96,19 +108,19 @@ impl Parser<'_> {
         let mut base = self.primary();
         loop {
             let start = base.span;
-            let kind = match self.kind(0) {
-                Kind::Dot => {
-                    self.bump();
-                    let field = self.name("the name of a field");
-                    if self.kind(0) == Kind::OpenParen {
-                        let name = self.slice(field);
-                        let error = Diagnostic::error(field, "there are no methods");
-                        self.fail(error.help(format!("pass the value as an argument: `{name}(value)`")));
-                    }
-                    ExprKind::Field(Box::new(base), field)
+            let kind = if self.kind(0) == Kind::Dot {
+                self.bump();
+                let field = self.name("the name of a field");
+                if self.kind(0) == Kind::OpenParen {
+                    let name = self.slice(field);
+                    let error = Diagnostic::error(field, "there are no methods");
+                    self.fail(error.help(format!("pass the value as an argument: `{name}(value)`")));
                 }
-                Kind::OpenBracket => self.bracketed(Role::Postfix, |parser| parser.index_or_slice(Box::new(base))),
-                _ => return base,
+                ExprKind::Field(Box::new(base), field)
+            } else if self.kind(0) == Kind::OpenBracket {
+                self.bracketed(Role::Postfix, |parser| parser.index_or_slice(Box::new(base)))
+            } else {
+                return base;
             };
             base = self.node(kind, start);
         }
@@ -142,7 +154,19 @@ impl Parser<'_> {
             Kind::OpenBracket => self.bracketed(Role::Plain, Self::array),
             Kind::If => self.if_expression(),
             Kind::Err => self.err(),
-            _ => {
+            statement_word!()
+            | sign!()
+            | Kind::Newline
+            | Kind::Invalid
+            | Kind::End
+            | Kind::As
+            | Kind::Be
+            | Kind::Else
+            | Kind::Module
+            | Kind::CloseParen
+            | Kind::CloseBracket
+            | Kind::OpenBrace
+            | Kind::CloseBrace => {
                 self.expected("a value");
                 return Expr::new(ExprKind::Error(None), self.previous.at_end());
             }

@@ -81,14 +81,16 @@ impl Parser<'_> {
             matches!(kind, Name | Number | Character | String | True | False | If | Err | Bang | Tilde)
                 || matches!(kind, OpenParen | OpenBracket | Kind::Binary(Operator::Subtract))
         };
-        match self.kind(0) {
-            Kind::As => drop(self.bump()),
-            Kind::Equals | Kind::Be => self.respell("as", "before a value"),
-            Kind::Name if self.word(0) == "to" && starts_value(self.kind(1)) => self.respell("as", "before a value"),
-            kind if starts_value(kind) => {
-                self.habit_at(self.peek().span, self.previous.at_end(), " as", "`as` is missing before this value");
-            }
-            _ => self.expected("`as`"),
+        if self.kind(0) == Kind::As {
+            self.bump();
+        } else if matches!(self.kind(0), Kind::Equals | Kind::Be)
+            || self.kind(0) == Kind::Name && self.word(0) == "to" && starts_value(self.kind(1))
+        {
+            self.respell("as", "before a value")
+        } else if starts_value(self.kind(0)) {
+            self.habit_at(self.peek().span, self.previous.at_end(), " as", "`as` is missing before this value");
+        } else {
+            self.expected("`as`")
         }
         self.eat(Kind::Newline);
     }
@@ -125,11 +127,13 @@ impl Parser<'_> {
 
     /// `set x to 1`, given the word `set`, or `x = 1` or `x += 1`. The place has been parsed.
     pub(super) fn bare_store(&mut self, set: Option<Span>, place: Expr) -> StatementKind {
-        let new_name = match place.kind {
-            ExprKind::Name(name) if !matches!(self.kind(0), Kind::Update(_)) && !self.was_introduced(name) => {
-                Some(name)
-            }
-            _ => None,
+        let new_name = if let ExprKind::Name(name) = place.kind
+            && !matches!(self.kind(0), Kind::Update(_))
+            && !self.was_introduced(name)
+        {
+            Some(name)
+        } else {
+            None
         };
         let (keyword, purpose) = match new_name {
             Some(_) => ("assign", "introduced"),

@@ -107,17 +107,16 @@ impl Parser<'_> {
         } else {
             self.expected("`(`");
         }
-        let has_return_type = match self.kind(0) {
-            Kind::Be => self.eat(Kind::Be),
-            Kind::Arrow | Kind::Colon | Kind::As if self.kind(1) != Kind::Newline => {
-                self.respell("be", "before a return type");
-                true
-            }
-            Kind::Name => {
-                self.habit(self.previous.at_end(), " be", "`be` is missing before the return type");
-                true
-            }
-            _ => false,
+        let has_return_type = if self.kind(0) == Kind::Be {
+            self.eat(Kind::Be)
+        } else if matches!(self.kind(0), Kind::Arrow | Kind::Colon | Kind::As) && self.kind(1) != Kind::Newline {
+            self.respell("be", "before a return type");
+            true
+        } else if self.kind(0) == Kind::Name {
+            self.habit(self.previous.at_end(), " be", "`be` is missing before the return type");
+            true
+        } else {
+            false
         };
         let returns = has_return_type.then(|| self.ty());
         let damaged =

@@ -122,10 +122,10 @@ impl<'a> Parser<'a> {
             self.line_start = index;
         }
         self.at = (index + 1).min(self.tokens.len() - 1);
-        match token.kind {
-            Kind::Newline => self.line_start = self.at,
-            Kind::End => {}
-            _ => self.previous = token.span,
+        if token.kind == Kind::Newline {
+            self.line_start = self.at;
+        } else if token.kind != Kind::End {
+            self.previous = token.span;
         }
         token.span
     }

@@ -51,13 +51,14 @@ impl Parser<'_> {
 
     pub(super) fn expectation(&self, what: &str) -> Diagnostic {
         let token = self.peek();
-        let (span, found) = match token.kind {
-            Kind::End => (self.previous.at_end(), "the end of the file".into()),
-            _ if token.kind == Kind::Newline || self.at_next_statement() => {
-                (self.previous.at_end(), "the end of the line".into())
-            }
-            Kind::String => (token.span, "a string".into()),
-            _ => (token.span, format!("`{}`", self.slice(token.span))),
+        let (span, found) = if token.kind == Kind::End {
+            (self.previous.at_end(), "the end of the file".into())
+        } else if token.kind == Kind::Newline || self.at_next_statement() {
+            (self.previous.at_end(), "the end of the line".into())
+        } else if token.kind == Kind::String {
+            (token.span, "a string".into())
+        } else {
+            (token.span, format!("`{}`", self.slice(token.span)))
         };
         let error =
             Diagnostic::error(span, format!("expected {what}, found {found}")).label(format!("expected {what}"));
@@ -79,10 +80,12 @@ impl Parser<'_> {
         if self.eat(closing) || self.lost {
             return;
         }
-        let sign = match closing {
-            Kind::CloseParen => ")",
-            Kind::CloseBracket => "]",
-            _ => "}",
+        let sign = if closing == Kind::CloseParen {
+            ")"
+        } else if closing == Kind::CloseBracket {
+            "]"
+        } else {
+            "}"
         };
         let on_later_line = self.tokens[self.index(0) - 1].kind == Kind::Newline;
         if on_later_line || matches!(self.kind(0), Kind::End | Kind::OpenBrace | Kind::Semicolon) {
@@ -149,26 +152,28 @@ impl Parser<'_> {
         let (from, indent) = (self.after_previous(start), self.indent(start.line));
         let (mut brackets, mut braces) = (0_usize, 0_usize);
         for (at, token) in self.tokens.iter().enumerate().skip(start.token) {
-            match token.kind {
-                Kind::OpenParen | Kind::OpenBracket => brackets += 1,
-                Kind::CloseParen | Kind::CloseBracket => brackets = brackets.saturating_sub(1),
-                Kind::OpenBrace => braces += 1,
-                Kind::CloseBrace if braces == 0 && at >= from && at > start.token => return at,
-                Kind::CloseBrace => braces = braces.saturating_sub(1),
-                Kind::Newline if at >= from => {
-                    let (before, next, next_indent) =
-                        (self.tokens[at - 1].kind, self.tokens[at + 1].kind, self.indent(at + 1));
-                    let is_open = brackets > 0 || matches!(before, Kind::Binary(_) | Kind::As);
-                    let continues = match (braces, is_open) {
-                        (0, false) => next == Kind::Else,
-                        (0, true) if next.only_starts_statements() => false,
-                        _ => next_indent > indent || (next_indent == indent && next.closes()),
-                    };
-                    if !continues {
-                        return at;
-                    }
+            if matches!(token.kind, Kind::OpenParen | Kind::OpenBracket) {
+                brackets += 1;
+            } else if matches!(token.kind, Kind::CloseParen | Kind::CloseBracket) {
+                brackets = brackets.saturating_sub(1);
+            } else if token.kind == Kind::OpenBrace {
+                braces += 1;
+            } else if token.kind == Kind::CloseBrace && braces == 0 && at >= from && at > start.token {
+                return at;
+            } else if token.kind == Kind::CloseBrace {
+                braces = braces.saturating_sub(1);
+            } else if token.kind == Kind::Newline && at >= from {
+                let (before, next, next_indent) =
+                    (self.tokens[at - 1].kind, self.tokens[at + 1].kind, self.indent(at + 1));
+                let is_open = brackets > 0 || matches!(before, Kind::Binary(_) | Kind::As);
+                let continues = match (braces, is_open) {
+                    (0, false) => next == Kind::Else,
+                    (0, true) if next.only_starts_statements() => false,
+                    _ => next_indent > indent || (next_indent == indent && next.closes()),
+                };
+                if !continues {
+                    return at;
                 }
-                _ => {}
             }
         }
         self.tokens.len() - 1

@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast::{Block, Expr, ExprKind, Sequence, Statement, StatementKind};
-use crate::syntax::token::{Kind, Role};
+use crate::syntax::token::{Kind, Role, sign};
 
 impl Parser<'_> {
     /// The block that ends the header at `start`.
@@ -102,7 +102,11 @@ impl Parser<'_> {
                 self.fail(Diagnostic::error(start.span, "this `else` has no `if`"));
                 StatementKind::Error(None)
             }
-            _ => self.word_statement(start),
+            sign!() | Kind::Name | Kind::Number | Kind::Character | Kind::String => self.word_statement(start),
+            Kind::Newline | Kind::Invalid | Kind::End | Kind::As | Kind::Be | Kind::Err => self.word_statement(start),
+            Kind::Export | Kind::False | Kind::Function | Kind::Module | Kind::Record => self.word_statement(start),
+            Kind::True | Kind::Use | Kind::OpenParen | Kind::CloseParen => self.word_statement(start),
+            Kind::OpenBracket | Kind::CloseBracket | Kind::OpenBrace | Kind::CloseBrace => self.word_statement(start),
         }
     }
 
@@ -244,7 +248,7 @@ impl Parser<'_> {
             Sequence::Range { to: last, .. } | Sequence::Array(last) if self.lost => {
                 Sequence::Array(Expr::new(ExprKind::Error(Some(Box::new(last))), name))
             }
-            whole => whole,
+            whole @ (Sequence::Range { .. } | Sequence::Array(_)) => whole,
         };
         StatementKind::For(name, Box::new(sequence), self.block(start))
     }

@@ -6,7 +6,7 @@ use inkwell::debug_info::{AsDIScope, DIFlags, DIFlagsConstants, DIType};
 use super::Debug;
 use crate::llvm::generate::Unit;
 use crate::llvm::generate::layout::element_of;
-use crate::model::{Scalar, Type};
+use crate::model::{Scalar, Type, integer_scalar};
 
 const DW_ATE_BOOLEAN: u32 = 0x02;
 const DW_ATE_FLOAT: u32 = 0x04;
@@ -75,8 +75,8 @@ impl<'c> Debug<'c> {
 fn encoding(scalar: Scalar) -> u32 {
     match scalar {
         Scalar::Bool => DW_ATE_BOOLEAN,
-        _ if scalar.is_float() => DW_ATE_FLOAT,
-        _ if scalar.is_signed() => DW_ATE_SIGNED,
-        _ => DW_ATE_UNSIGNED,
+        Scalar::F32 | Scalar::F64 => DW_ATE_FLOAT,
+        integer_scalar!() if scalar.is_signed() => DW_ATE_SIGNED,
+        integer_scalar!() => DW_ATE_UNSIGNED,
     }
 }
