@@ -7,7 +7,8 @@ use chuchu_runtime::{FailureKind, constant as runtime};
 use super::checker::Checker;
 use super::tree::{Access, Argument, Builtin, Expr, ExprKind};
 use crate::limits;
-use crate::model::{Comparison, Number, Op, Scalar, Type, Value, integer_scalar};
+use crate::model::builtins::{self, Elements};
+use crate::model::{Number, Op, Scalar, Type, Value, integer_scalar};
 use crate::source::Span;
 
 pub(super) struct Evaluator<'c, 'a> {
@@ -37,7 +38,7 @@ impl Evaluator<'_, '_> {
             ExprKind::Constant(value) => return Ok(value.clone()),
             ExprKind::And(a, b) | ExprKind::Or(a, b) => {
                 let first = self.value(a)?;
-                return if number(&first).is_true() == matches!(expr.kind, ExprKind::And(..)) {
+                return if first.number().is_true() == matches!(expr.kind, ExprKind::And(..)) {
                     self.value(b)
                 } else {
                     Ok(first)
@@ -45,7 +46,7 @@ impl Evaluator<'_, '_> {
             }
             ExprKind::If(arms, last) => {
                 for (condition, value) in arms {
-                    if number(&self.value(condition)?).is_true() {
+                    if self.value(condition)?.number().is_true() {
                         return self.value(value);
                     }
                 }
@@ -68,14 +69,14 @@ impl Evaluator<'_, '_> {
     /// The value of `expr`, given those of its parts.
     fn combine(&mut self, expr: &Expr, mut parts: Vec<Value>) -> Result<Value, Stop> {
         let out_of_bounds = FailureKind::IndexOutOfBounds;
-        let index = |value: &Value| usize::try_from(number(value).as_integer()).map_err(|_| out_of_bounds);
+        let index = |value: &Value| usize::try_from(value.number().as_integer()).map_err(|_| out_of_bounds);
         let value = match &expr.kind {
-            &ExprKind::Access(_, Access::Field(field)) => return Ok(items(&parts[0])[field].clone()),
+            &ExprKind::Access(_, Access::Field(field)) => return Ok(parts[0].parts()[field].clone()),
             ExprKind::Access(_, Access::Index(_)) => {
-                return Ok(items(&parts[0]).get(index(&parts[1])?).ok_or(out_of_bounds)?.clone());
+                return Ok(parts[0].element(parts[1].number().as_integer()).ok_or(out_of_bounds)?.clone());
             }
             ExprKind::Access(_, Access::Slice(from, to)) => {
-                let all = items(&parts[0]);
+                let all = parts[0].parts();
                 let start = if from.is_some() { index(&parts[1])? } else { 0 };
                 let end = if to.is_some() { index(&parts[parts.len() - 1])? } else { all.len() };
                 array(all.get(start..end).ok_or(out_of_bounds)?.to_vec())
@@ -83,9 +84,10 @@ impl Evaluator<'_, '_> {
             ExprKind::Op(op, _) => elementwise(&parts, |operands| op.evaluate(operands))?,
             ExprKind::Compare(comparison, ..) => {
                 self.charge(&parts[0], 1)?;
-                Value::Number(Number::bool(match (&parts[0], &parts[1]) {
-                    (Value::String(a), Value::String(b)) => comparison.accepts(Some(a.cmp(b))),
-                    (a, b) => equal(a, b) == (*comparison == Comparison::Equal),
+                Value::Number(Number::bool(if let Value::String(first) = &parts[0] {
+                    builtins::compare_strings(*comparison, first, parts[1].text())
+                } else {
+                    builtins::compare_parts(*comparison, parts[0].parts(), parts[1].parts())
                 }))
             }
             ExprKind::Reshape(_) => {
@@ -97,7 +99,7 @@ impl Evaluator<'_, '_> {
             }
             ExprKind::Array(_) => array(parts),
             ExprKind::Repeat(..) => {
-                let count = u64::try_from(number(&parts[1]).as_integer()).map_err(|_| FailureKind::InvalidLength)?;
+                let count = u64::try_from(parts[1].number().as_integer()).map_err(|_| FailureKind::InvalidLength)?;
                 if matches!(expr.ty, Type::Array(_, Some(length)) if length != count) {
                     return Err(FailureKind::LengthMismatch.into());
                 }
@@ -130,51 +132,39 @@ impl Evaluator<'_, '_> {
         if !matches!((builtin, first), (Builtin::Length, Value::Array(_))) {
             self.charge(first, 1)?;
         }
-        let zero = Number::from_bits(ty.element().and_then(Type::scalar).unwrap_or(Scalar::I64), 0);
-        let fold = |op: Op, start, rest: &mut dyn Iterator<Item = &Value>| {
-            rest.map(number).try_fold(start, |total, next| op.evaluate(&[total, next]))
-        };
-        Ok(match (builtin, first) {
-            (Builtin::Clamp, _) => elementwise(&parts, |x| Op::Min.evaluate(&[Op::Max.evaluate(&x[..2])?, x[2]]))?,
-            (Builtin::Sum, _) => Value::Number(fold(Op::Add, zero, &mut items(first).iter())?),
-            (Builtin::LaneSum, _) => {
-                const LANES: usize = 16;
-                let lanes = (0..LANES).map(|lane| {
-                    fold(Op::Add, zero, &mut items(first).iter().skip(lane).step_by(LANES)).map(Value::Number)
-                });
-                Value::Number(fold(Op::Add, zero, &mut lanes.collect::<Result<Vec<_>, _>>()?.iter())?)
-            }
-            (Builtin::Least | Builtin::Greatest, _) => {
-                let (start, rest) = items(first).split_first().ok_or(FailureKind::EmptyArray)?;
-                Value::Number(fold(
-                    if builtin == Builtin::Least { Op::Min } else { Op::Max },
-                    number(start),
-                    &mut rest.iter(),
-                )?)
-            }
-            (Builtin::Length, Value::String(text)) => Value::Number(Number::int(text.chars().count() as i64)),
-            (Builtin::Length, _) => Value::Number(Number::int(items(first).len() as i64)),
-            (Builtin::Append, _) => array([items(first), &parts[1..]].concat()),
-            (Builtin::Concat, Value::String(_)) => string(parts.iter().map(text).collect()),
-            (Builtin::Concat, _) => array([items(first), items(&parts[1])].concat()),
-            (Builtin::ToString, Value::String(_)) => first.clone(),
-            (Builtin::ToString, _) => {
+        let element = ty.element().and_then(Type::scalar).unwrap_or(Scalar::I64);
+        let numbers = || first.parts().iter().map(Value::number);
+        let is_string = matches!(first, Value::String(_));
+        Ok(match builtin {
+            Builtin::Clamp => elementwise(&parts, |x| Op::Min.evaluate(&[Op::Max.evaluate(&x[..2])?, x[2]]))?,
+            Builtin::Sum => Value::Number(builtins::sum(element, numbers())?),
+            Builtin::LaneSum => Value::Number(builtins::lane_sum(element, numbers())?),
+            Builtin::Least => Value::Number(builtins::extreme(Op::Min, numbers())?),
+            Builtin::Greatest => Value::Number(builtins::extreme(Op::Max, numbers())?),
+            Builtin::Length if is_string => Value::Number(builtins::code_points(first.text())),
+            Builtin::Length => Value::Number(Number::int(first.parts().len() as i64)),
+            Builtin::Append => array([first.parts(), &parts[1..]].concat()),
+            Builtin::Concat if is_string => string(parts.iter().map(Value::text).collect()),
+            Builtin::Concat => array([first.parts(), parts[1].parts()].concat()),
+            Builtin::ToString if is_string => first.clone(),
+            Builtin::ToString => {
                 let mut shown = String::new();
                 self.show(first, ty, &mut shown)?;
                 string(shown)
             }
-            (Builtin::Ok, _) => Value::Result(Ok(Arc::new(first.clone()))),
-            (Builtin::Err, _) => {
-                let code = i32::try_from(number(first).as_integer()).ok().filter(|&code| code > 0);
+            Builtin::Ok => Value::Result(Ok(Arc::new(first.clone()))),
+            Builtin::Err => {
+                let code = i32::try_from(first.number().as_integer()).ok().filter(|&code| code > 0);
                 Value::Result(Err(code.ok_or(FailureKind::InvalidErrorCode)? as u32))
             }
-            (Builtin::ErrorCode, Value::Result(result)) => {
-                Value::Number(Number::int(result.as_ref().err().map_or(0, |&code| code.into())))
+            Builtin::ErrorCode => Value::Number(builtins::error_code(first)),
+            Builtin::Unwrap => {
+                let Value::Result(Ok(payload)) = first else { return Err(FailureKind::UnwrapError.into()) };
+                Value::clone(payload)
             }
-            (Builtin::Unwrap, Value::Result(result)) => {
-                Value::clone(result.as_ref().map_err(|_| FailureKind::UnwrapError)?)
+            Builtin::Swap | Builtin::Sort | Builtin::Show | Builtin::Assert | Builtin::AssertEqual | Builtin::Fail => {
+                unreachable!("{builtin:?} is not pure")
             }
-            _ => unreachable!("the other builtins are not pure"),
         })
     }
 
@@ -258,18 +248,21 @@ fn elementwise(
     operands: &[Value],
     apply: impl Fn(&[Number]) -> Result<Number, FailureKind>,
 ) -> Result<Value, FailureKind> {
-    let at = |index: usize| {
-        let element =
-            |operand: &Value| number(if let Value::Array(elements) = operand { &elements[index] } else { operand });
-        apply(&operands.iter().map(element).collect::<Vec<_>>()).map(Value::Number)
-    };
+    let elements: Vec<_> = operands
+        .iter()
+        .map(
+            |operand| {
+                if let Value::Array(all) = operand { Elements::Each(all) } else { Elements::Same(operand.number()) }
+            },
+        )
+        .collect();
     let mut lengths = operands
         .iter()
         .filter_map(|operand| if let Value::Array(elements) = operand { Some(elements.len()) } else { None });
     match lengths.next() {
-        None => at(0),
+        None => apply(&operands.iter().map(Value::number).collect::<Vec<_>>()).map(Value::Number),
         Some(length) if lengths.all(|other| other == length) => {
-            (0..length).map(at).collect::<Result<_, _>>().map(array)
+            builtins::elementwise(&elements, length, apply).map(array)
         }
         Some(_) => Err(FailureKind::LengthMismatch),
     }
@@ -278,19 +271,9 @@ fn elementwise(
 fn prelude_call(name: &str, argument: &Value) -> Value {
     let result = |parsed: Result<Number, u32>| Value::Result(parsed.map(|number| Arc::new(Value::Number(number))));
     match name {
-        "parse_int" => result(runtime::parse_int(text(argument)).map(Number::int)),
-        "parse_float" => result(runtime::parse_float(text(argument)).map(|value| Number::float(Scalar::F64, value))),
-        _ => string(runtime::status_message(number(argument).as_integer() as i64).into()),
-    }
-}
-
-fn equal(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) => Comparison::Equal.accepts(a.compare(*b)),
-        (Value::Array(a), Value::Array(b)) | (Value::Record(a), Value::Record(b)) => {
-            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| equal(a, b))
-        }
-        _ => a == b,
+        "parse_int" => result(runtime::parse_int(argument.text()).map(Number::int)),
+        "parse_float" => result(runtime::parse_float(argument.text()).map(|value| Number::float(Scalar::F64, value))),
+        _ => string(runtime::status_message(argument.number().as_integer() as i64).into()),
     }
 }
 
@@ -307,18 +290,6 @@ fn has_lengths(value: &Value, ty: &Type) -> bool {
 
 fn passed(argument: &Argument) -> &Expr {
     if let Argument::Value(expr) = argument { expr } else { unreachable!("a constant sees no places") }
-}
-
-fn number(value: &Value) -> Number {
-    if let Value::Number(number) = value { *number } else { unreachable!("its type is a scalar") }
-}
-
-fn text(value: &Value) -> &str {
-    if let Value::String(text) = value { text } else { unreachable!("its type is a string") }
-}
-
-fn items(value: &Value) -> &[Value] {
-    if let Value::Array(items) | Value::Record(items) = value { items } else { unreachable!("its type has parts") }
 }
 
 fn array(elements: Vec<Value>) -> Value {

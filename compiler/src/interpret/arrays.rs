@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use chuchu_runtime::FailureKind;
 
-use super::memory::{Memory, number, shared_children};
+use super::memory::{Memory, shared_children};
 use super::{Fallible, Machine};
 use crate::ir::{Element, Elementwise, LocalId, Operand, Part, Place, Range, Sink};
-use crate::model::{Number, Op, Value};
-
-/// The accumulators of `lane_sum`.
-const LANES: usize = 16;
+use crate::model::builtins::{self, Elements};
+use crate::model::{Op, Value};
 
 fn with_capacity(length: usize) -> Fallible<Vec<Value>> {
     let mut elements = Vec::new();
@@ -25,25 +23,10 @@ pub(super) fn filled(element: Value, length: usize) -> Fallible<Value> {
     Ok(Value::Array(Arc::new(elements)))
 }
 
-/// The elements of an operand of an array operator.
-enum Lane<'a> {
-    Same(Number),
-    Each(&'a [Value]),
-}
-
-impl<'a> Lane<'a> {
-    fn new(memory: &'a Memory, element: Element) -> Self {
-        match element {
-            Element::Scalar(operand) => Self::Same(memory.number(operand)),
-            Element::Array(local) | Element::Computed(local) => Self::Each(memory.read_local(local).children()),
-        }
-    }
-
-    fn at(&self, index: usize) -> Number {
-        match self {
-            Self::Same(number) => *number,
-            Self::Each(elements) => number(&elements[index]),
-        }
+fn elements(memory: &Memory, element: Element) -> Elements<'_> {
+    match element {
+        Element::Scalar(operand) => Elements::Same(memory.number(operand)),
+        Element::Array(local) | Element::Computed(local) => Elements::Each(memory.read_local(local).children()),
     }
 }
 
@@ -108,7 +91,7 @@ impl Machine<'_> {
                 let (a, b) = (a.as_float(), b.as_float());
                 a.is_nan().cmp(&b.is_nan()).then(a.total_cmp(&b))
             }
-            _ => number(a).as_integer().cmp(&number(b).as_integer()),
+            _ => a.number().as_integer().cmp(&b.number().as_integer()),
         });
     }
 
@@ -116,24 +99,16 @@ impl Machine<'_> {
     pub(super) fn apply(&mut self, to: LocalId, op: Op, operands: &[Element], length: Operand) -> Fallible {
         let length = self.memory.size(length);
         self.spend(length)?;
-        let lanes: Vec<_> = operands.iter().map(|&operand| Lane::new(&self.memory, operand)).collect();
-        let mut results = with_capacity(length)?;
-        let mut numbers = Vec::new();
-        for index in 0..length {
-            numbers.clear();
-            numbers.extend(lanes.iter().map(|lane| lane.at(index)));
-            results.push(Value::Number(op.evaluate(&numbers)?));
-        }
+        let operands: Vec<_> = operands.iter().map(|&operand| elements(&self.memory, operand)).collect();
+        let results = builtins::elementwise(&operands, length, |numbers| op.evaluate(numbers))?;
         self.memory.set(to, Value::Array(Arc::new(results)));
         Ok(())
     }
 
     pub(super) fn drain(&mut self, expression: &Elementwise) -> Fallible {
         self.spend(self.memory.size(expression.length))?;
-        let lane = Lane::new(&self.memory, expression.result);
-        let mut numbers = (0..self.memory.size(expression.length)).map(|index| lane.at(index));
-        let zero = |to| Number::from_bits(self.function.scalar(to), 0);
-        let add = |a, b| Op::Add.evaluate(&[a, b]);
+        let result = elements(&self.memory, expression.result);
+        let numbers = (0..self.memory.size(expression.length)).map(|index| result.at(index));
         let (to, result) = match expression.sink {
             Sink::Store { ref target, .. } => {
                 let mut results = with_capacity(numbers.len())?;
@@ -141,15 +116,9 @@ impl Machine<'_> {
                 self.memory.write_elements(target).swap_with_slice(&mut results);
                 return Ok(());
             }
-            Sink::Sum { to, .. } => (to, numbers.try_fold(zero(to), add)?),
-            Sink::LaneSum { to } => {
-                let mut sums = [zero(to); LANES];
-                for (index, number) in numbers.enumerate() {
-                    sums[index % LANES] = add(sums[index % LANES], number)?;
-                }
-                (to, sums[1..].iter().copied().try_fold(sums[0], add)?)
-            }
-            Sink::Extreme { to, op } => (to, numbers.try_fold(lane.at(0), |a, b| op.evaluate(&[a, b]))?),
+            Sink::Sum { to, .. } => (to, builtins::sum(self.function.scalar(to), numbers)?),
+            Sink::LaneSum { to } => (to, builtins::lane_sum(self.function.scalar(to), numbers)?),
+            Sink::Extreme { to, op } => (to, builtins::extreme(op, numbers)?),
         };
         self.memory.set_number(to, result);
         Ok(())

@@ -206,15 +206,14 @@ impl<'a> Seen<'a> {
     pub(super) fn range(&self) -> Range<usize> {
         self.window.clone().unwrap_or_else(|| match self.value {
             Value::String(text) => 0..text.len(),
-            value @ (Value::Number(_) | Value::Array(_) | Value::Record(_) | Value::Result(_)) => {
-                0..children(value).len()
-            }
+            Value::Array(parts) | Value::Record(parts) => 0..parts.len(),
+            Value::Number(_) | Value::Result(_) => unreachable!("the value has parts"),
         })
     }
 
     /// Elements, or fields.
     pub(super) fn children(&self) -> &'a [Value] {
-        &children(self.value)[self.range()]
+        &self.value.parts()[self.range()]
     }
 
     pub(super) fn text(&self) -> &'a str {
@@ -231,21 +230,11 @@ impl<'a> Seen<'a> {
     }
 }
 
-pub(super) fn number(value: &Value) -> Number {
-    let Value::Number(number) = value else { unreachable!("the value is a scalar") };
-    *number
-}
-
-fn children(value: &Value) -> &[Value] {
-    let (Value::Array(children) | Value::Record(children)) = value else { unreachable!("the value has parts") };
-    children
-}
-
 pub(super) fn shared_children(value: &mut Value) -> &mut Arc<Vec<Value>> {
     let (Value::Array(children) | Value::Record(children)) = value else { unreachable!("the value has parts") };
     children
 }
 
 fn child(value: &Value, index: usize) -> &Value {
-    if let Value::Result(Ok(payload)) = value { payload } else { &children(value)[index] }
+    if let Value::Result(Ok(payload)) = value { payload } else { &value.parts()[index] }
 }

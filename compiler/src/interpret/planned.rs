@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Machine;
-use super::memory::{Memory, Seen, number};
+use super::memory::{Memory, Seen};
 use crate::ir::{self, For, FunctionId, Label, LocalId, Operand, Place};
 use crate::model::{Number, Value};
 use crate::source::Span;
@@ -107,7 +107,7 @@ impl Host for Memory {
     }
 
     fn read(&self, root: &Root, path: &[usize]) -> Number {
-        number(self.find(root, path).container())
+        self.find(root, path).container().number()
     }
 
     fn write(&mut self, root: &Root, path: &[usize], value: Number) {

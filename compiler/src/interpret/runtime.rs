@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chuchu_runtime::abi::{Array, Outcome};
 use chuchu_runtime::{Context, FailureKind, entry};
 
-use super::memory::{Seen, number};
+use super::memory::Seen;
 use super::{Fallible, Machine};
 use crate::check::tree::Origin;
 use crate::ir::{Argument, Function, Input, LocalId, Reason};
@@ -139,7 +139,7 @@ fn put_number(context: &mut Context<'_>, number: Number, digits: Digits) {
 
 fn put_value(context: &mut Context<'_>, seen: &Seen<'_>, ty: &Type, records: &[Record], digits: Digits) {
     match ty {
-        Type::Scalar(_) => put_number(context, number(seen.container()), digits),
+        Type::Scalar(_) => put_number(context, seen.container().number(), digits),
         // SAFETY: the address and length are a string's.
         Type::String => unsafe { entry::put_quoted(context, seen.text().as_ptr(), seen.text().len()) },
         Type::Array(element, _) => {
@@ -183,7 +183,7 @@ impl Buffer {
         let pack = |chunk: &[Value]| {
             let mut bytes = [0; 8];
             for (to, element) in bytes.chunks_mut(width(scalar)).zip(chunk) {
-                to.copy_from_slice(&number(element).bits().to_le_bytes()[..to.len()]);
+                to.copy_from_slice(&element.number().bits().to_le_bytes()[..to.len()]);
             }
             u64::from_le_bytes(bytes)
         };

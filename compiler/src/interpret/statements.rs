@@ -6,10 +6,10 @@ use std::sync::Arc;
 use chuchu_runtime::FailureKind;
 
 use super::arrays::filled;
-use super::memory::{Seen, Slot, number};
+use super::memory::Slot;
 use super::{Fallible, Machine};
 use crate::ir::{Input, LocalId, Source, Statement, Test, nesting_statement};
-use crate::model::{Comparison, Number, Op, Type, Value};
+use crate::model::{Number, Type, Value, builtins};
 
 impl Machine<'_> {
     pub(super) fn execute(&mut self, statement: &Statement) -> Fallible {
@@ -27,14 +27,14 @@ impl Machine<'_> {
             }
             Statement::Require { test, failure, .. } => {
                 let holds = match *test {
-                    Test::Compare(comparison, a, b) => compare(comparison, memory.number(a), memory.number(b)),
+                    Test::Compare(comparison, a, b) => comparison.accepts(memory.number(a).compare(memory.number(b))),
                     Test::Index { index, length, .. } => memory.number(index).bits() < memory.number(length).bits(),
                 };
                 if !holds {
                     return Err(*failure);
                 }
             }
-            Statement::Load { to, from } => memory.set_number(*to, number(memory.read(from).container())),
+            Statement::Load { to, from } => memory.set_number(*to, memory.read(from).container().number()),
             Statement::Store { to, value } => *memory.write(to) = Value::Number(memory.number(*value)),
             Statement::Length { to, of } => memory.set_number(*to, Number::int(memory.read(of).range().len() as i64)),
 
@@ -69,16 +69,15 @@ impl Machine<'_> {
 
             Statement::Compare { to, comparison, left, right } => {
                 let (left, right) = (memory.read_part(left), memory.read_part(right));
-                let order = match left.container() {
-                    Value::String(_) => left.text().cmp(right.text()) as i64,
-                    Value::Number(_) | Value::Array(_) | Value::Record(_) | Value::Result(_) => {
-                        (!equal(&left, &right)).into()
-                    }
+                let holds = if let Value::String(_) = left.container() {
+                    builtins::compare_strings(*comparison, left.text(), right.text())
+                } else {
+                    builtins::compare_parts(*comparison, left.children(), right.children())
                 };
-                memory.set_number(*to, Number::bool(compare(*comparison, Number::int(order), Number::int(0))));
+                memory.set_number(*to, Number::bool(holds));
             }
             Statement::CodePoints { to, of } => {
-                memory.set_number(*to, Number::int(memory.read_part(of).text().chars().count() as i64));
+                memory.set_number(*to, builtins::code_points(memory.read_part(of).text()));
             }
             Statement::Show { value, .. } => self.show(value)?,
             Statement::ToString { to, value, .. } => {
@@ -91,8 +90,7 @@ impl Machine<'_> {
             }
             Statement::Err { to, code } => memory.set(*to, Value::Result(Err(memory.number(*code).bits() as u32))),
             Statement::ErrorCode { to, of } => {
-                let code = if let Value::Result(Err(code)) = memory.read(of).container() { *code } else { 0 };
-                memory.set_number(*to, Number::int(code.into()));
+                memory.set_number(*to, builtins::error_code(memory.read(of).container()));
             }
             Statement::Fail { reason, .. } => return Err(self.explain(reason)),
             nesting_statement!()
@@ -153,21 +151,5 @@ impl Machine<'_> {
         };
         self.zeros.insert(ty.clone(), zero.clone());
         Ok(zero)
-    }
-}
-
-fn compare(comparison: Comparison, a: Number, b: Number) -> bool {
-    Op::Compare(comparison).evaluate(&[a, b]).is_ok_and(Number::is_true)
-}
-
-/// As `==`, under which a NaN differs from itself.
-fn equal(a: &Seen<'_>, b: &Seen<'_>) -> bool {
-    match a.container() {
-        Value::Number(a) => compare(Comparison::Equal, *a, number(b.container())),
-        Value::String(_) => a.text() == b.text(),
-        Value::Array(_) | Value::Record(_) | Value::Result(_) => {
-            let (a, b) = (a.children(), b.children());
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(&Seen::whole(a), &Seen::whole(b)))
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! What every stage means by a type, a value and an operator.
 
+pub(crate) mod builtins;
 mod evaluate;
 mod op;
 mod types;

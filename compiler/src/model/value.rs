@@ -85,3 +85,27 @@ pub enum Value {
     /// The payload, or an error code from 1 up.
     Result(Result<Arc<Value>, u32>),
 }
+
+impl Value {
+    pub(crate) fn number(&self) -> Number {
+        let Self::Number(number) = self else { unreachable!("the value is a scalar") };
+        *number
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        let Self::String(text) = self else { unreachable!("the value is a string") };
+        text
+    }
+
+    /// The elements of an array, or the fields of a record.
+    pub(crate) fn parts(&self) -> &[Self] {
+        let (Self::Array(parts) | Self::Record(parts)) = self else { unreachable!("the value has parts") };
+        parts
+    }
+
+    /// The element of an array at `index`, if that is in bounds.
+    pub(crate) fn element(&self, index: i128) -> Option<&Self> {
+        let Self::Array(elements) = self else { return None };
+        elements.get(usize::try_from(index).ok()?)
+    }
+}

@@ -193,9 +193,9 @@ impl Folding<'_> {
 
 /// The part of a constant that a path of constants leads to.
 pub(crate) fn select<'v>(value: &'v Value, path: &[Projection]) -> Option<&'v Value> {
-    path.iter().try_fold(value, |value, projection| match (value, projection) {
-        (Value::Record(fields), Projection::Field(field)) => fields.get(*field),
-        (Value::Array(elements), Projection::Index(index)) => elements.get(usize::try_from(index.integer()?).ok()?),
-        _ => None,
+    path.iter().try_fold(value, |value, projection| match projection {
+        Projection::Field(field) => value.parts().get(*field),
+        Projection::Index(index) => value.element(index.integer()?),
+        Projection::Payload => None,
     })
 }

@@ -6,11 +6,9 @@
 use std::collections::HashMap;
 
 use crate::ir::*;
+pub(crate) use crate::model::builtins::SUM_LANES;
 use crate::model::{Comparison, Number, Op, Record, Scalar, Type};
 use crate::source::Span;
-
-/// How many accumulators `lane_sum` has.
-pub(crate) const SUM_LANES: u64 = 16;
 
 pub(super) fn run(function: &mut Function, body: &mut Block, records: &[Record]) {
     for mut statement in std::mem::take(body) {
