@@ -8,6 +8,19 @@ use crate::diagnostic::Diagnostic;
 use crate::model::{Record, RecordId, Type, Value};
 use crate::source::Span;
 
+/// Rust's keywords, of every edition, that can be names in their `r#` form.
+const RAW_RUST_KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false \
+    final fn for gen if impl in let loop macro match mod move mut override priv pub ref return static struct trait \
+    true try type typeof unsafe unsized use virtual where while yield";
+
+/// Rust's keywords that have no `r#` form.
+pub const NEVER_RUST_NAMES: [&str; 5] = ["_", "crate", "self", "Self", "super"];
+
+/// Whether Rust accepts `name` only as `r#name`.
+pub fn needs_raw_form(name: &str) -> bool {
+    RAW_RUST_KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
 /// A module's exports, what it needs from its host, and its tests.
 ///
 /// A `result` appears only as a function's whole return type.

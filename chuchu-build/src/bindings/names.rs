@@ -2,15 +2,10 @@
 
 use std::collections::HashSet;
 
+use chuchu::interface::{NEVER_RUST_NAMES, needs_raw_form};
+
 /// What `include_module!` imports `chuchu_runtime::bindings` as, under whatever name the crate has.
 pub(super) const RUNTIME: &str = "__chuchu";
-
-/// Those of every edition.
-const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false final fn \
-    for gen if impl in let loop macro match mod move mut override priv pub ref return static struct trait true try \
-    type typeof unsafe unsized use virtual where while yield";
-/// These have no `r#` form.
-const NEVER_NAMES: [&str; 5] = ["_", "crate", "self", "Self", "super"];
 
 /// The names in one Rust namespace.
 #[derive(Default)]
@@ -22,7 +17,7 @@ impl Scope {
     }
 
     pub(super) fn is_free(&self, name: &str) -> bool {
-        !NEVER_NAMES.contains(&name) && !self.0.contains(name)
+        !NEVER_RUST_NAMES.contains(&name) && !self.0.contains(name)
     }
 
     /// The identifier for `name`, or for `name_`, `name_2` and so on if that cannot be had.
@@ -45,14 +40,14 @@ impl Scope {
 
 /// How Rust source writes a name.
 pub(crate) fn spelling(name: &str) -> String {
-    let prefix = if KEYWORDS.split(' ').any(|keyword| keyword == name) { "r#" } else { "" };
+    let prefix = if needs_raw_form(name) { "r#" } else { "" };
     format!("{prefix}{name}")
 }
 
 pub(crate) fn can_name_a_module(name: &str) -> bool {
     name.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && name.chars().all(|letter| letter.is_alphabetic() || letter.is_ascii_digit() || letter == '_')
-        && !NEVER_NAMES.contains(&name)
+        && !NEVER_RUST_NAMES.contains(&name)
 }
 
 /// Whether `path` is such as `crate::a::b` or `::other::b`, and so means the same in every module.

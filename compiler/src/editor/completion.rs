@@ -9,11 +9,7 @@ use crate::check::modules::STANDARD;
 use crate::check::symbols::{self, Definition, Owner};
 use crate::check::types::{SCALARS, scalar_named};
 use crate::source::Span;
-use crate::syntax::token::{Kind as TokenKind, RESERVED_WORDS, Role, Token};
-
-/// The words that are special only in their place.
-const CONTEXTUAL_WORDS: [&str; 10] =
-    ["break", "const", "continue", "extern", "for", "free", "in", "inout", "step", "test"];
+use crate::syntax::token::{KEYWORDS, Kind as TokenKind, Role, Token};
 
 /// A name that can stand at a place.
 #[derive(Clone, Debug)]
@@ -68,7 +64,7 @@ impl Analysis {
                         .map(|scalar| scalar.0)
                         .chain(["string", "result"])
                         .map(|name| word(name, Kind::Type));
-                    let words = RESERVED_WORDS.iter().map(|reserved| reserved.0).chain(CONTEXTUAL_WORDS);
+                    let words = KEYWORDS.iter().map(|keyword| keyword.0);
                     self.visible(offset)
                         .into_iter()
                         .chain(types)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::token::{Kind, Operator, RESERVED_WORDS, Role, Token};
+use super::token::{KEYWORDS, Kind, Operator, Role, Token};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::model::Comparison;
@@ -117,7 +117,7 @@ impl<'a> Lexer<'a> {
             let error = Diagnostic::error(span, format!("the name `{word}` is not ASCII"));
             self.out.errors.push(error.help("a name is made of `A` to `Z`, `a` to `z`, digits and `_`"));
         }
-        self.push(RESERVED_WORDS.iter().find(|entry| entry.0 == word).map_or(Kind::Name, |entry| entry.1), start);
+        self.push(KEYWORDS.iter().find(|entry| entry.0 == word).map_or(Kind::Name, |entry| entry.1), start);
     }
 
     /// Takes in any letters that follow, so that `1u8` is one bad number and not two good tokens.

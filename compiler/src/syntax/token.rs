@@ -112,7 +112,8 @@ macro_rules! sign {
 
 pub(crate) use {sign, statement_word};
 
-pub(crate) const RESERVED_WORDS: [(&str, Kind); 18] = [
+/// Each keyword and its token. Those that are a [`Kind::Name`] are not reserved: they are special only in their place.
+pub(crate) const KEYWORDS: [(&str, Kind); 28] = [
     ("as", Kind::As),
     ("assign", Kind::Assign),
     ("be", Kind::Be),
@@ -131,11 +132,21 @@ pub(crate) const RESERVED_WORDS: [(&str, Kind); 18] = [
     ("true", Kind::True),
     ("use", Kind::Use),
     ("while", Kind::While),
+    ("break", Kind::Name),
+    ("const", Kind::Name),
+    ("continue", Kind::Name),
+    ("extern", Kind::Name),
+    ("for", Kind::Name),
+    ("free", Kind::Name),
+    ("in", Kind::Name),
+    ("inout", Kind::Name),
+    ("step", Kind::Name),
+    ("test", Kind::Name),
 ];
 
 impl Kind {
     pub(crate) fn is_reserved(self) -> bool {
-        RESERVED_WORDS.iter().any(|&(_, kind)| kind == self)
+        self != Self::Name && KEYWORDS.iter().any(|&(_, kind)| kind == self)
     }
 
     /// Whether this word can stand nowhere but at the start of a statement or an item.
@@ -202,5 +213,27 @@ impl Operator {
             Self::BitOr => Op::Or,
             Self::Compare(_) | Self::And | Self::Or => return None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::KEYWORDS;
+
+    #[test]
+    fn the_editor_grammar_has_the_same_keywords() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../editors/vscode/syntaxes/chuchu.tmLanguage.json");
+        let grammar: serde_json::Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+        let marks_keywords = |rule: &&serde_json::Value| {
+            ["keyword.", "storage.", "constant.language."].iter().any(|scope| rule.to_string().contains(scope))
+        };
+        let rules = grammar["patterns"].as_array().unwrap().iter().filter(marks_keywords);
+        let patterns: Vec<_> = rules.map(|rule| rule["match"].as_str().unwrap().replace(r"\b", " ")).collect();
+        let words = patterns.iter().flat_map(|pattern| pattern.split(|letter: char| !letter.is_ascii_lowercase()));
+        // A single letter is part of an escape or a class, such as `\w` or `[a-z]`.
+        let words: BTreeSet<_> = words.filter(|word| word.len() > 1).collect();
+        assert_eq!(words, KEYWORDS.iter().map(|keyword| keyword.0).collect());
     }
 }

@@ -1,12 +1,10 @@
 //! The names that Cargo allows a new package.
 
+use chuchu::interface::{NEVER_RUST_NAMES, needs_raw_form};
 use chuchu::link::Error;
 
 use super::Template;
 
-const KEYWORDS: &str = "Self abstract as async await become box break const continue crate do dyn else enum extern \
-    false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct \
-    super trait true try type typeof unsafe unsized use virtual where while yield";
 /// Cargo keeps folders of these names where it puts a program.
 const OUTPUT_FOLDERS: [&str; 4] = ["build", "deps", "examples", "incremental"];
 /// The package would hide a crate that it uses.
@@ -17,7 +15,7 @@ pub(super) fn check(name: &str, template: Template) -> Result<(), Error> {
         "it must start with a letter or `_`".to_owned()
     } else if let Some(letter) = name.chars().find(|&letter| !unicode_ident::is_xid_continue(letter) && letter != '-') {
         format!("it holds {letter:?}, and may hold only letters, digits, `-` and `_`")
-    } else if name == "_" || KEYWORDS.split(' ').any(|keyword| keyword == name) {
+    } else if NEVER_RUST_NAMES.contains(&name) || needs_raw_form(name) {
         "it is a Rust keyword".to_owned()
     } else if template.is_package() && CRATES.contains(&&*name.replace('-', "_")) {
         "the package uses a crate of that name".to_owned()
