@@ -9,7 +9,7 @@ mod handover;
 pub(crate) mod interval;
 mod last_use;
 mod ownership;
-mod ranges;
+pub(crate) mod ranges;
 mod tail;
 mod unshare;
 mod verify;

@@ -1,6 +1,6 @@
 //! Proves checks away, by the interval that each integer is in and by the bounds of loop counters.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::interval::{Interval, outcome};
 use crate::ir::*;
@@ -12,23 +12,34 @@ const MOST_TRIALS: usize = 3;
 
 /// Says whether a comparison became a constant.
 pub(super) fn run(function: &Function, body: &mut Block) -> bool {
-    let intervals =
-        function.locals.iter().map(|local| local.ty.scalar().map_or(Interval::LENGTH, Interval::of)).collect();
-    let mut analysis = Analysis {
-        function,
-        intervals,
-        trail: Vec::new(),
-        below: Vec::new(),
-        hopes: Vec::new(),
-        is_trial: false,
-        changed: false,
-    };
+    let mut analysis = Analysis::new(function, Interval::LENGTH);
     analysis.block(body);
     analysis.changed
 }
 
+/// The `int` counters that fit in one register of a 32-bit processor, where every length does. For each, it gives a
+/// 32-bit type that holds the counter and both its bounds.
+///
+/// This is a query and no part of [`run`], because the passes do not know the target, and level 0 needs it too.
+pub(crate) fn narrow_counters(function: &Function) -> HashMap<LocalId, Scalar> {
+    let mut analysis = Analysis::new(function, Interval::new(0, i32::MAX.into()));
+    analysis.bounds = Some(HashMap::new());
+    // The analysis rewrites as it goes, so it gets a copy.
+    analysis.block(&mut function.body.clone().unwrap_or_default());
+    let narrow = |(counter, bounds): (LocalId, Interval)| {
+        let ty = [Scalar::I32, Scalar::U32].into_iter().find(|&ty| bounds.is_within(Interval::of(ty)))?;
+        (function.scalar(counter) == Scalar::I64).then_some((counter, ty))
+    };
+    analysis.bounds.into_iter().flatten().filter_map(narrow).collect()
+}
+
 struct Analysis<'a> {
     function: &'a Function,
+    /// What a length can be.
+    length: Interval,
+    /// If they are wanted, an interval for each counter that holds its loop's bounds. Unless the step is 1 or -1,
+    /// it is that of any `int`.
+    bounds: Option<HashMap<LocalId, Interval>>,
     intervals: Vec<Interval>,
     /// The intervals that have been replaced, so that a branch can be undone at the cost of what it changed.
     trail: Vec<(LocalId, Interval)>,
@@ -43,7 +54,21 @@ struct Analysis<'a> {
 
 type Changes = BTreeMap<LocalId, Interval>;
 
-impl Analysis<'_> {
+impl<'a> Analysis<'a> {
+    fn new(function: &'a Function, length: Interval) -> Self {
+        Self {
+            function,
+            length,
+            bounds: None,
+            intervals: function.locals.iter().map(|local| local.ty.scalar().map_or(length, Interval::of)).collect(),
+            trail: Vec::new(),
+            below: Vec::new(),
+            hopes: Vec::new(),
+            is_trial: false,
+            changed: false,
+        }
+    }
+
     fn get(&self, operand: Operand) -> Interval {
         match operand {
             Operand::Constant(number) => Interval::exactly(number),
@@ -102,7 +127,7 @@ impl Analysis<'_> {
     fn statement(&mut self, statement: &mut Statement, tested: Option<(Operand, Comparison, Operand, Operand)>) {
         match statement {
             Statement::Set { to, value } => self.set(*to, self.get(*value)),
-            Statement::Length { to, .. } | Statement::CodePoints { to, .. } => self.set(*to, Interval::LENGTH),
+            Statement::Length { to, .. } | Statement::CodePoints { to, .. } => self.set(*to, self.length),
             Statement::Compute { to, op, operands, check } => {
                 let ty = self.function.scalar(operands[0]);
                 let intervals: Vec<_> = operands.iter().map(|&operand| self.get(operand)).collect();
@@ -148,8 +173,16 @@ impl Analysis<'_> {
                 parts.into_iter().for_each(|(comparison, a, b)| self.assume(comparison, a, b));
             }
             Statement::Scope(body) => self.block(body),
-            // A replay can start at any point of the body, so nothing is known in it.
-            Statement::Attempt { body, .. } => self.block(body),
+            Statement::Attempt { body, replay } => {
+                // A replay can start at any point of the body. It keeps its checks, and is entered only for its loops' bounds.
+                if self.bounds.is_some() {
+                    self.branch(|this| {
+                        this.forget(assigned(body));
+                        this.block(replay);
+                    });
+                }
+                self.block(body);
+            }
             Statement::If { condition, then, otherwise } => {
                 let tested = tested.filter(|(result, ..)| result == condition);
                 let [then, otherwise] = [(then, true), (otherwise, false)].map(|(block, taken)| {
@@ -165,9 +198,14 @@ impl Analysis<'_> {
             }
             Statement::Loop { label, body } => self.iterations(*label, body, None),
             Statement::For(For { label, counter, from, to, step, body, .. }) => {
+                let is_unit_step = matches!(step.integer(), Some(1 | -1));
                 let (start, end, step) = (self.get(*from), self.get(*to), self.get(*step));
                 let outer = self.below.len();
                 let mut counts = start.join(end);
+                if let Some(bounds) = self.bounds.as_mut().filter(|_| !self.is_trial) {
+                    let these = if is_unit_step { counts } else { Interval::of(Scalar::I64) };
+                    bounds.entry(*counter).and_modify(|all| *all = all.join(these)).or_insert(these);
+                }
                 if step.least >= 0 {
                     counts = Interval::new(start.least, counts.greatest).refine(Comparison::Less, end);
                     self.below.push(((*counter).into(), *to));
@@ -210,7 +248,7 @@ impl Analysis<'_> {
         let assigned = assigned(body);
         let is_hopeful = loop_depth(body) < HOPEFUL_DEPTH;
         let hope = |&local: &LocalId| {
-            let hope = self.get(local.into()).join(Interval::LENGTH);
+            let hope = self.get(local.into()).join(self.length);
             (is_hopeful && self.function.local(local).ty == Type::INT && hope != Interval::of(Scalar::I64))
                 .then_some((local, hope))
         };
@@ -281,4 +319,30 @@ fn loop_depth(block: &[Statement]) -> usize {
         inner + usize::from(matches!(statement, Statement::Loop { .. } | Statement::For(_)))
     };
     block.iter().map(depth).max().unwrap_or(0)
+}
+
+#[cfg(all(test, feature = "standalone"))]
+mod tests {
+    use super::*;
+    use crate::passes::{OptLevel, optimize};
+
+    #[test]
+    fn a_counter_is_narrow_when_its_bounds_are_and_it_steps_by_one() {
+        for (range, wanted) in [
+            ("0..length(a)", Some(Scalar::I32)),
+            ("length(a) - 1..-1 step -1", Some(Scalar::I32)),
+            ("0..length(a) + 1", Some(Scalar::U32)),
+            ("0..length(a) step 2", None),
+            ("0..n", None),
+        ] {
+            let text = format!("export function f(a: int[], n: int) {{\n    for i in {range} {{ show i }}\n}}\n");
+            let (checked, _) = crate::check_text("test.chuchu".as_ref(), &text).unwrap();
+            for level in [OptLevel::O0, OptLevel::O2] {
+                let mut program = lower(&checked, Entry::Exports);
+                optimize(&mut program, level);
+                let found: Vec<_> = program.functions.iter().flat_map(|f| narrow_counters(f).into_values()).collect();
+                assert_eq!(found, Vec::from_iter(wanted), "{range} at {level:?}");
+            }
+        }
+    }
 }

@@ -17,7 +17,6 @@ mod inspect;
 mod layout;
 mod loops;
 mod memory;
-mod narrow;
 mod parts;
 mod processor;
 mod stack;
@@ -45,6 +44,7 @@ use super::machine::Backend;
 use super::{Artifact, Error, Generated, Import, Options};
 use crate::ir::{FunctionId, Label, LocalId, Program};
 use crate::model::{Scalar, Type};
+use crate::passes::ranges;
 use crate::source::{Sources, Span};
 use crate::vector::Plans;
 use crate::vector::hoist::Hoisted;
@@ -208,7 +208,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             narrow_counters: program
                 .functions
                 .iter()
-                .map(|function| narrow::counters(function, pointer_bits))
+                .map(|function| if pointer_bits == 32 { ranges::narrow_counters(function) } else { HashMap::new() })
                 .collect(),
             boxed: Vec::new(),
             functions: RefCell::default(),
