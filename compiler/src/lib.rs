@@ -1,27 +1,49 @@
 //! The chuchu compiler: source in, object code out.
+//!
+//! `compile_file`, `compile_source` and their `_with_options` forms build an executable. They need the feature
+//! `standalone`, which is on by default. To call chuchu from Rust, use the crate `chuchu-build` instead.
+//!
+//! The public API is what these pages show. Hidden items serve chuchu's own crates, and may change in any release.
 
 #[doc(hidden)]
 pub mod cache;
+#[doc(hidden)]
 pub mod check;
 pub mod diagnostic;
 #[cfg(feature = "standalone")]
 mod driver;
 #[cfg(feature = "editor")]
+#[doc(hidden)]
 pub mod editor;
+#[doc(hidden)]
 pub mod interface;
 #[cfg(feature = "interpret")]
+#[doc(hidden)]
 pub mod interpret;
+#[doc(hidden)]
 pub mod ir;
+#[doc(hidden)]
 pub mod limits;
 #[cfg(feature = "standalone")]
+#[doc(hidden)]
 pub mod link;
+#[doc(hidden)]
 pub mod llvm;
+#[doc(hidden)]
 pub mod model;
+#[doc(hidden)]
 pub mod passes;
 pub mod source;
 mod syntax;
 pub mod target;
+#[doc(hidden)]
+#[allow(rustdoc::private_intra_doc_links, reason = "only `--document-private-items` shows its pages")]
 pub mod vector;
 
 #[cfg(feature = "standalone")]
 pub use driver::*;
+#[cfg(feature = "standalone")]
+#[doc(inline)]
+pub use link::Flavor;
+#[doc(inline)]
+pub use {llvm::Variant, passes::OptLevel, vector::Remark};

@@ -5,7 +5,9 @@ mod json;
 mod render;
 mod spelling;
 
-pub use render::{Style, render};
+pub use render::Style;
+#[doc(hidden)]
+pub use render::render;
 pub(crate) use spelling::closest;
 
 use crate::source::Span;
@@ -40,11 +42,13 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     /// An error at a place in the source.
+    #[doc(hidden)]
     pub fn error(span: Span, message: impl Into<String>) -> Self {
         Self { span: Some(span), ..Self::general(message) }
     }
 
     /// A warning at a place in the source.
+    #[doc(hidden)]
     pub fn warning(span: Span, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(span, message) }
     }
@@ -54,6 +58,7 @@ impl Diagnostic {
     }
 
     /// An error with no place in the source.
+    #[doc(hidden)]
     pub fn general(message: impl Into<String>) -> Self {
         Self {
             severity: Severity::Error,
@@ -69,6 +74,7 @@ impl Diagnostic {
 
     /// Sets what stands beside the caret.
     #[must_use]
+    #[doc(hidden)]
     pub fn label(mut self, label: impl Into<String>) -> Self {
         self.label = label.into();
         self
@@ -76,6 +82,7 @@ impl Diagnostic {
 
     /// Points at another place.
     #[must_use]
+    #[doc(hidden)]
     pub fn related(mut self, span: Span, label: impl Into<String>) -> Self {
         self.related.push((span, label.into()));
         self
@@ -83,6 +90,7 @@ impl Diagnostic {
 
     /// Adds a line of background.
     #[must_use]
+    #[doc(hidden)]
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
@@ -90,6 +98,7 @@ impl Diagnostic {
 
     /// Says how to mend it.
     #[must_use]
+    #[doc(hidden)]
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self

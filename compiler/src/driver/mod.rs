@@ -14,7 +14,9 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 #[cfg(any(feature = "interpret", feature = "jit"))]
+#[doc(hidden)]
 pub use in_process::{Executor, run_file};
+#[doc(hidden)]
 pub use object::Object;
 pub use options::{BuildOptions, Emit, Output};
 #[doc(hidden)]
@@ -137,6 +139,7 @@ pub fn compile_source_with_options(
 ///
 /// # Errors
 /// If it has errors.
+#[doc(hidden)]
 pub fn check_file(input: impl AsRef<Path>) -> Result<Report, Report> {
     let mut input = Input::file(input.as_ref());
     on_large_stack(|| {

@@ -19,16 +19,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use error::Error;
-pub use runtime::{Flavor, Prebuilt, cache_folder};
-#[doc(hidden)]
-pub use {runtime::sha256, rust::Rust};
+pub(crate) use runtime::cache_folder;
+pub use runtime::{Flavor, Prebuilt, sha256};
+pub use rust::Rust;
 
 use self::elf::Needs;
 use crate::target::{Glibc, Runtime, Target};
 
 /// All that linking for one target needs. Finding it comes first, so that a missing tool is reported before any work.
 #[derive(Debug)]
-pub struct Linker {
+pub(crate) struct Linker {
     program: PathBuf,
     runtime: Runtime,
     sdl: Option<PathBuf>,
@@ -39,7 +39,7 @@ pub struct Linker {
 /// Whether an executable keeps its debug information.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum DebugInfo {
+pub(crate) enum DebugInfo {
     Keep,
     Strip,
 }

@@ -1,6 +1,6 @@
 //! Running other programs, so that Ctrl-C stops them and leaves no temporary files.
 //!
-//! A signal normally ends this process at once. While a [`Shield`] lives, it is passed on to the running child instead.
+//! A signal normally ends this process at once. While a `Shield` lives, it is passed on to the running child instead.
 //! The child's failure then unwinds through every clean-up, and the last shield to go raises the signal again. Where
 //! there is no child to fail, as in a long run of LLVM, a thread removes the [`Scratch`] folders and raises it.
 
@@ -89,10 +89,10 @@ pub fn interrupted() -> bool {
 
 /// Holds a signal back while there is something to clean up.
 #[derive(Debug)]
-pub struct Shield(());
+pub(crate) struct Shield(());
 
 impl Shield {
-    pub fn raise() -> Self {
+    pub(crate) fn raise() -> Self {
         SHIELDS.fetch_add(1, SeqCst);
         Self(())
     }

@@ -53,7 +53,7 @@ impl Rust {
     }
 
     /// Cargo's folder of downloaded crates.
-    pub fn cargo_home() -> PathBuf {
+    pub(crate) fn cargo_home() -> PathBuf {
         env::var_os("CARGO_HOME").map_or_else(|| env::home_dir().unwrap_or_default().join(".cargo"), PathBuf::from)
     }
 

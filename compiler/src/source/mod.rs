@@ -5,6 +5,7 @@ mod loader;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+#[doc(hidden)]
 pub use loader::{DiskLoader, Loader, MemoryLoader};
 
 /// A loaded file.

@@ -24,7 +24,7 @@ pub(super) struct FeatureName {
 
 impl Architecture {
     /// The family that a Rust triple starts with. Big-endian ARM has none.
-    pub fn of_triple(triple: &str) -> Option<Self> {
+    pub(crate) fn of_triple(triple: &str) -> Option<Self> {
         match triple.split_once('-')?.0 {
             "x86_64" => Some(Self::X86_64),
             "aarch64" => Some(Self::AArch64),
@@ -35,11 +35,12 @@ impl Architecture {
     }
 
     /// This machine's.
-    pub fn of_host() -> Option<Self> {
+    pub(crate) fn of_host() -> Option<Self> {
         [Self::X86_64, Self::AArch64].into_iter().find(|family| family.name() == std::env::consts::ARCH)
     }
 
     /// Debian's name for it.
+    #[doc(hidden)]
     pub fn debian_name(self) -> Option<&'static str> {
         match self {
             Self::X86_64 => Some("amd64"),
@@ -50,6 +51,7 @@ impl Architecture {
     }
 
     /// The variants of a triple that no manifest gives any.
+    #[doc(hidden)]
     pub fn usual_variants(triple: &str) -> &'static [Variant] {
         let Some(family) = Self::of_triple(triple) else { return &[] };
         let can_choose = match family {
@@ -81,6 +83,7 @@ impl Architecture {
     }
 
     /// The variants that it can have, from the narrowest.
+    #[doc(hidden)]
     pub fn variants(self) -> &'static [Variant] {
         match self {
             Self::X86_64 => &[Variant::Avx2, Variant::Avx512],

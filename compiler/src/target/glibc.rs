@@ -8,7 +8,7 @@ pub struct Glibc(u32);
 
 impl Glibc {
     /// The oldest that Rust's library works with.
-    pub const OLDEST: Self = Self::new(17);
+    pub(crate) const OLDEST: Self = Self::new(17);
 
     /// Version 2.`minor`.
     pub const fn new(minor: u32) -> Self {

@@ -13,6 +13,13 @@ use crate::source::{Sources, Span};
 const SIZE_LIMIT: usize = 256 << 10;
 
 /// The built-in targets, with a project's changes and additions.
+///
+/// ```
+/// let text = "version: 1\ntargets:\n  pi4:\n    extends: armv7-unknown-linux-gnueabihf\n    cpu: cortex-a72\n";
+/// let manifest = chuchu::target::Manifest::parse("chuchu.yaml".as_ref(), text.as_bytes())?;
+/// assert_eq!(manifest.target("pi4")?.machine().cpu, "cortex-a72");
+/// # Ok::<(), chuchu::target::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Manifest {
     path: Option<PathBuf>,

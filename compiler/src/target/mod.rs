@@ -1,11 +1,4 @@
 //! The targets that code is built for: the built-in manifest, and what a project's `chuchu.yaml` adds to it.
-//!
-//! ```
-//! let text = "version: 1\ntargets:\n  pi4:\n    extends: armv7-unknown-linux-gnueabihf\n    cpu: cortex-a72\n";
-//! let manifest = chuchu::target::Manifest::parse("chuchu.yaml".as_ref(), text.as_bytes())?;
-//! assert_eq!(manifest.target("pi4")?.machine().cpu, "cortex-a72");
-//! # Ok::<(), chuchu::target::Error>(())
-//! ```
 
 mod architecture;
 mod entry;
@@ -20,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub use architecture::Architecture;
 pub use glibc::Glibc;
+#[doc(hidden)]
 pub use manifest::{Error, Manifest};
 
 use crate::llvm::{Machine, Variant};
@@ -89,6 +83,7 @@ impl Runtime {
 
 impl Target {
     /// The processor that standalone programs are generated for.
+    #[doc(hidden)]
     pub fn machine(&self) -> Machine {
         let cpu = self.cpu.as_deref().unwrap_or(self.architecture.baseline_cpu());
         let mut machine = Machine::new(&self.triple, cpu);
@@ -102,27 +97,32 @@ impl Target {
     }
 
     /// Whether this machine runs its programs with no emulator.
+    #[doc(hidden)]
     pub fn is_native(&self) -> bool {
         Some(self.architecture) == Architecture::of_host()
     }
 
     /// Whether its C library is glibc.
+    #[doc(hidden)]
     pub fn has_glibc(&self) -> bool {
         self.triple.contains("-linux-gnu")
     }
 
     /// Whether the runner is QEMU.
+    #[doc(hidden)]
     pub fn is_emulated(&self) -> bool {
         let program = self.runner.first().and_then(|program| Path::new(program).file_name());
         program.is_some_and(|name| name.as_encoded_bytes().starts_with(b"qemu-"))
     }
 
     /// The processor that the runner has QEMU emulate.
+    #[doc(hidden)]
     pub fn emulated_cpu(&self) -> Option<&str> {
         self.emulated_cpu_index().map(|at| self.runner[at].as_str())
     }
 
     /// Has QEMU emulate another processor, if the runner names one.
+    #[doc(hidden)]
     pub fn emulate(&mut self, cpu: &str) {
         if let Some(at) = self.emulated_cpu_index() {
             self.runner[at] = cpu.into();

@@ -27,7 +27,7 @@ pub struct Flavor {
 ///
 /// # Errors
 /// If the user has no home folder.
-pub fn cache_folder() -> Result<PathBuf, Error> {
+pub(crate) fn cache_folder() -> Result<PathBuf, Error> {
     let folder =
         crate::cache::folder().ok_or_else(|| Error::new("there is no cache folder").help("set CHUCHU_CACHE_DIR"))?;
     std::path::absolute(&folder).map_err(Error::io("find", &folder))
@@ -43,6 +43,7 @@ fn shipped_runtimes() -> Option<PathBuf> {
 
 impl Flavor {
     /// The runtime of `target`. SDL needs a C library, whatever the manifest says.
+    #[doc(hidden)]
     pub fn of(target: &Target) -> Self {
         let runtime = if target.sdl { Runtime::Host } else { target.runtime };
         Self { triple: target.triple.clone(), runtime, sdl: target.sdl }
@@ -56,6 +57,7 @@ impl Flavor {
     ///
     /// # Errors
     /// If the one beside the program is for another target or version, or Rust is needed and missing.
+    #[doc(hidden)]
     pub fn find(&self) -> Result<Option<Prebuilt>, Error> {
         if let Some(folder) = shipped_runtimes().map(|all| all.join(self.to_string())).filter(|folder| folder.exists())
         {
@@ -70,6 +72,7 @@ impl Flavor {
     ///
     /// # Errors
     /// As [`Self::find`], and if the build fails.
+    #[doc(hidden)]
     pub fn get(&self, announce: &dyn Fn(&Self)) -> Result<Prebuilt, Error> {
         if let Some(found) = self.find()? {
             return Ok(found);
