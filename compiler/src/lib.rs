@@ -5,6 +5,9 @@
 //!
 //! The public API is what these pages show. Hidden items serve chuchu's own crates, and may change in any release.
 
+// A new operation or statement must not get a silent default, such as "cannot fail" or "changes nothing".
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 #[doc(hidden)]
 pub mod cache;
 #[doc(hidden)]
