@@ -40,7 +40,6 @@ pub mod source;
 mod syntax;
 pub mod target;
 #[doc(hidden)]
-#[allow(rustdoc::private_intra_doc_links, reason = "only `--document-private-items` shows its pages")]
 pub mod vector;
 
 #[cfg(feature = "standalone")]

@@ -48,7 +48,7 @@ struct Flow<'a> {
     sources: &'a Sources,
     exit: Option<FunctionId>,
     loops: Vec<Jumps>,
-    /// For each loop, the variables that one round may leave freed for the next.
+    /// For each loop, the variables that one iteration may leave freed for the next.
     carried: HashMap<Span, Vec<(VariableId, Lack)>>,
     carried_more: bool,
     /// The first bad read of each variable.
@@ -161,7 +161,7 @@ impl Flow<'_> {
 
         let mut freed = Vec::new();
         merge(at_end, at_continue).unwrap_or_default().difference(&at_start, &mut freed);
-        // The loop's own variables start afresh in each round.
+        // The loop's own variables start afresh in each iteration.
         freed.retain(|(id, _)| self.locals[id.0 as usize].name.start < span.start);
         if !freed.is_empty() {
             self.carried.entry(span).or_default().append(&mut freed);

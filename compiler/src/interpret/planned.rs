@@ -112,7 +112,7 @@ impl Host for Memory {
 
     fn write(&mut self, root: &Root, path: &[usize], value: Number) {
         let old = std::mem::replace(self.write(&place(root, path)), Value::Number(value));
-        assert_eq!(number(&old).ty(), value.ty());
+        assert_eq!(old.number().ty(), value.ty());
     }
 
     fn length(&self, root: &Root, path: &[usize]) -> usize {

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use crate::ir::*;
-pub(crate) use crate::model::builtins::SUM_LANES;
+use crate::model::builtins::SUM_LANES;
 use crate::model::{Comparison, Number, Op, Record, Scalar, Type};
 use crate::source::Span;
 

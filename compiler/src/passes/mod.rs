@@ -4,7 +4,7 @@ mod counted;
 mod dead;
 mod digits;
 pub(crate) mod fold;
-pub(crate) mod fuse;
+mod fuse;
 mod handover;
 pub(crate) mod interval;
 mod last_use;

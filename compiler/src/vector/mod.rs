@@ -1,4 +1,4 @@
-//! The vectoriser. It turns a `for` loop into a [`Plan`] for each processor, which a back end only translates.
+//! The vectoriser. It turns a `for` loop into a `Plan` for each processor, which a back end only translates.
 //!
 //! Vector code never reports a failure. It does the iterations that it can show to be safe, and leaves the others to
 //! the plain loop, which then finds exactly the failure that it would have found alone.

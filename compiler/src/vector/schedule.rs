@@ -6,7 +6,7 @@ use super::layout::Layout;
 use super::refusal::{Cause, Refusal};
 use crate::ir::{For, Function};
 use crate::model::Op;
-use crate::passes::fuse::SUM_LANES;
+use crate::model::builtins::SUM_LANES;
 
 /// A loop that is known to have fewer iterations is left for the back end to unroll.
 const FEWEST_ITERATIONS: i128 = 8;

@@ -9,7 +9,7 @@ use crate::types::{INT, Scalar};
 #[derive(Clone, Default)]
 pub(super) struct Kernel {
     pub streams: Vec<Stream>,
-    /// Expressions that are in `0..n` in each round. The first is the usual one.
+    /// Expressions that are in `0..n` in each iteration. The first is the usual one.
     pub positions: Vec<String>,
     /// The counter of an inner loop, which is below a stream's margin.
     pub tap: Option<String>,

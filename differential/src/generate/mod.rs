@@ -6,8 +6,9 @@ mod expression;
 mod inputs;
 mod item;
 mod kernel;
+mod loops;
 mod path;
-mod rounds;
+
 mod statement;
 mod stream;
 
@@ -52,7 +53,7 @@ struct Generator {
     block_start: usize,
     /// The function being written; `None` in the test.
     function: Option<Signature>,
-    /// The statements that can leave the innermost loop's round.
+    /// The statements that can leave the innermost loop's iteration.
     jumps: &'static [&'static str],
     /// How often the current statement can run in one call, and a bound on the calls that such a call has made so far.
     repeats: usize,

@@ -6,7 +6,7 @@ use super::{Access, Generator, Variable};
 use crate::program::{Block, Expression, Form, Statement};
 use crate::types::{Scalar, Type};
 
-/// The most rounds that a loop here has.
+/// The most iterations that a loop here has.
 const ROUNDS: usize = 5;
 
 impl Generator {

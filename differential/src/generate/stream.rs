@@ -6,12 +6,12 @@ use super::{Access, Generator, Variable};
 use crate::program::{Expression, Form, Statement};
 use crate::types::{INT, Scalar, Type};
 
-/// How many elements a padded array has beyond those of the last round. The parameter `k` is mostly below it.
+/// How many elements a padded array has beyond those of the last iteration. The parameter `k` is mostly below it.
 pub(super) const MARGIN: usize = 8;
 /// The length of a table.
 const TABLE: usize = 16;
 
-/// An array that a round can index.
+/// An array that an iteration can index.
 #[derive(Clone)]
 pub(super) struct Stream {
     pub variable: Variable,
@@ -23,14 +23,14 @@ pub(super) struct Stream {
 pub(super) enum Layout {
     /// `n` elements.
     Tight,
-    /// This many elements for each round, and a margin.
+    /// This many elements for each iteration, and a margin.
     Padded(usize),
     Table,
     /// `n` records, with this many fields of the element's type.
     Records(usize),
     /// `n` fixed arrays of this length.
     Tuples(usize),
-    /// An array of this length that a round makes, or looks at, for itself.
+    /// An array of this length that an iteration makes, or looks at, for itself.
     Local(usize),
     /// Two rows of `n`.
     Rows,
@@ -71,10 +71,10 @@ impl Generator {
         Stream { variable: Variable { name, ty, access: Access::ReadOnly }, element, layout: Layout::Table }
     }
 
-    /// In a round of the loop, mostly an element; else nothing.
+    /// In an iteration of the loop, mostly an element; else nothing.
     pub(super) fn kernel_leaf(&mut self, ty: &Type) -> Option<Expression> {
         let (to, kernel) = (ty.scalar()?, self.kernel.clone().filter(|kernel| !kernel.positions.is_empty())?);
-        // A round's own variables would otherwise seldom be read.
+        // An iteration's own variables would otherwise seldom be read.
         if let Some(local) = self.scope.last().cloned().filter(|local| local.access == Access::Owned)
             && let Some(from) = local.ty.scalar().filter(|_| to != Scalar::Bool && self.chance(45))
         {

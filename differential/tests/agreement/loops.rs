@@ -1,6 +1,6 @@
 //! Each kind of loop, with its first failure at the start, in the middle and at the end of a block of any size.
 //!
-//! A test in `loops/` takes a length and two rounds, and plants one cause of failure in each round that is not -1.
+//! A test in `loops/` takes a length and two iterations, and plants one cause of failure in each iteration that is not -1.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,8 +14,8 @@ const NOWHERE: i64 = -1;
 /// What decides how a run with both causes ends.
 #[derive(Clone, Copy)]
 enum Rule {
-    /// The earlier round wins, and within a round the first cause.
-    EarlierRound,
+    /// The earlier iteration wins, and within an iteration the first cause.
+    EarlierIteration,
     /// The first cause is in an earlier operator of an array expression, so it wins wherever it is.
     EarlierOperator,
     /// The first cause makes a sum overflow, unless the second has made room for it.
@@ -24,7 +24,7 @@ enum Rule {
 
 pub fn trials() -> Vec<Trial> {
     let files = [
-        ("loops::competing", include_str!("loops/competing.chuchu"), Rule::EarlierRound),
+        ("loops::competing", include_str!("loops/competing.chuchu"), Rule::EarlierIteration),
         ("loops::expressions", include_str!("loops/expressions.chuchu"), Rule::EarlierOperator),
         ("loops::sums", include_str!("loops/sums.chuchu"), Rule::SumInOrder),
     ];
@@ -34,7 +34,7 @@ pub fn trials() -> Vec<Trial> {
     trials.into_iter().flatten().collect()
 }
 
-/// A length, and the rounds of the two causes.
+/// A length, and the iterations of the two causes.
 fn plantings() -> BTreeSet<[i64; 3]> {
     let lengths: [(i64, &[i64]); 4] = [
         (5, &[0, 4]),
@@ -94,8 +94,8 @@ impl Rule {
             }
             (_, NOWHERE, _) | (_, _, NOWHERE) => found != calm,
             _ if with(first, NOWHERE) == with(NOWHERE, second) => false,
-            (Self::EarlierRound, ..) if second < first => found == with(NOWHERE, second),
-            (Self::EarlierRound | Self::EarlierOperator, ..) => found == with(first, NOWHERE),
+            (Self::EarlierIteration, ..) if second < first => found == with(NOWHERE, second),
+            (Self::EarlierIteration | Self::EarlierOperator, ..) => found == with(first, NOWHERE),
         }
     }
 }

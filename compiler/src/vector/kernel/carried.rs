@@ -165,7 +165,7 @@ fn is_float_sum(graph: &Graph, total: NodeId) -> bool {
 fn start_at_first_lane(graph: &mut Graph, counter: LocalId) {
     let start = graph.add(Kind::Outer(counter), Scalar::I64, UNIFORM);
     let [last, zero] =
-        [i128::from(crate::passes::fuse::SUM_LANES) - 1, 0].map(|value| graph.integer(Scalar::I64, value));
+        [i128::from(crate::model::builtins::SUM_LANES) - 1, 0].map(|value| graph.integer(Scalar::I64, value));
     let lane = graph.op(Op::And, &[start, last]);
     graph.push(Item::Guard(Comparison::Equal, lane, zero));
 }

@@ -1,6 +1,7 @@
 //! How narrow each operation's lanes can be. Bytes that are added as `int`s, for one, are added in 16 bits.
 
 use super::*;
+use crate::model::float_only_op;
 
 /// The narrowest type that holds the range, which is within that of `ty`.
 pub(crate) fn narrowest(ty: Scalar, range: Interval) -> Scalar {
@@ -47,13 +48,7 @@ pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
         | Op::LeadingZeros
         | Op::TrailingZeros
         | Op::Reinterpret(_)
-        | Op::Sqrt
-        | Op::Floor
-        | Op::Ceil
-        | Op::Round
-        | Op::Trunc
-        | Op::IsNan
-        | Op::Math(_) => ty,
+        | float_only_op!() => ty,
     }
 }
 

@@ -4,7 +4,7 @@ use super::build::{Builder, Key};
 use super::*;
 use crate::check::tree::Origin;
 use crate::ir::{LoopKind, Part, Place, Projection, Role};
-use crate::passes::fuse::SUM_LANES;
+use crate::model::builtins::SUM_LANES;
 
 /// The most scalars in a record or an array that is taken apart.
 const MOST_PARTS: usize = 16;

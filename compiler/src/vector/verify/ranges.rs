@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use crate::model::{Comparison, Op, Scalar, Value};
+use crate::model::{Comparison, Op, Scalar, Value, float_only_op};
 use crate::vector::kernel::{Inner, Item, Kernel, Kind, NodeId, Root, each_item};
 
 /// It is empty where an operation always fails.
@@ -144,16 +144,7 @@ impl<'a> Ranges<'a> {
             Op::Saturate(_) => saturated(a),
             Op::Wrap(_) => unless_it_wraps(a),
             Op::Select => hull(a.flat_map(|condition| ends(&self.claimed(operands[2 - condition as usize])))),
-            Op::RotateLeft
-            | Op::RotateRight
-            | Op::Reinterpret(_)
-            | Op::Sqrt
-            | Op::Floor
-            | Op::Ceil
-            | Op::Round
-            | Op::Trunc
-            | Op::IsNan
-            | Op::Math(_) => all,
+            Op::RotateLeft | Op::RotateRight | Op::Reinterpret(_) | float_only_op!() => all,
         }
     }
 

@@ -2,7 +2,7 @@
 //! any value: a lane whose branch is not taken is computed all the same.
 
 use super::writer::{Writer, integer};
-use crate::model::{Comparison, Number, Op, Scalar};
+use crate::model::{Comparison, Number, Op, Scalar, float_only_op, unchecked_op};
 use crate::passes::interval::Interval;
 use crate::vector::Processor;
 use crate::vector::kernel::{Kernel, Kind, Node, divisor_for_floats, lane_type, narrowest};
@@ -114,7 +114,7 @@ impl Operation<'_> {
             | Op::Saturate(_)
             | Op::Reinterpret(_)
             | Op::Select => self.out.op(op, operands),
-            Op::Sqrt | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan | Op::Math(_) => {
+            float_only_op!() => {
                 unreachable!("the checker allows no {op:?} on integers")
             }
         }
@@ -141,34 +141,7 @@ impl Operation<'_> {
             }
             Op::Convert(to) if ty.is_float() => vec![when(self.is_out_of_range(a, ty, to))],
             Op::Convert(to) => vec![outside(self.out, a, Interval::of(to).clamp(Interval::of(ty)))],
-            Op::Min
-            | Op::Max
-            | Op::Not
-            | Op::And
-            | Op::Or
-            | Op::Xor
-            | Op::RotateLeft
-            | Op::RotateRight
-            | Op::WrappingAdd
-            | Op::WrappingSubtract
-            | Op::WrappingMultiply
-            | Op::SaturatingAdd
-            | Op::SaturatingSubtract
-            | Op::CountOnes
-            | Op::LeadingZeros
-            | Op::TrailingZeros
-            | Op::Compare(_)
-            | Op::Saturate(_)
-            | Op::Wrap(_)
-            | Op::Reinterpret(_)
-            | Op::Select
-            | Op::Sqrt
-            | Op::Floor
-            | Op::Ceil
-            | Op::Round
-            | Op::Trunc
-            | Op::IsNan
-            | Op::Math(_) => unreachable!("{op:?} has no check"),
+            unchecked_op!() => unreachable!("{op:?} has no check"),
         }
     }
 

@@ -1,4 +1,4 @@
-//! A kernel's loop: the ways to write its header, and what a round can do.
+//! A kernel's loop: the ways to write its header, and what an iteration can do.
 
 use super::kernel::Kernel;
 use super::stream::{Layout, MARGIN, Stream};
@@ -52,7 +52,7 @@ impl Generator {
             template = template.replace('#', "reassign cursor += 1\n#");
             positions.insert(0, "cursor".into());
         }
-        // Variables that hold values of earlier rounds.
+        // Variables that hold values of earlier iterations.
         let (depth, ty) = (self.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2]), Type::from(self.accumulator_type()));
         let history: Vec<_> = (0..depth).map(|_| self.name("h")).collect();
         for name in &history {
@@ -231,7 +231,7 @@ impl Generator {
         }
     }
 
-    /// Mostly true only of an outlier, or of one round.
+    /// Mostly true only of an outlier, or of one iteration.
     fn rare_condition(&mut self) -> Expression {
         let ty = self.number_type();
         match self.below(10) {
@@ -306,7 +306,7 @@ impl Generator {
         Some(vec![value, Statement::new(update, []).with(Vec::from_iter(more))])
     }
 
-    /// A short loop within each round, as a filter has.
+    /// A short loop within each iteration, as a filter has.
     fn inner_loop(&mut self) -> Block {
         let (name, tap, ty) = (self.name("t"), self.name("j"), self.accumulator_type());
         let end =
