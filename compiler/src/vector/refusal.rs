@@ -43,11 +43,15 @@ pub(crate) enum Cause {
     IrregularIndex,
     Rows,
     SamePlace,
+    CarriedIndex,
     /// With the iterations between the two accesses.
     Dependence(u128),
 
     FloatSum(Option<String>),
     Recurrence(Option<String>),
+    AlwaysAssigned(Option<String>),
+    CarriedInMemory(Option<String>),
+    CarriedByInnerLoop(Option<String>),
     UsesTotal(Option<String>),
     ModularTerms,
 
@@ -79,7 +83,7 @@ impl Cause {
             }
             Self::While => fixed(
                 "this `while` loop does not simply count",
-                "write it as `for`, or compare one variable with a fixed limit and step it by a constant in the last statement",
+                "write it as a `for` over a range, with `break` for any other way out",
             ),
             Self::FewIterations => {
                 fixed("it has fewer than 8 iterations", "nothing is needed: so short a loop is unrolled")
@@ -133,7 +137,7 @@ impl Cause {
             }
 
             Self::InnerWhile => fixed(
-                "a `while` loop within it ends at a different time in each iteration",
+                "a `while` loop or a recursion within it ends at a different time in each iteration",
                 "write the inner loop as a `for` with the same length in every iteration, and skip the rest with an `if`",
             ),
             Self::InnerLength => fixed(
@@ -163,7 +167,7 @@ impl Cause {
             ),
             Self::IrregularIndex => (
                 format!("the index in {this} does not move by the same amount in each iteration"),
-                "let the counter run over this array, as in `a[i]` beside `b[2 * i]` and `b[2 * i + 1]`",
+                "let the counter run over this array, as in `a[i]` beside `b[2 * i]`, or go through a repeating pattern in an inner loop",
             ),
             Self::Rows => (
                 format!("{this} is in another row in each iteration"),
@@ -172,6 +176,25 @@ impl Cause {
             Self::SamePlace => fixed(
                 "every iteration writes to the same place",
                 "keep the value in a variable, and store it after the loop",
+            ),
+            Self::CarriedIndex => fixed(
+                "the index of this store is a variable that does not move by the same amount in each iteration",
+                "for a ring buffer, split the loop where the index wraps; a filter stays plain, so do other work in a loop of its own",
+            ),
+            Self::AlwaysAssigned(name) => (
+                format!("every iteration assigns {} a choice between itself and another value", named(name)),
+                "use `min` or `max`, or assign it only within an `if`",
+            ),
+            Self::CarriedInMemory(name) => (
+                format!(
+                    "{} passes from one iteration to the next through an `inout` parameter, a field or an element",
+                    named(name)
+                ),
+                "copy it to a variable before the loop, and store that back after the loop",
+            ),
+            Self::CarriedByInnerLoop(name) => (
+                format!("an inner loop updates {}, which also passes from one iteration to the next", named(name)),
+                "have the inner loop update a new variable, and combine the two after it",
             ),
             Self::Dependence(distance) => (
                 format!(

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::hoist::is_among;
-use super::kernel::{Kernel, Kind, Order};
+use super::kernel::{Item, Kernel, Kind, Order, each_item};
 use super::plan::{Plan, Subject, each_step};
 use super::refusal::{Cause, Refusal};
 use super::{Planned, Plans};
@@ -66,8 +66,8 @@ pub(super) fn describe(kernel: &Kernel, subject: Subject) -> &'static str {
         Subject::Unshared => "own buffer",
         Subject::Overlap(_) => "overlap",
         Subject::Headroom(_) => "room for the sum",
-        Subject::Term(..) => "size of a sum's term",
-        Subject::Exactness(_) => "size of a division's operands",
+        Subject::Term(..) => "term size",
+        Subject::Exactness(_) => "operand size",
         Subject::InnerLength(_) => "length of the inner loop",
     }
 }
@@ -236,6 +236,16 @@ impl Remarker<'_> {
                 format!("the plain loop runs if this {access} depends on a store less than {} iterations away", lanes);
             conditions.insert((overlap.span, near));
         }
+        each_item(&kernel.body, &mut |item| {
+            let Item::Fallback(mut condition) = *item else { return };
+            while let Kind::Op(Op::And | Op::Not, sides) = &kernel[condition].kind {
+                condition = sides[sides.len() - 1];
+            }
+            conditions.insert((
+                kernel[condition].span,
+                "this can send a whole vector to the plain loop, so it should do so seldom".into(),
+            ));
+        });
         for node in kernel.nodes.iter().filter(|node| node.is_live && node.span != span) {
             // A bound that is far beyond what programs meet is not worth a word.
             let bound = node

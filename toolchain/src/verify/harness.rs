@@ -55,11 +55,14 @@ impl Harness {
         for (number, function) in interface.functions.iter().enumerate() {
             let block =
                 Writer { interface: &interface, sources: &sources, function, number, types: Vec::new() }.block();
-            let has_records = !interface.records.is_empty();
-            if has_records && chuchu::check_text(path, &(own.clone() + &block)).is_err() {
-                unnameable.push(function.clone());
-            } else {
-                text += &block;
+            // A record may hold one from a module that this file does not import.
+            match (!interface.records.is_empty()).then(|| chuchu::check_text(path, &(own.clone() + &block))) {
+                Some(Err(report)) => {
+                    let start =
+                        Err(format!("its arguments cannot be written here: {}", report.diagnostics()[0].message));
+                    unnameable.push(Subject { name: function.name.clone(), export: Some(function.clone()), start });
+                }
+                _ => text += &block,
             }
         }
 
@@ -72,12 +75,7 @@ impl Harness {
             chosen.extend(start.is_ok().then_some(index));
             subjects.push(Subject { name: test.name, export, start });
         }
-        let reason = "it takes a record of a module that this file does not import";
-        subjects.extend(unnameable.into_iter().map(|it| Subject {
-            name: it.name.clone(),
-            export: Some(it),
-            start: Err(reason.into()),
-        }));
+        subjects.extend(unnameable);
         let program = program.with_tests(&chosen);
         Ok(Self { path: path.into(), text, own_length: own.len(), chosen, program, sources, interface, subjects })
     }

@@ -72,6 +72,10 @@ fn verify(arguments: &Arguments) -> Result {
             (all.compared, all.vectorised) = (all.compared + tally.compared, all.vectorised + tally.vectorised);
         }
         let Tally { compared, vectorised, .. } = all;
+        if compared == 0 {
+            let error = Error::new(format!("nothing in {} could be compared", arguments.file.display()));
+            return Err(error.help("add a `test` block that calls its functions on arguments of your choice").into());
+        }
         print(&format!(
             "\nverify result: {}. {compared} runs compared; {vectorised} reached vector code\n",
             verdict(passed)

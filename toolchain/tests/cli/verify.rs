@@ -63,6 +63,8 @@ fn a_difference_becomes_a_test() {
 fn a_test_that_fails_everywhere_fails() {
     let sandbox = Sandbox::with("a.chuchu", "test \"wrong\" { assert_equal(1, 2) }");
     sandbox.toolchain("verify a.chuchu").run().exits(1).says("assertion failed: 1 != 2");
+    sandbox.write("a.chuchu", "export function f() { while true { } }");
+    sandbox.toolchain("verify a.chuchu --calls 1").run().exits(1).says("nothing in a.chuchu could be compared");
     sandbox.write("a.chuchu", "show nothing");
     sandbox.toolchain("verify a.chuchu").run().fails_with("nothing");
 }

@@ -136,11 +136,15 @@ impl<'a> Builder<'a> {
         self.path.iter_mut().for_each(|path| _ = path.values.insert(key, value));
     }
 
-    fn assign(&mut self, local: LocalId, value: NodeId) {
-        if self.call.number == 0 && self.rare.contains(&local) {
-            return self.fall_back();
+    fn assign(&mut self, local: LocalId, value: NodeId) -> Built {
+        if self.call.number != 0 || !self.rare.contains(&local) {
+            self.put(Key::Local(self.call.number, local), value);
+        } else if self.mask().is_some() {
+            self.fall_back();
+        } else {
+            return self.graph.refuse(Cause::AlwaysAssigned(self.kernels.name(local)));
         }
-        self.put(Key::Local(self.call.number, local), value);
+        Ok(())
     }
 
     pub(super) fn operand(&mut self, operand: Operand) -> Built<NodeId> {
@@ -226,12 +230,12 @@ impl<'a> Builder<'a> {
             Statement::Require { .. } if is_hoisted => {}
             Statement::Set { to, value } => {
                 let value = self.operand(*value)?;
-                self.assign(*to, value);
+                self.assign(*to, value)?;
             }
             Statement::Compute { to, op, operands, check } => {
                 let operands = operands.iter().map(|&operand| self.operand(operand)).collect::<Built<Vec<_>>>()?;
                 let value = self.compute(*op, &operands, check.is_some() && !is_hoisted)?;
-                self.assign(*to, value);
+                self.assign(*to, value)?;
             }
             Statement::Require { test: Test::Compare(comparison, a, b), .. } => {
                 let (a, b, mask) = (self.operand(*a)?, self.operand(*b)?, self.mask());
@@ -243,7 +247,7 @@ impl<'a> Builder<'a> {
             }
             Statement::Load { to, from } => {
                 let value = self.place(from).and_then(|view| self.load(&view))?;
-                self.assign(*to, value);
+                self.assign(*to, value)?;
             }
             Statement::Store { to, value } => {
                 let (view, value) = (self.place(to)?, self.operand(*value)?);
@@ -251,7 +255,7 @@ impl<'a> Builder<'a> {
             }
             Statement::Length { to, of } => {
                 let length = self.place(of).and_then(|view| self.length(&view))?;
-                self.assign(*to, length);
+                self.assign(*to, length)?;
             }
             Statement::Borrow { to, from } => {
                 let view = self.part(from)?;
@@ -473,7 +477,6 @@ impl<'a> Builder<'a> {
         self.path.iter_mut().for_each(|path| {
             path.values.retain(|key, _| !matches!(key, Key::Local(call, _) | Key::Returned(call) if *call == number))
         });
-        to.zip(returned).into_iter().for_each(|(to, value)| self.assign(to, value));
-        Ok(())
+        to.zip(returned).map_or(Ok(()), |(to, value)| self.assign(to, value))
     }
 }

@@ -45,7 +45,8 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
         hints
             .recurrences
             .extend(local.filter(|_| used.op == Op::WrappingAdd).map(|local| (local, Recurrence::Running)));
-        return Err(Cause::UsesTotal(local.and_then(|local| kernels.name(local))).at(graph[used.total].span));
+        let cause = if local.is_some() { Cause::UsesTotal } else { Cause::CarriedInMemory };
+        return Err(cause(name_of(kernels, &graph, used.total)).at(graph[used.total].span));
     }
     if !hints.recurrences.is_empty() {
         recurrence::order(&mut graph, kernels)?;
@@ -128,7 +129,12 @@ fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: 
     mark_live(graph, effects.roots(graph), &effects.carried);
     effects.carried.retain(|&(before, _)| graph[before].is_live);
     let mut reductions = Vec::new();
-    let mut refusal = effects.overwritten.first().map(|&(span, _)| Cause::SamePlace.at(span));
+    let mut refusal = effects.overwritten.first().map(|(span, nodes)| {
+        let moves_with = |&(before, _): &(NodeId, NodeId)| {
+            nodes[..nodes.len() - 1].iter().any(|index| users(graph, before)[index.0])
+        };
+        if effects.carried.iter().any(moves_with) { Cause::CarriedIndex } else { Cause::SamePlace }.at(*span)
+    });
     for &(before, after) in &effects.carried {
         let local = local_of(graph, before);
         effects.finals.retain(|&(last, _)| Some(last) != local);
@@ -147,11 +153,31 @@ fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: 
         {
             hints.recurrences.insert(local, Recurrence::Modular(modulus));
         }
-        let name = local.and_then(|local| kernels.name(local));
-        let cause = if is_float_sum(graph, before) { Cause::FloatSum(name) } else { Cause::Recurrence(name) };
-        refusal = refusal.or(Some(cause.at(graph[after].span)));
+        let (name, update) = (name_of(kernels, graph, before), &graph[update_of(graph, before, after)]);
+        let cause = match (local, &update.kind) {
+            _ if is_float_sum(graph, before) => Cause::FloatSum(name),
+            (None, _) => Cause::CarriedInMemory(name),
+            (_, Kind::Looped) => Cause::CarriedByInnerLoop(name),
+            _ => Cause::Recurrence(name),
+        };
+        refusal = refusal.or(Some(cause.at(update.span)));
     }
     refusal.map_or(Ok(reductions), Err)
+}
+
+/// The variable that holds a carried value, or the array or record that it is a part of.
+fn name_of(kernels: &Kernels, graph: &Graph, before: NodeId) -> Option<String> {
+    let holder =
+        if let Kind::Load(Location { root: Root::Local(local), .. }) = graph[before].kind { Some(local) } else { None };
+    kernels.name(holder.or(local_of(graph, before))?)
+}
+
+/// The node that makes a variable's new value, within the selections that branches put around it.
+fn update_of(graph: &Graph, before: NodeId, mut after: NodeId) -> NodeId {
+    while let Kind::Op(Op::Select, operands) = &graph[after].kind {
+        after = operands[if operands[1] == before { 2 } else { 1 }];
+    }
+    after
 }
 
 /// Whether a float is only ever added to, or subtracted from.

@@ -3,20 +3,20 @@
 use std::collections::HashMap;
 
 use super::linear::{Change, Linear};
-use super::paths::Paths;
 use super::ranges::{Ranges, intersection, is_subset, whole};
+use super::reach::Reach;
 use super::{Duty, Fault, Proof};
 use crate::ir::{Statement, Test};
 use crate::model::{Comparison, Op};
 use crate::vector::kernel::{Event, Kernel, Kind, Location, NodeId, Requirement, Root, StatementId};
 use crate::vector::plan::Subject;
 
-pub(super) fn duties(kernel: &Kernel, paths: &Paths, hoisted: &[&Statement]) -> Result<Vec<Duty>, Fault> {
+pub(super) fn duties(kernel: &Kernel, reach: &Reach, hoisted: &[&Statement]) -> Result<Vec<Duty>, Fault> {
     let mut this = Checker { kernel, ranges: Ranges::of(kernel), linear: Linear::of(kernel), duties: Vec::new() };
-    this.every_check_has_an_event(paths, hoisted)?;
+    this.every_check_has_an_event(reach, hoisted)?;
     this.claimed_ranges()?;
     this.events()?;
-    this.memory(paths)?;
+    this.memory(reach)?;
     Ok(this.duties)
 }
 
@@ -46,7 +46,7 @@ impl Checker<'_> {
         }
     }
 
-    fn every_check_has_an_event(&mut self, paths: &Paths, hoisted: &[&Statement]) -> Result<(), Fault> {
+    fn every_check_has_an_event(&mut self, reach: &Reach, hoisted: &[&Statement]) -> Result<(), Fault> {
         // An index has two comparisons, so these count halves of a test.
         let mut halves: HashMap<StatementId, usize> = HashMap::new();
         for (statement, event) in &self.kernel.trace {
@@ -54,7 +54,7 @@ impl Checker<'_> {
             *halves.entry(*statement).or_default() +=
                 2 * usize::from(whole_test) + usize::from(matches!(event, Event::Requires(..)));
         }
-        for &(statement, copies) in &paths.ran {
+        for &(statement, copies) in &reach.ran {
             let has_whole = matches!(
                 statement,
                 Statement::Compute { check: Some(_), .. } | Statement::Require { test: Test::Index { .. }, .. }
@@ -187,25 +187,17 @@ impl Checker<'_> {
         }
     }
 
-    fn memory(&mut self, paths: &Paths) -> Result<(), Fault> {
+    fn memory(&mut self, reach: &Reach) -> Result<(), Fault> {
         let kernel = self.kernel;
         let in_memory = |node: NodeId| if let Kind::Load(place) = &kernel[node].kind { Some(place) } else { None };
         let totals = kernel.reductions.iter().filter_map(|reduction| in_memory(reduction.total));
         let stored: Vec<&Location> = kernel.stores.iter().map(|(place, _)| place).chain(totals).collect();
-        // Some copies of an unrolled statement may be left to the plain loop, but one is stored.
-        let mut is_kept: HashMap<StatementId, bool> = HashMap::new();
-        let mut selected = Vec::new();
-        for (statement, event) in &kernel.trace {
-            if let Event::Writes(place) = event {
-                *is_kept.entry(*statement).or_default() |=
-                    stored.contains(&place) || matches!(place.root, Root::Scratch(_));
-            } else if let Event::Element { absolute, .. } = event {
-                selected.push(*absolute);
-            }
-        }
-        ensure(is_kept.iter().all(|(&statement, &is_kept)| is_kept || !paths.completes(statement)), || {
-            "a store is lost".into()
-        })?;
+        let is_lost = |place: &Location| !stored.contains(&place) && !matches!(place.root, Root::Scratch(_));
+        let loses = reach.lasting(kernel).any(|(_, event)| matches!(event, Event::Writes(place) if is_lost(place)));
+        ensure(!loses, || "a store is lost".into())?;
+        let element =
+            |(_, event): &(_, Event)| if let Event::Element { absolute, .. } = event { Some(*absolute) } else { None };
+        let selected: Vec<_> = kernel.trace.iter().filter_map(element).collect();
         let mut indices = stored.iter().copied().chain(kernel.ids().filter_map(in_memory)).flat_map(Location::indices);
         ensure(indices.all(|index| selected.contains(&index)), || "an access is none of the loop's".into())?;
         self.duties.push(Duty::Store(stored.len()));

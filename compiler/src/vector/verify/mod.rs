@@ -14,8 +14,9 @@
 mod checks;
 mod linear;
 mod liveness;
-mod paths;
+
 mod ranges;
+mod reach;
 mod structure;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ mod tests;
 use std::cell::OnceCell;
 
 use self::liveness::Liveness;
+use self::reach::Reach;
 use super::kernel::Kernel;
 use super::plan::{Block, Plan, Step, Subject, each_step};
 use crate::ir::{For, Function, LocalId, Program, Statement};
@@ -69,10 +71,11 @@ impl<'p> Verifier<'p> {
 
     /// The checks of the `hoisted` statements have been made before the loop.
     pub(super) fn duties(&self, counted: &For, hoisted: &[&Statement], kernel: &Kernel) -> Result<Duties<'p>, Fault> {
-        let paths = paths::follow(self.program, counted, &kernel.trace)?;
+        let reach = Reach::of(self.program, counted, kernel)?;
         let live = self.liveness.get_or_init(|| Liveness::of(self.function)).between_iterations(counted.label);
-        let mut duties: Vec<_> = paths.assigned().filter(|local| live.contains(local)).map(Duty::Assign).collect();
-        duties.extend(checks::duties(kernel, &paths, hoisted)?);
+        let mut duties: Vec<_> =
+            reach.assigned(kernel).into_iter().filter(|local| live.contains(local)).map(Duty::Assign).collect();
+        duties.extend(checks::duties(kernel, &reach, hoisted)?);
         Ok(Duties { function: self.function, duties, longest_block: kernel.block })
     }
 }

@@ -97,6 +97,21 @@ fn a_variable_that_only_an_exit_reads_is_live() {
     assert_eq!(verify("reassign t as a[i]\nreassign out[i] as t", |plan, _| plan.finish.clear()), Ok(()));
 }
 
+/// Each of these assigns and stores only on the way to the plain loop.
+#[test]
+fn what_a_fallback_follows_need_not_be_done() {
+    for end in [
+        "if t == 1 { fail(\"no\") }",
+        "if k > 0 { break } else { return 1 }",
+        "for j in 0..2 { if j == 1 { return 1 } }",
+        "if k > 0 { if k > 9 { break } else { return 1 } } else if k < -5 { return 2 } else { return 3 }",
+    ] {
+        let body =
+            format!("reassign out[i] as t\nif a[i] > 20 {{\nreassign t as 1\nreassign out[i + 99] as 2\n{end}\n}}");
+        assert_eq!(verify(&body, |plan, _| assert!(plan.finish.is_empty())), Ok(()), "{end}");
+    }
+}
+
 #[test]
 fn nothing_is_stored_before_the_flags_are_tested() {
     assert_refused(BODIES[0], "cannot be in Compute", |plan, _| plan.compute.append(&mut plan.commit));
