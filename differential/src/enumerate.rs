@@ -8,6 +8,8 @@ use crate::types::Scalar;
 
 /// How many programs it takes to have each shape of loop.
 pub const SHAPES: u64 = (TYPES.len() * CARRIED.len() * EXITS.len() * READS.len()) as u64;
+/// How many it takes to have each operation, with each constant, on each type.
+pub const TERMS: u64 = (TYPES.len() * OPERATIONS.len() * 7) as u64;
 /// A prime, which is so coprime to the number of programs. Stepping by it spreads any run of indices over all of them.
 const STRIDE: u128 = 1_000_000_000_039;
 
@@ -112,15 +114,43 @@ fn lines(text: &str) -> Block {
     text.lines().map(|line| Statement::new(line, [])).collect()
 }
 
-/// The program of an index.
+/// All but a loop's type and its term.
+struct Shape {
+    carried: [&'static str; 2],
+    exit: Option<&'static str>,
+    read: Read,
+    header: &'static str,
+    exits_first: bool,
+    /// How many operations make the term.
+    operations: usize,
+}
+
+/// The loop of an index.
 pub fn enumerate(index: u64) -> Program {
     let mut digits = Digits(u128::from(index) * STRIDE);
     let (ty, carried, exit, read) =
         (digits.pick(&TYPES), digits.pick(&CARRIED), digits.pick(&EXITS), digits.pick(&READS));
-    let side = usize::from(ty.is_float());
     let (header, exits_first, operations) =
         (digits.pick(&HEADERS), digits.pick(&[true, false]), digits.pick(&[0, 1, 1, 2]));
+    program(index, Family::Enumerated, ty, Shape { carried, exit, read, header, exits_first, operations }, digits)
+}
 
+/// A loop that only stores its term. The first [`TERMS`] have each operation on each constant, and the rest have pairs.
+pub fn enumerate_terms(index: u64) -> Program {
+    let (mut digits, operations) = (Digits(u128::from(index) * STRIDE), if index < TERMS { 1 } else { 2 });
+    let shape = Shape {
+        carried: CARRIED[0],
+        exit: None,
+        read: Read::AfterTheLoop,
+        header: HEADERS[0],
+        exits_first: false,
+        operations,
+    };
+    program(index, Family::Terms, digits.pick(&TYPES), shape, digits)
+}
+
+fn program(index: u64, family: Family, ty: Scalar, shape: Shape, mut digits: Digits) -> Program {
+    let (Shape { carried, exit, read, header, exits_first, operations }, side) = (shape, usize::from(ty.is_float()));
     let (mut items, mut term) = (Vec::new(), lines("assign x as a[i]\nassign y as x"));
     for number in 0..2 {
         let name = format!("C{number}_{index}");
@@ -168,5 +198,5 @@ pub fn enumerate(index: u64) -> Program {
         if body.iter().any(|it| it.template.contains("states[")) { "show states\n" } else { "" },
     );
     items.extend([Statement::new(function, []).with(body), Statement::new(test, [])]);
-    Program { seed: index, family: Family::Enumerated, items }
+    Program { seed: index, family, items }
 }

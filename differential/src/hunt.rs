@@ -54,8 +54,9 @@ pub fn hunt(programs: &[Program], builds: &[Build], inputs: usize, tally: &mut T
     // With few inputs, each batch gets other kinds.
     let first = programs[0].seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
     let rounds: Vec<_> = (first as usize..).take(inputs).map(|round| round % INPUT_COUNT.max(inputs)).collect();
-    let respelt =
-        [Stage::FlatSpelling, Stage::Importing].into_iter().filter(|_| programs[0].family != Family::Enumerated);
+    let respelt = [Stage::FlatSpelling, Stage::Importing]
+        .into_iter()
+        .filter(|_| matches!(programs[0].family, Family::Loop | Family::FreeForm));
     let stages: Vec<_> = respelt.chain(builds.iter().copied().map(Stage::Compiling)).collect();
     match compare(programs, &rounds, &stages, tally) {
         Ok(findings) => findings,

@@ -13,7 +13,7 @@ mod types;
 mod webassembly;
 
 pub use bindings::compare_bindings;
-pub use enumerate::{SHAPES, enumerate};
+pub use enumerate::{SHAPES, TERMS, enumerate, enumerate_terms};
 pub use execute::{Build, Executed, Mode, Module, Run};
 pub use generate::generate;
 pub use hunt::{Finding, INPUT_COUNT, Tally, hunt, source, without_position};

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 use chuchu_differential::{
-    Build, Family, INPUT_COUNT, Program, Tally, compare_bindings, enumerate, generate, hunt, shrink, source,
+    Build, Family, INPUT_COUNT, Program, Tally, compare_bindings, enumerate, enumerate_terms, generate, hunt, shrink,
+    source,
 };
 use clap::Parser;
 
@@ -46,7 +47,11 @@ struct Arguments {
 
 impl Arguments {
     fn program(&self, seed: u64) -> Program {
-        if self.family == Some(Family::Enumerated) { enumerate(seed) } else { generate(seed) }
+        match self.family {
+            Some(Family::Enumerated) => enumerate(seed),
+            Some(Family::Terms) => enumerate_terms(seed),
+            Some(Family::Loop | Family::FreeForm) | None => generate(seed),
+        }
     }
 }
 

@@ -21,6 +21,8 @@ pub enum Family {
     FreeForm,
     /// One of the small loops, all of which can be tried in turn.
     Enumerated,
+    /// Likewise, with the simplest loop around each term.
+    Terms,
 }
 
 pub(crate) type Block = Vec<Statement>;

@@ -263,6 +263,11 @@ fn default_executable(file: &Path, target: &str) -> PathBuf {
 pub fn link(arguments: &Link) -> Result {
     let Link { object, output, target, debug, print } = arguments;
     let options = Code { target: target.clone(), level: Level::Two, debug: *debug }.options();
+    if [Some(object), output.as_ref()].contains(&Some(&"-".into())) {
+        return Err(Error::new("`link` works on files, and not on standard input or output")
+            .help("write `./-` for a file of that name")
+            .into());
+    }
     let output = output.clone().unwrap_or_else(|| default_executable(object, target));
     // A linker would take a name that starts with a dash for an option.
     let object = Path::new(".").join(object);

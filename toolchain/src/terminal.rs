@@ -1,7 +1,7 @@
 //! What the commands print: results on stdout, progress and messages on stderr, in colour only on a terminal.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use chuchu::Report;
@@ -44,7 +44,9 @@ fn deliver(mut stdout: impl Write, bytes: &[u8]) -> Result<()> {
 
 /// Writes to stderr, whose failure has nowhere to be reported.
 pub fn eprint(text: &str) {
-    let _ = anstream::stderr().write_all(text.as_bytes());
+    // In one write, so that a child's output cannot land in the middle of a line.
+    let mut styled = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
+    let _ = styled.write_all(text.as_bytes()).and_then(|()| io::stderr().write_all(&styled.into_inner()));
 }
 
 pub fn report(report: &Report) {

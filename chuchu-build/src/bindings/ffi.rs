@@ -124,7 +124,11 @@ impl<'a> Ffi<'a> {
                     let count = length.as_deref().unwrap_or("1");
                     steps +=
                         &format!("let {binding}{name} = {this}.view{suffix}::<{element}>({name}.cast(), {count});\n");
-                    format!("{reference}{name}[{}]", if matches!(ty, Type::Array(_, None)) { ".." } else { "0" })
+                    if matches!(ty, Type::Array(_, None)) {
+                        format!("{reference}{name}")
+                    } else {
+                        format!("{name}.only{suffix}()")
+                    }
                 }
             });
         }
@@ -146,8 +150,7 @@ impl<'a> Ffi<'a> {
         let out = out.unwrap_or_else(|| "rt::NOWHERE".to_owned());
         let answer = format!("rt::{method}({context}, {out}, |{this}, {reply}| {{\n{}}})", indent(&steps));
         let body = format!("{adapter}// SAFETY: generated code passes these types.\nunsafe {{\n{}}}", indent(&answer));
-        let allowance = if steps.contains('[') { "#[allow(clippy::indexing_slicing)]\n" } else { "" };
-        format!("{allowance}unsafe extern \"C\" fn {name}({}) -> u32 {{\n{}}}\n", raw.join(", "), indent(&body))
+        format!("unsafe extern \"C\" fn {name}({}) -> u32 {{\n{}}}\n", raw.join(", "), indent(&body))
     }
 }
 

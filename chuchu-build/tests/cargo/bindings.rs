@@ -81,6 +81,8 @@ export function amplify(inout samples: i16[], pair: Pair) be string {
     reassign samples as samples * gain(pair.first)
     return to_string(samples)
 }
+extern function fill(inout bytes: u8[], inout count: int)
+export function filled(inout bytes: u8[], inout count: int) { fill(inout bytes, inout count) }
 export function one() be int { return 1 }
 test \"one\" { assert_equal(one(), 1) }";
     let project = Project::printing("forbidding", module, "m::one()");
@@ -89,7 +91,8 @@ test \"one\" { assert_equal(one(), 1) }";
         rustdoc::broken_intra_doc_links, clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::as_conversions,
         clippy::indexing_slicing, clippy::undocumented_unsafe_blocks, clippy::arithmetic_side_effects, clippy::float_cmp,
         clippy::cast_possible_truncation, clippy::missing_errors_doc, clippy::missing_safety_doc, clippy::ptr_as_ptr";
-    let main = fs::read_to_string(project.root.join("src/main.rs")).unwrap() + "fn gain(_: i64) -> i16 { 2 }";
+    let main = fs::read_to_string(project.root.join("src/main.rs")).unwrap()
+        + "fn gain(_: i64) -> i16 { 2 }\nfn fill(_: &mut [u8], _: &mut i64) {}";
     // The test harness allows this one itself.
     let dead_code = "#![cfg_attr(not(test), forbid(dead_code))]";
     project.write(

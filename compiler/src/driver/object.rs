@@ -6,9 +6,11 @@ use std::process::Command;
 
 use super::output::{self, Staged};
 use super::{BuildOptions, Report, folder_of};
+use crate::link::elf::{self, Needs};
 use crate::link::{self, Error, Flavor, Linker};
 use crate::source::Sources;
-use crate::target::{Manifest, Runtime};
+use crate::target::{Manifest, Runtime, Target};
+use crate::{ir, llvm};
 
 /// An object from [`Emit::Object`](super::Emit::Object), or assembled from [`Emit::Assembly`](super::Emit::Assembly),
 /// with all that linking it needs.
@@ -30,6 +32,7 @@ impl<'a> Object<'a> {
         let manifest = Manifest::nearest(folder_of(path))?;
         let asked = manifest.target(&options.target)?;
         let bytes = fs::read(path).map_err(Error::io("read", path))?;
+        check_fit(path, &bytes, asked)?;
         let uses_sdl = link::elf::imports(&bytes, "chuchu_rt_sdl_");
         let mut target = if uses_sdl { manifest.with_sdl(asked) } else { asked.clone() };
         target.sdl = uses_sdl;
@@ -59,4 +62,22 @@ impl<'a> Object<'a> {
         stage.commit()?;
         Ok(loader.map_or(Ok(()), |path| output::write_file(&path, link::loader::text(output).as_bytes()))?)
     }
+}
+
+/// Compares an object with that of an empty program for the target.
+fn check_fit(path: &Path, bytes: &[u8], target: &Target) -> Result<(), Report> {
+    let (checked, sources) = super::check_text(path, "")?;
+    let options = llvm::Options::new(target.machine(), llvm::Linkage::Standalone);
+    let empty = llvm::generate_program(&ir::lower(&checked, ir::Entry::Main), &sources, &options)?.artifacts.remove(0);
+    let [needed, allowed] = [bytes, &empty].map(|it| Needs::of(it).unwrap_or_default().instructions);
+    let excess =
+        needed.generation_only().beyond(allowed).map(|excess| format!("needs {excess}, which {} lacks", target.name));
+    let misfit = if elf::is_same_architecture(bytes, &empty) {
+        excess
+    } else {
+        Some(format!("is no object for {}", target.name))
+    };
+    let error =
+        |misfit| Error::new(format!("{} {misfit}", path.display())).help("pass the `--target` that it was built for");
+    misfit.map_or(Ok(()), |misfit| Err(error(misfit).into()))
 }

@@ -15,6 +15,8 @@ use crate::target::Glibc;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Needs {
     pub instructions: Instructions,
+    /// Those of its objects that a compiler made. An assembler marks what it would allow, whatever it was given.
+    pub compiled: Instructions,
     pub glibc: Option<Glibc>,
 }
 
@@ -26,6 +28,8 @@ pub struct Instructions {
     float_version: u64,
     has_32_float_registers: bool,
     has_neon: bool,
+    /// Before ARMv8, which always has it.
+    has_division: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -45,13 +49,17 @@ impl Needs {
         read_with(path, Self::of)
     }
 
-    fn of(bytes: &[u8]) -> object::Result<Self> {
+    pub(crate) fn of(bytes: &[u8]) -> object::Result<Self> {
         match FileKind::parse(bytes) {
             Ok(FileKind::Elf32) => Self::of_elf::<elf::FileHeader32<Endianness>>(bytes),
             Ok(FileKind::Elf64) => Self::of_elf::<elf::FileHeader64<Endianness>>(bytes),
             Ok(FileKind::Archive) => ArchiveFile::parse(bytes)?.members().try_fold(Self::default(), |all, member| {
-                let Self { instructions, glibc } = Self::of(member?.data(bytes)?)?;
-                Ok(Self { instructions: all.instructions.with(instructions), glibc: all.glibc.max(glibc) })
+                let Self { instructions, compiled, glibc } = Self::of(member?.data(bytes)?)?;
+                Ok(Self {
+                    instructions: all.instructions.with(instructions),
+                    compiled: all.compiled.with(compiled),
+                    glibc: all.glibc.max(glibc),
+                })
             }),
             _ => Ok(Self::default()),
         }
@@ -78,6 +86,9 @@ impl Needs {
                     needs.instructions.read_tags(scope?.attributes())?;
                 }
             }
+        }
+        if file.kind() == object::ObjectKind::Relocatable && file.section_by_name(".comment").is_some() {
+            needs.compiled = needs.instructions;
         }
         Ok(needs)
     }
@@ -118,6 +129,12 @@ fn glibc_with(version: &[u8]) -> Option<Glibc> {
     }
 }
 
+/// Whether two files are for one architecture. All that are not ELF count as one.
+pub(crate) fn is_same_architecture(a: &[u8], b: &[u8]) -> bool {
+    let [a, b] = [a, b].map(|bytes| object::File::parse(bytes).ok().map(|file| file.architecture()));
+    a == b
+}
+
 /// Whether an object calls a function whose name starts with `prefix`, and which it does not define.
 pub fn imports(object: &[u8], prefix: &str) -> bool {
     let is_import = |symbol: object::Symbol| {
@@ -133,6 +150,8 @@ impl Instructions {
             Some(self.to_string())
         } else if self.has_neon && !allowed.has_neon {
             Some("NEON".into())
+        } else if self.has_division && !allowed.has_division && allowed.generation < Generation::V8 {
+            Some("integer division in hardware".into())
         } else if self.float_version > allowed.float_version {
             Some(if self.float_version > 4 { "ARMv8's floats".into() } else { format!("VFPv{}", self.float_version) })
         } else {
@@ -146,12 +165,14 @@ impl Instructions {
         Self { generation: self.generation, ..Self::default() }
     }
 
-    fn with(self, other: Self) -> Self {
+    #[must_use]
+    pub fn with(self, other: Self) -> Self {
         Self {
             generation: self.generation.max(other.generation),
             float_version: self.float_version.max(other.float_version),
             has_32_float_registers: self.has_32_float_registers || other.has_32_float_registers,
             has_neon: self.has_neon || other.has_neon,
+            has_division: self.has_division || other.has_division,
         }
     }
 
@@ -162,7 +183,8 @@ impl Instructions {
         const CPU_ARCH: u64 = 6;
         const FP_ARCH: u64 = 10;
         const ADVANCED_SIMD_ARCH: u64 = 12;
-        // The tags that matter here come before the first that has a form of its own.
+        const DIV_USE: u64 = 44;
+        // This rare tag has a form of its own, and reading stops there.
         const COMPATIBILITY: u64 = 32;
         while let Some(tag) = tags.read_tag()?.filter(|&tag| tag != COMPATIBILITY) {
             if matches!(tag, CPU_RAW_NAME | CPU_NAME) || tag > COMPATIBILITY && tag % 2 == 1 {
@@ -181,6 +203,7 @@ impl Instructions {
                 (FP_ARCH, unit) => {
                     (self.float_version, self.has_32_float_registers) = (unit.div_ceil(2) + 1, unit % 2 == 1)
                 }
+                (DIV_USE, usage) => self.has_division = usage == 2,
                 (ADVANCED_SIMD_ARCH, unit) => self.has_neon = unit > 0,
                 _ => {}
             }

@@ -10,8 +10,8 @@ use std::path::Path;
 
 use chuchu::limits::on_large_stack;
 use chuchu_differential::{
-    Build, INPUT_COUNT, Module, Program, Run, Tally, compare_bindings, enumerate, generate, hunt, shrink, source,
-    without_position,
+    Build, INPUT_COUNT, Module, Program, Run, Tally, compare_bindings, enumerate, enumerate_terms, generate, hunt,
+    shrink, source, without_position,
 };
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -79,7 +79,8 @@ fn assert_no_fault(programs: &[Program], build: Build, inputs: usize) -> Tally {
 }
 
 fn enumerated(build: Build, indices: Range<u64>, inputs: usize) {
-    let tally = assert_no_fault(&Vec::from_iter(indices.map(enumerate)), build, inputs);
+    let tally = assert_no_fault(&Vec::from_iter(indices.clone().map(enumerate)), build, inputs);
+    assert_no_fault(&Vec::from_iter(indices.step_by(3).map(enumerate_terms)), build, inputs);
     assert!(tally.vectorised > 0 && 2 * tally.vector_runs >= tally.planned_runs, "{tally}");
 }
 

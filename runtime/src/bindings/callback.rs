@@ -182,6 +182,19 @@ pub struct View<'a, T: Value> {
     memory: &'a Memory,
 }
 
+impl<T: Value> View<'_, T> {
+    /// The value of a complete view of one.
+    #[inline]
+    pub fn only(&self) -> &T {
+        &self[0]
+    }
+
+    #[inline]
+    pub fn only_mut(&mut self) -> &mut T {
+        &mut self[0]
+    }
+}
+
 impl<T: Value> Deref for View<'_, T> {
     type Target = [T];
 

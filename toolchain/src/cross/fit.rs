@@ -52,7 +52,11 @@ impl Limits {
 
     pub fn excess(&self, file: &Path) -> Result<Option<Excess>, Error> {
         let needs = Needs::read(file)?;
-        let used = if self.generation_only { needs.instructions.generation_only() } else { needs.instructions };
+        let used = if self.generation_only {
+            needs.instructions.generation_only().with(needs.compiled)
+        } else {
+            needs.instructions
+        };
         if let Some(excess) = self.instructions.and_then(|allowed| used.beyond(allowed)) {
             return Ok(Some(Excess::Instructions(excess)));
         }

@@ -17,7 +17,7 @@ pub(super) struct Reported {
     pub built: bool,
     /// The files that the user asked for.
     pub artefacts: Vec<PathBuf>,
-    /// The static libraries that build scripts had linked into them.
+    /// The libraries that build scripts had linked into them: the static ones, and the shared ones that they made.
     pub libraries: Vec<PathBuf>,
     /// Those that any chuchu module in them was compiled with.
     pub variants: BTreeSet<Variant>,
@@ -36,7 +36,7 @@ pub(super) fn read(job: &Job, stdout: &mut impl BufRead) -> Reported {
         match message {
             Some(Message::CompilerArtifact(artifact)) => reported.artefacts.extend(outputs(job, artifact)),
             Some(Message::BuildScriptExecuted(script)) => {
-                reported.libraries.extend(static_libraries(job, &script));
+                reported.libraries.extend(libraries(job, &script));
                 reported.variants.extend(variants(job, &script));
             }
             Some(Message::BuildFinished(finished)) => {
@@ -94,21 +94,24 @@ fn outputs(job: &Job, artifact: Artifact) -> Vec<PathBuf> {
     files.iter().map(|file| on_this_machine(job, file.as_std_path())).filter(is_final).collect()
 }
 
-fn static_libraries(job: &Job, script: &BuildScript) -> Vec<PathBuf> {
-    if profile_folder(job, &on_this_machine(job, script.out_dir.as_std_path())).is_none() {
+fn libraries(job: &Job, script: &BuildScript) -> Vec<PathBuf> {
+    let out_dir = on_this_machine(job, script.out_dir.as_std_path());
+    if profile_folder(job, &out_dir).is_none() {
         return Vec::new();
     }
     // Each is `[KIND=]PATH`, and each library `[KIND[:MODIFIERS]=]NAME[:RENAME]`.
     let bare = |text: &str| text.split_once('=').map_or(text, |(_, bare)| bare).to_owned();
     let folders: Vec<_> =
         script.linked_paths.iter().map(|path| on_this_machine(job, bare(path.as_str()).as_ref())).collect();
-    let names =
-        script.linked_libs.iter().filter(|library| library.as_str().starts_with("static")).map(|it| bare(it.as_str()));
-    let find = |name: String| {
-        let file = format!("lib{}.a", name.rsplit(':').next().unwrap_or_default());
-        folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
+    let find = |library: &str| {
+        let (name, is_static) = (bare(library), library.starts_with("static"));
+        let files = ["so", "a"].map(|end| format!("lib{}.{end}", name.rsplit(':').next().unwrap_or_default()));
+        let paths =
+            folders.iter().flat_map(|folder| files[usize::from(is_static)..].iter().map(|file| folder.join(file)));
+        // A shared library from elsewhere only stands in for the board's own.
+        paths.filter(|path| is_static || path.starts_with(&out_dir)).find(|path| path.is_file())
     };
-    names.filter_map(find).collect()
+    script.linked_libs.iter().filter_map(|library| find(library.as_str())).collect()
 }
 
 fn variants(job: &Job, script: &BuildScript) -> Vec<Variant> {

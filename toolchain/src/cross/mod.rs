@@ -99,7 +99,7 @@ pub fn only_builds(target: &Target) -> bool {
 }
 
 fn carry_out(job: &Job, row: &mut Row) -> Result<()> {
-    let first = Pass::first(job);
+    let first = Pass::first(job)?;
     let (status, reported) = job.run(first)?;
     if reported.built {
         fit::check(job, &reported.libraries, &reported.artefacts)?;

@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use chuchu::link::qemu;
+use chuchu::link::{Error, qemu};
 use chuchu::llvm::Variant;
 use chuchu::target::{Architecture, Target};
 
@@ -22,10 +22,20 @@ pub(super) enum Pass {
 
 impl Pass {
     /// The pass that builds. Only after it are the variants known.
-    pub fn first(job: &Job) -> Self {
-        let is_named = env::var_os(VARIABLE).is_some_and(|name| !name.is_empty());
+    pub fn first(job: &Job) -> Result<Self, Error> {
+        let named = env::var_os(VARIABLE).filter(|name| !name.is_empty());
         let tests = job.arguments.verb == Verb::Test && !job.arguments.passes_on("--no-run");
-        if tests && !is_named { Self::Baseline } else { Self::Usual }
+        let known: Vec<_> =
+            ["baseline"].into_iter().chain(job.target.architecture.variants().iter().map(|it| it.name())).collect();
+        match named {
+            Some(name) if tests && known.iter().all(|known| name != *known) => {
+                let error =
+                    Error::new(format!("{VARIABLE} is `{}`, which {} does not have", name.display(), job.target.name));
+                Err(error.help(format!("unset it to test every variant, or name one of {}", known.join(", "))))
+            }
+            None if tests => Ok(Self::Baseline),
+            _ => Ok(Self::Usual),
+        }
     }
 
     /// The value of [`VARIABLE`].

@@ -2,11 +2,9 @@
 //!
 //! The arguments are so unknown to the compiler, as a Rust caller's are, and one build serves every call.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use chuchu::interface::{Function, Interface};
-use chuchu::link::Error;
 use chuchu::model::{Scalar, Type};
 use chuchu::source::Sources;
 use chuchu::{Report, check, ir};
@@ -47,8 +45,10 @@ fn interface_of(program: &check::Program, sources: &Sources) -> Result<Interface
 
 impl Harness {
     pub fn around(path: &Path) -> Result<Self> {
-        chuchu::check_file(path)?;
-        let own = fs::read_to_string(path).map_err(Error::io("read", path))? + "\n";
+        let report = chuchu::check_file(path)?;
+        let entry = report.sources().files().next().expect("it was read");
+        let (path, own) =
+            (report.sources().location(entry).unwrap_or(path), format!("{}\n", report.sources().text(entry)));
         let (program, sources) = chuchu::check_text(path, &own)?;
         let interface = interface_of(&program, &sources)?;
         let (mut text, mut unnameable) = (own.clone(), Vec::new());

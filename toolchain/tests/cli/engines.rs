@@ -73,7 +73,16 @@ fn code_for_a_later_processor_is_refused() {
     cross("").env("RUSTFLAGS", "-C target-cpu=cortex-a72").run().fails_with("programs need ARMv8").says("set `cpu`");
     let mut armv7 = sandbox.toolchain(&format!("cross --target {ARMV7}"));
     armv7.env("RUSTFLAGS", "-Ctarget-feature=+neon").run().fails_with("programs need NEON");
+    armv7.env("RUSTFLAGS", "-Ctarget-feature=+hwdiv-arm").run().fails_with("programs need integer division");
     armv7.env("RUSTFLAGS", "-Ctarget-cpu=native").run().succeeds();
+    sandbox.command("arm-linux-gnueabihf-gcc", "-mfpu=neon -c seven.c").run().succeeds();
+    sandbox.command("ar", "rcs libseven.a seven.o").run().succeeds();
+    armv7.run().fails_with("libseven.a needs NEON");
+    sandbox
+        .toolchain(&format!("cross test --target {ARMV7}"))
+        .env("CHUCHU_VARIANT", "avx2")
+        .run()
+        .fails_with("baseline, neon");
 }
 
 fn a_program_needs_no_later_glibc_than_the_board_has() {

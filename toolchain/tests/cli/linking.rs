@@ -38,7 +38,7 @@ fn assembly_links_with_as_and_cc() {
     for output in ["a.o", "a.chuchu"] {
         sandbox.toolchain("link a.o -o").arg(output).run().fails_with("is a source file");
     }
-    sandbox.toolchain("link a.chuchu -o b").run().fails_with("cannot link b");
+    sandbox.toolchain("link a.chuchu -o b").run().fails_with("a.chuchu is no object for");
     sandbox.toolchain("link absent.o").run().fails_with("cannot read ./absent.o");
 }
 
@@ -55,7 +55,14 @@ fn objects_link_for_other_targets() {
         sandbox.toolchain(&format!("build a.chuchu --emit obj --target {name}")).run().succeeds();
         sandbox.toolchain(&format!("link a.o --target {name}")).run().succeeds();
         chuchu::link::tools::start(&target(name), &sandbox.path(program)).unwrap().run().prints("42\n");
+        sandbox
+            .toolchain("link a.o --target aarch64-unknown-linux-gnu")
+            .run()
+            .fails_with("is no object for")
+            .says("--target");
     }
+    sandbox.toolchain(&format!("build a.chuchu --emit obj --target {ARMV7}")).run().succeeds();
+    sandbox.toolchain("link a.o --target arm-unknown-linux-gnueabihf").run().fails_with("a.o needs ARMv7");
 }
 
 fn a_dash_is_standard_input() {
@@ -68,6 +75,7 @@ fn a_dash_is_standard_input() {
         piped(sandbox.toolchain(command), program).prints("42\n");
     }
     piped(sandbox.toolchain("test -"), program).succeeds().says("test six ... ok");
+    piped(sandbox.toolchain("verify -"), program).succeeds().says("test six ... ok");
     piped(sandbox.toolchain("build -"), program).succeeds();
     piped(sandbox.command(CHEEKU, "- -o other"), program).succeeds();
     for name in ["main", "other"] {
