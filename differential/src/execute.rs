@@ -34,8 +34,10 @@ pub enum Build {
     O2,
     O3,
     Size,
-    /// At O3, like the two below.
+    /// At O3, like the three below.
     Armv7,
+    /// ARMv7 with NEON in all of its code, as for a Raspberry Pi 4.
+    Neon,
     Armv6,
     Aarch64,
     Armv7O0,
@@ -206,12 +208,14 @@ impl Build {
     fn target(self) -> Target {
         let name = match self {
             Self::O0 | Self::O1 | Self::O2 | Self::O3 | Self::Size | Self::Plans => "host",
-            Self::Armv7 | Self::Armv7O0 => "armv7-unknown-linux-gnueabihf",
+            Self::Armv7 | Self::Neon | Self::Armv7O0 => "armv7-unknown-linux-gnueabihf",
             Self::Wasm => "wasm32-unknown-unknown",
             Self::Armv6 => "arm-unknown-linux-gnueabihf",
             Self::Aarch64 => "aarch64-unknown-linux-gnu",
         };
-        Manifest::built_in().target(name).expect("the target is built in").clone()
+        let mut target = Manifest::built_in().target(name).expect("the target is built in").clone();
+        target.features.extend((self == Self::Neon).then(|| "+neon".into()));
+        target
     }
 
     fn level(self) -> OptLevel {
@@ -219,7 +223,9 @@ impl Build {
             Self::O0 | Self::Armv7O0 => OptLevel::O0,
             Self::O1 => OptLevel::O1,
             Self::O2 => OptLevel::O2,
-            Self::O3 | Self::Armv7 | Self::Armv6 | Self::Aarch64 | Self::Wasm | Self::Plans => OptLevel::O3,
+            Self::O3 | Self::Armv7 | Self::Neon | Self::Armv6 | Self::Aarch64 | Self::Wasm | Self::Plans => {
+                OptLevel::O3
+            }
             Self::Size => OptLevel::Size,
         }
     }
@@ -234,7 +240,7 @@ impl Build {
             _ => None,
         };
         let variants = if self.level() == OptLevel::O0 { Vec::new() } else { self.target().variants };
-        let names = ["baseline"].into_iter().chain(variants.iter().filter_map(name));
+        let names = (self != Self::Neon).then_some("baseline").into_iter().chain(variants.iter().filter_map(name));
         names.map(|variant| Mode { build: self, variant }).collect()
     }
 }

@@ -31,10 +31,11 @@ const SEEDS: [(Build, Range<u64>); 11] = [
 ];
 
 /// The enumerated loops that each build gets, and on how many inputs.
-const ENUMERATED: [(Build, Range<u64>, usize); 5] = [
+const ENUMERATED: [(Build, Range<u64>, usize); 6] = [
     (Build::Plans, 0..600, 2),
     (Build::O3, 600..700, 6),
-    (Build::Armv7, 700..800, 6),
+    (Build::Armv7, 700..760, 6),
+    (Build::Neon, 760..800, 6),
     (Build::Aarch64, 800..850, 6),
     (Build::Wasm, 850..900, 6),
 ];
