@@ -1,12 +1,14 @@
 //! The typed, structured intermediate representation, in which checks, copies and releases are explicit.
 
 mod exposed;
+mod groups;
 mod lower;
 mod print;
 mod statement;
 mod visit;
 
 pub(crate) use exposed::exposed_reads;
+pub(crate) use groups::*;
 pub use lower::lower;
 pub(crate) use print::{number, operation};
 pub(crate) use statement::*;
