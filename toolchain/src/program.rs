@@ -220,9 +220,7 @@ pub fn build(arguments: &Build) -> Result {
     options.variant.clone_from(&arguments.variant);
     options.emit = emit;
     options.remarks = arguments.remarks;
-    if arguments.output.is_none() && default != Path::new("-") && default != arguments.file {
-        chuchu::spare_other_files(&default)?;
-    }
+    options.output_is_implied = arguments.output.is_none();
     let output = arguments.output.clone().unwrap_or(default);
     let scratch = (output == Path::new("-")).then(Scratch::temporary).transpose()?;
     let path = scratch.as_ref().map_or(output, |scratch| scratch.path().join("output"));

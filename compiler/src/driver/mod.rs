@@ -255,6 +255,9 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
         stage.write(text.as_bytes())?;
         staged.push(stage);
     }
+    if options.output_is_implied {
+        spare_other_files(output)?;
+    }
     staged.into_iter().try_for_each(Staged::commit)?;
 
     let titles = checked.tests.iter().filter(|_| options.tests);

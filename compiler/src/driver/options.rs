@@ -25,6 +25,9 @@ pub struct BuildOptions {
     pub tests: bool,
     /// The form of the main output.
     pub emit: Emit,
+    /// Whether the user did not name the main output, so that it may replace only an earlier build.
+    #[doc(hidden)]
+    pub output_is_implied: bool,
     /// More outputs of the same build.
     pub also: Vec<Output>,
     /// Called before a runtime is built into the cache, which takes some seconds, once.
@@ -49,6 +52,7 @@ impl Default for BuildOptions {
             native_cpu: false,
             tests: false,
             emit: Emit::Executable,
+            output_is_implied: false,
             also: Vec::new(),
             announce_runtime: None,
         }

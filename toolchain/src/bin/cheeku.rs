@@ -67,8 +67,9 @@ fn main() -> ExitCode {
     options.also.extend(cli.emit_ir.map(|path| Output::new(Emit::LlvmIr, path)));
     options.also.extend(cli.emit_assembly.map(|path| Output::new(Emit::Assembly, path)));
 
-    let output = cli.output.map_or_else(|| chuchu::spare_other_files("main".as_ref()).map(|()| "main".into()), Ok);
-    match output.map_err(Into::into).and_then(|output| chuchu::compile_file_with_options(&cli.file, output, &options)) {
+    options.output_is_implied = cli.output.is_none();
+
+    match chuchu::compile_file_with_options(&cli.file, cli.output.unwrap_or("main".into()), &options) {
         // Success is silent, so warnings are left to `chuchu-toolchain check`.
         Ok(built) => {
             if cli.time_compilation {
