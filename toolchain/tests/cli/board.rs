@@ -140,8 +140,8 @@ fn an_interrupt_leaves_nothing_running() {
     for (verb, signal) in [("run", "INT"), ("test", "TERM"), ("run", "KILL")] {
         rig.sandbox.write("started", "");
         let mut command = rig.cross(&format!("{verb} --board pi"));
-        let mut run =
-            command.env("TMPDIR", rig.sandbox.path("")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        command.interruptible().env("TMPDIR", rig.sandbox.path(""));
+        let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         wait_until(|| rig.sandbox.text("started").ends_with('\n') || run.try_wait().unwrap().is_some());
         let program = Path::new("/proc").join(rig.sandbox.text("started").trim()).join("exe");
         assert!(program.exists() && !rig.is_clean());

@@ -39,11 +39,7 @@ fn assert_untouched(sandbox: &Sandbox) {
 
 /// Interrupts `command` once it has written a process's id to `pid`, and waits for both to end.
 fn interrupt(sandbox: &Sandbox, command: &mut Command) {
-    // A test that runs in a script's background inherits an ignored SIGINT.
-    let mut child = Command::new("env");
-    child.arg("--default-signal=INT").arg(command.get_program()).args(command.get_args());
-    let mut child =
-        child.current_dir(sandbox.path("")).env("TMPDIR", sandbox.path("out")).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command.interruptible().env("TMPDIR", sandbox.path("out")).stderr(Stdio::null()).spawn().unwrap();
     wait_until(|| std::fs::read(sandbox.path("pid")).is_ok_and(|id| id.ends_with(b"\n")));
     sandbox.command("sh", "-c").arg(format!("kill -INT {}", child.id())).run().succeeds();
     assert_eq!(child.wait().unwrap().signal(), Some(2));

@@ -23,7 +23,7 @@ fn a_killed_program_gives_the_keyboard_back() {
     for signal in [1, 6, 15] {
         let mut command = program.command();
         command.env("SDL_VIDEODRIVER", "evdev").env("LD_PRELOAD", program.sandbox.path("console.so"));
-        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command.interruptible().stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
         let before: Vec<_> = lines.by_ref().take_while(|line| line != "open").collect();
         program.sandbox.command("sh", "-c").arg(format!("kill -{signal} {}", child.id())).run().succeeds();

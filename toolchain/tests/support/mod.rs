@@ -6,6 +6,7 @@ pub mod heap;
 
 use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -150,6 +151,10 @@ pub struct Ran {
 
 pub trait Run {
     fn run(&mut self) -> Ran;
+
+    /// Lets SIGINT and SIGHUP reach the command. Tests inherit the first as ignored in a script's background,
+    /// and the second under `nohup`.
+    fn interruptible(&mut self) -> &mut Self;
 }
 
 impl Run for Command {
@@ -157,6 +162,17 @@ impl Run for Command {
         let output = self.output().unwrap_or_else(|error| panic!("{self:?}: {error}"));
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ran { status: output.status, stdout, stderr, command: format!("{self:?}") }
+    }
+
+    fn interruptible(&mut self) -> &mut Self {
+        // SAFETY: `signal` is async-signal-safe, and the default action needs no handler.
+        unsafe {
+            self.pre_exec(|| {
+                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        }
     }
 }
 
