@@ -21,8 +21,14 @@ fn plans_change_nothing() {
     let reference = ir::lower(&checked.program.expect("it has no errors"), ir::Entry::Tests);
     let mut optimised = reference.clone();
     passes::optimize(&mut optimised, passes::OptLevel::O2);
-    let processors =
-        [Processor::VECTORS_128, Processor::AVX2, Processor::AVX512, Processor::ARM32, Processor::ARM32_NEON];
+    let processors = [
+        Processor::SSE2,
+        Processor::AARCH64,
+        Processor::AVX2,
+        Processor::AVX512,
+        Processor::ARM32,
+        Processor::ARM32_NEON,
+    ];
     let (plans, mut vectorised) = (Plans::new(&optimised, &processors), 0);
     for (start, title) in SOURCE.lines().filter(|line| line.starts_with("test ")).enumerate() {
         let mut run = |program, plans| {

@@ -20,17 +20,17 @@ fn plans(processors: &[Processor]) -> String {
 
 #[test]
 fn avx2() {
-    expect_file!["plans/avx2.snap"].assert_eq(&plans(&[Processor::VECTORS_128, Processor::AVX2]));
+    expect_file!["plans/avx2.snap"].assert_eq(&plans(&[Processor::SSE2, Processor::AVX2]));
 }
 
 #[test]
 fn avx512() {
-    expect_file!["plans/avx512.snap"].assert_eq(&plans(&[Processor::VECTORS_128, Processor::AVX512]));
+    expect_file!["plans/avx512.snap"].assert_eq(&plans(&[Processor::SSE2, Processor::AVX512]));
 }
 
 #[test]
 fn aarch64() {
-    expect_file!["plans/aarch64.snap"].assert_eq(&plans(&[Processor::VECTORS_128]));
+    expect_file!["plans/aarch64.snap"].assert_eq(&plans(&[Processor::AARCH64]));
 }
 
 #[test]

@@ -49,10 +49,10 @@ pub enum Build {
 
 /// The processors of [`Build::Plans`]. The first is planned as the baseline of the others.
 const PROCESSORS: [(&str, Processor); 6] = [
-    ("sse2", Processor::VECTORS_128),
+    ("sse2", Processor::SSE2),
     ("avx2", Processor::AVX2),
     ("avx512", Processor::AVX512),
-    ("aarch64", Processor::VECTORS_128),
+    ("aarch64", Processor::AARCH64),
     ("armv7", Processor::ARM32),
     ("neon", Processor::ARM32_NEON),
 ];

@@ -56,7 +56,7 @@ pub fn choose(hardware: usize, request: Option<&[u8]>) -> u32 {
     })
 }
 
-/// The two variants are the levels x86-64-v3 and x86-64-v4. The standard library's detection is not in `core`.
+/// The two variants are the level x86-64-v3, and AVX-512 as in Ice Lake and Zen 4. The standard library's detection is not in `core`.
 #[cfg(target_arch = "x86_64")]
 fn best_x86() -> u32 {
     use core::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
@@ -71,11 +71,14 @@ fn best_x86() -> u32 {
     }
     // SAFETY: OSXSAVE says that the instruction is enabled.
     let saved_registers = unsafe { _xgetbv(0) } as u32;
-    let extended = __cpuid_count(7, 0).ebx;
-    // BMI1, AVX2 and BMI2; then AVX-512 F, DQ, CD, BW and VL.
+    let (extended, later) = (__cpuid_count(7, 0).ebx, __cpuid_count(7, 0).ecx);
+    // BMI1, AVX2 and BMI2; then AVX-512 F, DQ, CD, BW and VL, and VBMI, VBMI2, VNNI, BITALG and VPOPCNTDQ.
     if !has(saved_registers, &[1, 2]) || !has(extended, &[3, 5, 8]) {
         BASELINE
-    } else if !has(saved_registers, &[5, 6, 7]) || !has(extended, &[16, 17, 28, 30, 31]) {
+    } else if !has(saved_registers, &[5, 6, 7])
+        || !has(extended, &[16, 17, 28, 30, 31])
+        || !has(later, &[1, 6, 11, 12, 14])
+    {
         AVX2
     } else {
         AVX512

@@ -67,13 +67,14 @@ impl Machine<'_> {
         let Some((plan, progress)) = plan.zip(vectors.loops.get_mut(&(self.memory.base, counted.label))) else {
             return counter;
         };
-        while progress.is_allowed && progress.wait == 0 {
-            let left = u64::try_from((end - counter + step - step.signum()) / step).unwrap_or(0);
+        let group = i128::from(plan.schedule.group);
+        while progress.is_allowed && progress.wait == 0 && counter % group == 0 {
+            let left = u64::try_from((end - counter + step - step.signum()) / step / group).unwrap_or(0);
             self.memory.set_number(counted.counter, Number::wrapped(self.function.scalar(counted.counter), counter));
             let done = run::block(plan, self.function, &vectors.layout, &mut self.memory, left);
             (progress.wait, progress.pause) =
                 if done == 0 { (progress.pause, progress.pause.saturating_mul(2)) } else { (0, 1) };
-            counter += i128::from(done) * step;
+            counter += i128::from(done) * step * group;
             vectors.vectorised.extend((done > 0 && plan.schedule.lanes > 1).then_some(counted.span));
         }
         progress.wait = progress.wait.saturating_sub(1);
@@ -117,6 +118,11 @@ impl Host for Memory {
 
     fn length(&self, root: &Root, path: &[usize]) -> usize {
         self.find(root, path).range().len()
+    }
+
+    fn append(&mut self, root: &Root, path: &[usize], value: Number) {
+        let Value::Array(elements) = self.write(&place(root, path)) else { unreachable!("only an array grows") };
+        Arc::make_mut(elements).push(Value::Number(value));
     }
 
     fn is_unshared(&self, root: &Root, path: &[usize]) -> bool {

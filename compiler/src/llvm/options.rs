@@ -84,6 +84,11 @@ impl Variant {
             "+avx512cd",
             "+avx512dq",
             "+avx512vl",
+            "+avx512vbmi",
+            "+avx512vbmi2",
+            "+avx512vnni",
+            "+avx512bitalg",
+            "+avx512vpopcntdq",
         ];
         match self {
             Self::Avx2 => &X86[..5],

@@ -6,6 +6,7 @@
 pub(crate) mod hoist;
 pub(crate) mod kernel;
 pub(crate) mod layout;
+mod method;
 pub(crate) mod plan;
 mod print;
 mod processor;
@@ -27,9 +28,10 @@ use self::kernel::{Kernel, Kernels};
 use self::layout::Layout;
 use self::plan::Plan;
 pub use self::processor::Processor;
+pub(crate) use self::processor::Vectors;
 use self::refusal::{Cause, Refusal};
 pub use self::remarks::Remark;
-use self::schedule::Candidate;
+use self::schedule::{Candidate, Width};
 use self::verify::Verifier;
 use crate::ir::{Block, For, Function, FunctionId, Label, Program, Statement};
 
@@ -129,6 +131,19 @@ impl<'p> Planner<'_, 'p> {
         }
     }
 
+    fn has_inner_plan(&self, body: &Block, hoisted: &[&Statement]) -> bool {
+        body.iter().any(|statement| match statement {
+            Statement::For(inner)
+                if self
+                    .plan(inner, hoisted)
+                    .is_ok_and(|plans| plans.iter().flatten().any(|it| it.schedule.lanes > 1)) =>
+            {
+                true
+            }
+            other => other.hot_blocks().any(|inner| self.has_inner_plan(inner, hoisted)),
+        })
+    }
+
     /// The steps from a loop to its plans, in order.
     fn plan(&self, counted: &For, hoisted: &[&Statement]) -> Result<Vec<Result<Plan, Refusal>>, Refusal> {
         schedule::check_length(counted)?;
@@ -136,16 +151,21 @@ impl<'p> Planner<'_, 'p> {
         let candidate =
             |(&processor, layout)| Candidate { function: self.function, counted, kernel: &kernel, processor, layout };
         let candidates: Vec<_> = self.processors.iter().zip(self.layouts).map(candidate).collect();
-        let lanes: Vec<_> = candidates.iter().map(Candidate::lanes).collect();
-        let has_variant = lanes[1..].iter().flatten().any(|&lanes| lanes > 1);
+        let widths: Vec<_> = candidates.iter().map(Candidate::width).collect();
+        if let Some(refusal) = candidates.last().and_then(Candidate::scattered_by_inner_loop)
+            && self.has_inner_plan(&counted.body, hoisted)
+        {
+            return Err(refusal);
+        }
+        let has_variant = widths[1..].iter().flatten().any(|width| width.lanes > 1);
 
         let unverified = |fault| Cause::Unverified(fault).at(counted.span);
         let duties = self.verifier.duties(counted, hoisted, &kernel).map_err(unverified)?;
-        let plan = |(index, (candidate, lanes)): (usize, (&Candidate, Result<u32, Refusal>))| {
-            let schedule = candidate.schedule(lanes?, index == 0 && has_variant);
+        let plan = |(index, (candidate, width)): (usize, (&Candidate, Result<Width, Refusal>))| {
+            let schedule = candidate.schedule(width?, index == 0 && has_variant);
             let plan = widen::run(candidate, kernel.clone(), schedule);
             duties.check(&plan).map(|()| plan).map_err(unverified)
         };
-        Ok(candidates.iter().zip(lanes).enumerate().map(plan).collect())
+        Ok(candidates.iter().zip(widths).enumerate().map(plan).collect())
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Plan {
     pub obstacle: Option<Refusal>,
     pub values: Vec<ValueType>,
     pub variables: Vec<Variable>,
+    /// The type and the length of each buffer that a block has for itself.
+    pub buffers: Vec<(Scalar, u32)>,
     pub first: Block,
     pub last: Block,
     pub setup: Block,
@@ -47,11 +49,11 @@ pub(crate) struct ValueId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct VariableId(pub usize);
 
-/// A scalar, or a vector with a lane for each of the schedule's lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ValueType {
     pub scalar: Scalar,
-    pub is_vector: bool,
+    /// None for a scalar. A vector has the schedule's lanes, unless it is a table or holds sums of neighbours.
+    pub lanes: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -88,10 +90,32 @@ pub(crate) enum Step {
     Set(VariableId, Operand),
     /// Writes the active lanes of each value to its place. They are in the order of the window's offsets.
     Store(Window, Vec<(Place, Operand)>),
+    /// Writes each active lane by itself.
+    Scatter(Place, Operand),
+    /// From the element `at` on, writes the values of each lane of the mask in turn. It may write anything in as many
+    /// more elements as the other lanes would have taken.
+    Pack {
+        buffer: Buffer,
+        at: Operand,
+        mask: Operand,
+        values: Vec<Operand>,
+    },
+    /// Makes this many spare elements a part of their array.
+    Extend(Place, Operand),
+    /// Copies this many elements from one of the block's buffers to a place and the elements after it.
+    Flush(usize, Place, Operand),
     /// Writes a scalar.
     Write(Place, Operand),
     Assign(LocalId, Operand),
     Loop(Loop),
+}
+
+/// Where a filter collects its elements. Nothing reads it before `finish`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Buffer {
+    /// The room beyond an array's elements.
+    Spare(Place),
+    Own(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -107,13 +131,34 @@ pub(crate) enum Expr {
     Ramp(Number),
     /// The last lane of one vector, and then all but the last of another.
     Slide(Operand, Operand),
-    /// In each lane, the sum of that lane and all before it, wrapping around.
-    Scan(Operand),
+    /// In each lane, that lane combined with all before it. Neither this nor `Reduce` takes floats.
+    Scan(Op, Operand),
     Reduce(Op, Operand),
+    /// The least or the greatest of floats, with either sign if it is zero. If one is NaN, all are.
+    Best(Op, Operand),
+    /// A `u64` with a bit for each lane. Lane 0 has the lowest of those, unless they are reversed.
+    Bits {
+        mask: Operand,
+        is_reversed: bool,
+    },
+    /// These three add neighbours, into fewer and wider lanes: the lanes themselves, the magnitudes of their differences,
+    /// and their products. A sum of products in 32 bits wraps around, and any other fits.
+    Pairs(Operand),
+    Distances(Operand, Operand),
+    Dot(Operand, Operand),
+    /// `(a * b + 0x4000) >> 15` of two `i16`s. It has any value where that does not fit.
+    RoundedProduct(Operand, Operand),
     /// The lane of a vector that has this number.
     Lane(Operand, Operand),
     /// Lane 0 is at the place, which is at this offset in the window. An inactive lane has any value.
     Load(Window, Place, u32),
+    /// Reads each lane by itself. One whose own index is out of bounds has any value, but the array may not be empty.
+    Gather(Place),
+    /// The first elements of an array, as many as its type has lanes. Those that the array lacks have any value.
+    Table(Place),
+    Constants(Vec<Number>),
+    /// For each lane of an index, which is a `u8`, that lane of a table. It has any value if there is no such lane.
+    Permute(Operand, Operand),
     /// Reads a scalar.
     Read(Place),
     Length(Place),
@@ -146,6 +191,8 @@ pub(crate) enum Test {
     IsTrue(Operand),
     /// The array has a buffer of its own.
     Unshared(Place),
+    /// The array has, or can be given, a buffer of its own with this many spare elements.
+    Reserve(Place, Operand),
 }
 
 /// What a guard or a flag is there for, in terms of the kernel.
@@ -164,10 +211,15 @@ pub(crate) enum Subject {
     Overlap(usize),
     Headroom(usize),
     Term(usize, NodeId),
+    /// The checksum, or the cursor, of this number.
+    Checksum(usize),
+    Room(usize),
     /// The operands of a division, which is done in floats and must be exact there.
     Exactness(NodeId),
     /// The length of an inner loop, which must fit a word.
     InnerLength(NodeId),
+    /// The array of this lookup, which may not be empty.
+    Table(NodeId),
 }
 
 /// An inner loop. Its offset, an `int`, goes from 0 by `step` while its magnitude is less than `distance`.
@@ -178,6 +230,8 @@ pub(crate) struct Loop {
     pub step: i128,
     /// Whether only its first and its last iteration run.
     pub ends_only: bool,
+    /// A value of the body. The loop also ends once that is false in every lane, or a flag is raised.
+    pub goes_on: Option<Operand>,
     pub body: Block,
 }
 
@@ -191,7 +245,9 @@ pub(crate) struct Place {
 pub(crate) enum Projection {
     Field(usize),
     /// An `int`, and how much it grows from one lane to the next.
-    Index(Operand, i128),
+    Index(Operand, Operand),
+    /// An integer for each lane, in a gather.
+    Lanes(Operand),
 }
 
 /// Memory that is loaded or stored as a whole, in units of one scalar. Interleaved accesses, such as the channels of a
@@ -223,10 +279,16 @@ impl Plan {
     }
 }
 
+impl ValueType {
+    pub(crate) fn is_vector(self) -> bool {
+        self.lanes.is_some()
+    }
+}
+
 impl Operand {
     pub(crate) fn ty(self, values: &[ValueType]) -> ValueType {
         match self {
-            Self::Constant(number) => ValueType { scalar: number.ty(), is_vector: false },
+            Self::Constant(number) => ValueType { scalar: number.ty(), lanes: None },
             Self::Value(value) => values[value.0],
         }
     }
@@ -238,7 +300,11 @@ impl Operand {
 
 impl Place {
     pub(crate) fn indices(&self) -> impl Iterator<Item = Operand> {
-        self.path.iter().filter_map(|step| if let Projection::Index(index, _) = step { Some(*index) } else { None })
+        self.path.iter().flat_map(|step| match *step {
+            Projection::Field(_) => Vec::new(),
+            Projection::Index(index, stride) => vec![index, stride],
+            Projection::Lanes(index) => vec![index],
+        })
     }
 }
 
@@ -246,12 +312,15 @@ impl Expr {
     pub(crate) fn operands(&self) -> Vec<Operand> {
         match self {
             Self::Op(_, operands) | Self::Try(_, operands) => operands.clone(),
-            Self::Overflows(_, [a, b]) | Self::Slide(a, b) | Self::Lane(a, b) => vec![*a, *b],
-            Self::Splat(only) | Self::Scan(only) | Self::Reduce(_, only) => vec![*only],
+            Self::Overflows(_, [a, b]) | Self::Slide(a, b) | Self::Lane(a, b) | Self::Permute(a, b) => vec![*a, *b],
+            Self::Distances(a, b) | Self::Dot(a, b) | Self::RoundedProduct(a, b) => vec![*a, *b],
+            Self::Splat(only) | Self::Scan(_, only) | Self::Reduce(_, only) | Self::Best(_, only) => vec![*only],
+            Self::Bits { mask: only, .. } | Self::Pairs(only) => vec![*only],
             Self::Load(_, place, _) | Self::Read(place) | Self::Length(place) | Self::Address(place) => {
                 place.indices().collect()
             }
-            Self::Ramp(_) | Self::Local(_) | Self::Get(_) | Self::Input(_) => Vec::new(),
+            Self::Gather(place) | Self::Table(place) => place.indices().collect(),
+            Self::Constants(_) | Self::Ramp(_) | Self::Local(_) | Self::Get(_) | Self::Input(_) => Vec::new(),
         }
     }
 }
@@ -271,7 +340,11 @@ impl Step {
             Self::Store(_, stored) => {
                 stored.iter().flat_map(|(place, value)| place.indices().chain([*value])).collect()
             }
-            Self::Write(place, value) => place.indices().chain([*value]).collect(),
+            Self::Write(place, value) | Self::Scatter(place, value) => place.indices().chain([*value]).collect(),
+            Self::Guard(Test::Reserve(place, count), _) | Self::Extend(place, count) | Self::Flush(_, place, count) => {
+                place.indices().chain([*count]).collect()
+            }
+            Self::Pack { at, mask, values, .. } => values.iter().chain([at, mask]).copied().collect(),
             Self::Loop(inner) => vec![inner.distance],
         }
     }
@@ -279,9 +352,14 @@ impl Step {
     pub(crate) fn subject(&self) -> Option<Subject> {
         match self {
             Self::Checked { subject, .. } | Self::Guard(_, subject) | Self::Flag { subject, .. } => Some(*subject),
-            Self::Let(..) | Self::Set(..) | Self::Store(..) | Self::Write(..) | Self::Assign(..) | Self::Loop(_) => {
-                None
-            }
+            Self::Pack { .. } | Self::Extend(..) | Self::Flush(..) => None,
+            Self::Let(..)
+            | Self::Set(..)
+            | Self::Store(..)
+            | Self::Scatter(..)
+            | Self::Write(..)
+            | Self::Assign(..)
+            | Self::Loop(_) => None,
         }
     }
 }

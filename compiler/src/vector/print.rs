@@ -69,6 +69,11 @@ impl Printer<'_> {
             Tail::Repeated => "a tail that repeats iterations",
         };
         let lanes = format!("{} lane{}", schedule.lanes, if schedule.lanes == 1 { "" } else { "s" });
+        let unrolled =
+            if schedule.unroll > 1 { format!(", {} vectors at a time", schedule.unroll) } else { String::new() };
+        let grouped =
+            if schedule.group > 1 { format!(" of {} iterations each", schedule.group) } else { String::new() };
+        let lanes = lanes + &grouped + &unrolled + if schedule.skips_to_flag { ", up to the first flag" } else { "" };
         self.line(
             0,
             &format!("{lanes}, blocks of {} to {} iterations, {tail}", schedule.min_block, schedule.max_block),
@@ -104,6 +109,23 @@ impl Printer<'_> {
                         stored.iter().map(|(place, value)| format!("{} = {}", self.place(place), self.operand(*value)));
                     format!("store {}{}", stored.collect::<Vec<_>>().join(", "), stride(window))
                 }
+                Step::Scatter(place, value) => format!("scatter {} = {}", self.place(place), self.operand(*value)),
+                Step::Pack { buffer, at, mask, values } => {
+                    let buffer = match buffer {
+                        Buffer::Spare(array) => format!("spare {}", self.place(array)),
+                        Buffer::Own(number) => format!("buffer{number}"),
+                    };
+                    format!(
+                        "pack {buffer}[{}] = {} where {}",
+                        self.operand(*at),
+                        self.all(values).join(", "),
+                        self.operand(*mask)
+                    )
+                }
+                Step::Extend(array, count) => format!("extend {} by {}", self.place(array), self.operand(*count)),
+                Step::Flush(buffer, to, count) => {
+                    format!("copy {} of buffer{buffer} to {}", self.operand(*count), self.place(to))
+                }
                 Step::Write(place, value) => format!("write {} = {}", self.place(place), self.operand(*value)),
                 Step::Assign(local, value) => format!("assign {} = {}", self.local(*local), self.operand(*value)),
                 Step::Loop(Loop { offset, distance, step, ends_only, .. }) => {
@@ -115,14 +137,15 @@ impl Printer<'_> {
             self.line(depth, &(line + &purpose.unwrap_or_default()));
             if let Step::Loop(inner) = step {
                 self.block(&inner.body, depth + 1);
+                inner.goes_on.inspect(|&lanes| self.line(depth + 1, &format!("while any {}", self.operand(lanes))));
             }
         }
     }
 
     fn declare(&mut self, value: ValueId) -> String {
         self.numbers.insert(value, self.numbers.len());
-        let ValueType { scalar, is_vector } = self.plan.values[value.0];
-        let lanes = if is_vector { format!(" x {}", self.plan.schedule.lanes) } else { String::new() };
+        let ValueType { scalar, lanes } = self.plan.values[value.0];
+        let lanes = lanes.map(|lanes| format!(" x {lanes}")).unwrap_or_default();
         format!("{}: {}{lanes}", self.operand(Operand::Value(value)), scalar.name())
     }
 
@@ -130,7 +153,7 @@ impl Printer<'_> {
         match operand {
             Operand::Constant(number) => ir::number(number),
             Operand::Value(value) => {
-                format!("{}{}", if self.plan.values[value.0].is_vector { 'v' } else { 's' }, self.numbers[&value])
+                format!("{}{}", if self.plan.values[value.0].is_vector() { 'v' } else { 's' }, self.numbers[&value])
             }
         }
     }
@@ -180,7 +203,7 @@ impl Printer<'_> {
                     let field = &self.records[id.0 as usize].fields[field];
                     (format!("{text}.{}", field.name), &field.ty)
                 }
-                (Projection::Index(index, _), Type::Array(element, _)) => {
+                (Projection::Index(index, _) | Projection::Lanes(index), Type::Array(element, _)) => {
                     (format!("{text}[{}]", self.operand(index)), &**element)
                 }
                 _ => unreachable!("{ty:?} has no {step:?}"),
@@ -196,6 +219,7 @@ impl Printer<'_> {
             }
             Test::Index(index, length) => format!("0 <= {} < {}", self.operand(*index), self.operand(*length)),
             Test::Within(value, range) => format!("{} <= {} <= {}", range.least, self.operand(*value), range.greatest),
+            Test::Reserve(array, count) => format!("reserve {} in {}", self.operand(*count), self.place(array)),
             Test::IsTrue(condition) => self.operand(*condition),
             Test::Unshared(array) => format!("unshared {}", self.place(array)),
         }
@@ -209,11 +233,26 @@ impl Printer<'_> {
             Expr::Overflows(op, _) => format!("overflows {}", ir::operation(*op, operands)),
             Expr::Reduce(op, _) => format!("reduce {}", ir::operation(*op, operands)),
             Expr::Splat(_) => format!("splat {}", operands[0]),
-            Expr::Scan(_) => format!("scan {}", operands[0]),
+            Expr::Scan(op, _) => format!("scan {}", ir::operation(*op, operands)),
+            Expr::Best(op, _) => format!("best {}", ir::operation(*op, operands)),
+            Expr::Bits { is_reversed, .. } => {
+                format!("{}bits {}", if *is_reversed { "reversed " } else { "" }, operands[0])
+            }
+            Expr::Pairs(_) => format!("pairs {}", operands[0]),
+            Expr::Distances(..) => format!("distances {}", operands.join(", ")),
+            Expr::Dot(..) => format!("dot {}", operands.join(", ")),
+            Expr::RoundedProduct(..) => format!("rounded_product {}", operands.join(", ")),
             Expr::Slide(..) => format!("slide {}", operands.join(", ")),
             Expr::Lane(..) => format!("lane {} of {}", operands[1], operands[0]),
             Expr::Ramp(stride) => format!("ramp by {}", ir::number(*stride)),
             Expr::Load(window, place, _) => format!("load {}{}", self.place(place), stride(window)),
+            Expr::Gather(place) => format!("gather {}", self.place(place)),
+            Expr::Table(array) => format!("table {}", self.place(array)),
+            Expr::Constants(numbers) => {
+                let first: Vec<_> = numbers.iter().take(4).map(|&number| ir::number(number)).collect();
+                format!("[{}{}]", first.join(", "), if numbers.len() > 4 { ", ..." } else { "" })
+            }
+            Expr::Permute(..) => format!("permute {} by {}", operands[0], operands[1]),
             Expr::Read(place) => format!("read {}", self.place(place)),
             Expr::Length(place) => format!("length {}", self.place(place)),
             Expr::Address(place) => format!("address {}", self.place(place)),

@@ -12,30 +12,35 @@ pub struct Processor {
     pub(crate) pointer_bits: u32,
     /// The alignment of a 64-bit number, in bytes.
     pub(crate) wide_alignment: u64,
-    /// Zero where there is no vector unit.
-    pub(crate) vector_bits: u32,
-    /// ARM32's NEON flushes subnormal floats, so it is given only integers.
-    pub(crate) float_vectors: bool,
-    /// Whether lanes of any width can be loaded and stored under a mask.
-    pub(crate) masks: bool,
+    pub(crate) vectors: Vectors,
+}
+
+/// A processor's vector instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Vectors {
+    None,
+    Sse2,
+    Avx2,
+    /// With VBMI, VBMI2 and VNNI.
+    Avx512,
+    Neon32,
+    /// `dots` is for the instructions that add up products of bytes.
+    Neon64 {
+        dots: bool,
+    },
+    Wasm,
 }
 
 impl Processor {
-    /// SSE2 on x86-64, and NEON on AArch64.
-    pub const VECTORS_128: Self = Self {
-        name: "baseline",
-        word_bits: 64,
-        pointer_bits: 64,
-        wide_alignment: 8,
-        vector_bits: 128,
-        float_vectors: true,
-        masks: false,
-    };
-    pub const AVX2: Self = Self { name: "avx2", vector_bits: 256, ..Self::VECTORS_128 };
-    pub const AVX512: Self = Self { name: "avx512", vector_bits: 512, masks: true, ..Self::VECTORS_128 };
+    /// The baseline of x86-64.
+    pub const SSE2: Self =
+        Self { name: "baseline", word_bits: 64, pointer_bits: 64, wide_alignment: 8, vectors: Vectors::Sse2 };
+    pub const AVX2: Self = Self { name: "avx2", vectors: Vectors::Avx2, ..Self::SSE2 };
+    pub const AVX512: Self = Self { name: "avx512", vectors: Vectors::Avx512, ..Self::SSE2 };
+    pub const AARCH64: Self = Self { vectors: Vectors::Neon64 { dots: false }, ..Self::SSE2 };
     /// ARMv6, and ARMv7 without NEON.
-    pub const ARM32: Self = Self { word_bits: 32, pointer_bits: 32, vector_bits: 0, ..Self::VECTORS_128 };
-    pub const ARM32_NEON: Self = Self { name: "neon", vector_bits: 128, float_vectors: false, ..Self::ARM32 };
+    pub const ARM32: Self = Self { word_bits: 32, pointer_bits: 32, vectors: Vectors::None, ..Self::SSE2 };
+    pub const ARM32_NEON: Self = Self { name: "neon", vectors: Vectors::Neon32, ..Self::ARM32 };
 
     /// The name of its variant, or `baseline`.
     pub fn name(&self) -> &'static str {
@@ -49,5 +54,43 @@ impl Processor {
 
     pub(crate) fn address(&self) -> Scalar {
         Scalar::unsigned(self.pointer_bits)
+    }
+}
+
+impl Vectors {
+    /// In a register.
+    pub(crate) fn bits(self) -> u32 {
+        match self {
+            Self::None => 0,
+            Self::Sse2 | Self::Neon32 | Self::Neon64 { .. } | Self::Wasm => 128,
+            Self::Avx2 => 256,
+            Self::Avx512 => 512,
+        }
+    }
+
+    /// ARM32's NEON flushes subnormal floats, so it is given only integers.
+    pub(crate) fn has_floats(self) -> bool {
+        !matches!(self, Self::None | Self::Neon32)
+    }
+
+    /// Whether lanes of any width can be loaded and stored under a mask.
+    pub(crate) fn has_masks(self) -> bool {
+        self == Self::Avx512
+    }
+
+    pub(crate) fn is_x86(self) -> bool {
+        matches!(self, Self::Sse2 | Self::Avx2 | Self::Avx512)
+    }
+
+    /// For the instruction that picks bytes from a table: the most bytes in that table, and how many it picks.
+    pub(crate) fn shuffle(self) -> Option<(u32, u32)> {
+        match self {
+            Self::None | Self::Sse2 => None,
+            Self::Avx2 => Some((16, 32)),
+            Self::Avx512 => Some((128, 64)),
+            Self::Neon32 => Some((32, 8)),
+            Self::Neon64 { .. } => Some((64, 16)),
+            Self::Wasm => Some((16, 16)),
+        }
     }
 }

@@ -31,7 +31,6 @@ pub(crate) enum Cause {
     PassesArray,
     InoutVariable,
 
-    InnerWhile,
     InnerLength,
     InnerExit,
     InnerStore,
@@ -39,6 +38,8 @@ pub(crate) enum Cause {
     DeepLoops,
 
     Lookup,
+    WrittenTable,
+    Scatter,
     VariableStride,
     IrregularIndex,
     Rows,
@@ -53,6 +54,7 @@ pub(crate) enum Cause {
     CarriedInMemory(Option<String>),
     CarriedByInnerLoop(Option<String>),
     UsesTotal(Option<String>),
+    UsesCursor(Option<String>),
     ModularTerms,
 
     NoVectorUnit,
@@ -70,7 +72,7 @@ impl Cause {
     }
 
     pub(super) fn is_about_an_index(&self) -> bool {
-        matches!(self, Self::Lookup | Self::VariableStride | Self::IrregularIndex | Self::Rows)
+        matches!(self, Self::VariableStride | Self::IrregularIndex | Self::Rows)
     }
 
     /// The reason, and what to write instead. `this` is the text of the cause's expression.
@@ -107,7 +109,7 @@ impl Cause {
             ),
             Self::Resizes => (
                 format!("{this} resizes an array or a string, which may allocate memory"),
-                "make the array at its full length before the loop, as in `[0; n]`, and store into it by index",
+                "append numbers under one condition, or make the array at its full length, as in `[0; n]`, and store into it by index",
             ),
             Self::Results => {
                 (format!("{this} works on a `result`"), "move that out of the loop, or into a branch that leaves it")
@@ -125,7 +127,7 @@ impl Cause {
                 "call it before or after the loop, for a whole array at once",
             ),
             Self::DeepCalls => (
-                format!("{this} is recursive, or more than 4 calls deep"),
+                format!("{this} is recursive, or more than 6 calls deep"),
                 "write the work out in the loop, or in fewer levels of functions",
             ),
             Self::PassesArray => (
@@ -136,10 +138,6 @@ impl Cause {
                 (format!("{this} passes a variable as `inout`"), "have the function return the new value")
             }
 
-            Self::InnerWhile => fixed(
-                "a `while` loop or a recursion within it ends at a different time in each iteration",
-                "write the inner loop as a `for` with the same length in every iteration, and skip the rest with an `if`",
-            ),
             Self::InnerLength => fixed(
                 "the length of an inner loop changes from one iteration to the next",
                 "give it its greatest length, and skip the rest with an `if`",
@@ -158,8 +156,15 @@ impl Cause {
             Self::DeepLoops => fixed("its inner loops nest more than 3 deep", "merge two of them into one loop"),
 
             Self::Lookup => (
-                format!("{this} is a table lookup: its index depends on the data"),
-                "compute the value with arithmetic or `if`, or do the lookup in a loop of its own",
+                format!("{this} is a lookup that takes a load for each lane"),
+                "use a table of at most 256 small numbers, as a `const`, a fixed-size array or with a `u8` index",
+            ),
+            Self::WrittenTable => {
+                (format!("{this} is a lookup in an array that the loop writes"), "write the results to a second array")
+            }
+            Self::Scatter => fixed(
+                "the place of this store does not move by the same amount in each iteration",
+                "let the counter run over the array that is written, and work out the index of the one that is read",
             ),
             Self::VariableStride => (
                 format!("the index in {this} moves by a stride that is not a constant"),
@@ -179,7 +184,7 @@ impl Cause {
             ),
             Self::CarriedIndex => fixed(
                 "the index of this store is a variable that does not move by the same amount in each iteration",
-                "for a ring buffer, split the loop where the index wraps; a filter stays plain, so do other work in a loop of its own",
+                "for a ring buffer, split the loop where the index wraps; in a filter, store numbers and advance the index under one condition",
             ),
             Self::AlwaysAssigned(name) => (
                 format!("every iteration assigns {} a choice between itself and another value", named(name)),
@@ -213,11 +218,15 @@ impl Cause {
             ),
             Self::Recurrence(name) => (
                 format!("each iteration computes {} from the one before", named(name)),
-                "only counters, sums, `min`, `max`, bit operations and a previous element can be carried: move the rest to a loop of its own",
+                "only counters, sums, checksums, `min`, `max`, bit operations and a previous element can be carried: move the rest to a loop of its own",
             ),
             Self::UsesTotal(name) => (
                 format!("an iteration reads {} while that is being accumulated", named(name)),
                 "read the result only after the loop, or in a branch that leaves it",
+            ),
+            Self::UsesCursor(name) => (
+                format!("an iteration uses {} for more than the place of a store", named(name)),
+                "use the number of elements that were kept only after the loop",
             ),
             Self::ModularTerms => fixed(
                 "the terms of a sum with a modulus may be negative or large",

@@ -66,8 +66,11 @@ pub(super) fn describe(kernel: &Kernel, subject: Subject) -> &'static str {
         Subject::Unshared => "own buffer",
         Subject::Overlap(_) => "overlap",
         Subject::Headroom(_) => "room for the sum",
+        Subject::Checksum(_) => "room for the checksum",
+        Subject::Room(_) => "room for the elements",
         Subject::Term(..) => "term size",
         Subject::Exactness(_) => "operand size",
+        Subject::Table(_) => "table",
         Subject::InnerLength(_) => "length of the inner loop",
     }
 }
@@ -173,7 +176,7 @@ impl Remarker<'_> {
     fn one_loop(&mut self, span: Span, body: &Block, planned: Result<&Planned, Cause>, around: Around) -> bool {
         let unplanned = planned.clone().err().map(|cause| vec![Err(cause.at(span)); self.plans.processors.len()]);
         let plans = unplanned.as_ref().or(planned.ok().map(|planned| &planned.plans)).expect("it is one or the other");
-        let best = plans.iter().flatten().max_by_key(|plan| plan.schedule.lanes);
+        let best = plans.iter().flatten().max_by_key(|plan| plan.schedule.iterations());
         let is_vectorised = best.is_some_and(|plan| plan.schedule.lanes > 1);
         let allocation = allocation(body);
         let is_served_within = !is_vectorised && self.block(body, around);
@@ -227,7 +230,7 @@ impl Remarker<'_> {
     }
 
     fn vectorised(&self, span: Span, plan: &Plan) -> Diagnostic {
-        let (lanes, kernel) = (plan.schedule.lanes, &plan.kernel);
+        let (lanes, kernel) = (plan.schedule.iterations(), &plan.kernel);
         let message = format!("vectorised, up to {lanes} iterations at once; checks on each vector: {}", flags(plan));
         let mut conditions = BTreeSet::new();
         for overlap in &kernel.overlaps {
@@ -238,6 +241,13 @@ impl Remarker<'_> {
         }
         each_item(&kernel.body, &mut |item| {
             let Item::Fallback(mut condition) = *item else { return };
+            let is_limit = |node| kernel[node].kind == Kind::Looped;
+            if kernel.is_never(condition)
+                || is_limit(condition)
+                || kernel[condition].kind.operands().into_iter().any(is_limit)
+            {
+                return;
+            }
             while let Kind::Op(Op::And | Op::Not, sides) = &kernel[condition].kind {
                 condition = sides[sides.len() - 1];
             }
@@ -270,7 +280,7 @@ impl Remarker<'_> {
     /// A note for each outcome, unless all processors have the same.
     fn by_processor(&self, plans: &[Result<Plan, Refusal>]) -> Vec<String> {
         let outcome = |plan: &Result<Plan, Refusal>| match plan {
-            Ok(Plan { schedule, obstacle: None, .. }) => format!("{} iterations at once", schedule.lanes),
+            Ok(Plan { schedule, obstacle: None, .. }) => format!("{} iterations at once", schedule.iterations()),
             Ok(Plan { obstacle: Some(refusal), .. }) | Err(refusal) => {
                 format!("not vectorised: {}", refusal.explain(self.sources).0)
             }

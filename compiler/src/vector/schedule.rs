@@ -1,8 +1,9 @@
 //! Decides whether a kernel pays on a processor, how many lanes it gets, and how its blocks start and end.
 
 use super::Processor;
-use super::kernel::{Kernel, Kind, Node, lane_type};
+use super::kernel::{Cursor, Kernel, Kind, Node, lane_type, narrow_bits};
 use super::layout::Layout;
+use super::method::Method;
 use super::refusal::{Cause, Refusal};
 use crate::ir::{For, Function};
 use crate::model::Op;
@@ -10,8 +11,6 @@ use crate::model::builtins::SUM_LANES;
 
 /// A loop that is known to have fewer iterations is left for the back end to unroll.
 const FEWEST_ITERATIONS: i128 = 8;
-/// The elements from one lane to the next, beyond which a vector holds too few that are wanted.
-const LONGEST_STRIDE: i128 = 8;
 /// The plain loop's work that takes as long as a block's guards and one vector.
 const WORTH_A_BLOCK: f64 = 80.0;
 /// The iterations that the plain loop does first where it may end early, so that a short search starts no block.
@@ -21,17 +20,30 @@ const LEAD: u32 = 16;
 pub(crate) struct Schedule {
     /// A power of two. With one, the gain is only in the checks and in narrower arithmetic.
     pub lanes: u32,
+    /// How many vectors are computed before one test of all their flags, while that many are left.
+    pub unroll: u32,
+    /// How many of the loop's iterations a lane does. Everything else here counts such groups.
+    pub group: u32,
     /// The step of the loop's counter.
     pub step: i128,
     /// The fewest iterations that are worth a block. With fewer left, the plain loop does them.
     pub min_block: u32,
     pub max_block: u32,
     pub tail: Tail,
+    /// Whether the lanes before the first one with a flag count as done. The plan then commits nothing.
+    pub skips_to_flag: bool,
     /// The iterations that the plain loop does before the first block, and at least after each flag.
     pub lead: u32,
     pub pause: u32,
     /// Whether a shorter block allows larger values, so that blocks should shrink after a flag.
     pub shrinks: bool,
+}
+
+impl Schedule {
+    /// How many of the loop's iterations run at once.
+    pub(super) fn iterations(&self) -> u32 {
+        self.lanes * self.unroll * self.group
+    }
 }
 
 /// What becomes of a block's last iterations, if they do not fill a vector.
@@ -45,6 +57,19 @@ pub(crate) enum Tail {
     Shifted,
     /// A vector ends with them, and does some earlier iterations again.
     Repeated,
+}
+
+/// How many iterations run side by side.
+#[derive(Clone, Copy)]
+pub(super) struct Width {
+    pub lanes: u32,
+    pub unroll: u32,
+}
+
+impl Width {
+    pub(super) fn single(lanes: u32) -> Self {
+        Self { lanes, unroll: 1 }
+    }
 }
 
 /// How many iterations a loop has, if its bounds are constants.
@@ -68,112 +93,123 @@ pub(super) struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
-    pub(super) fn lanes(&self) -> Result<u32, Refusal> {
-        let Self { kernel, processor, .. } = *self;
-        match self.obstacle() {
+    pub(super) fn width(&self) -> Result<Width, Refusal> {
+        match self.obstacle().or_else(|| self.loss()) {
             // With 32-bit words, narrower arithmetic and fewer checks pay even in scalar code.
-            Some(_)
-                if processor.word_bits < 64
-                    && !kernel.is_lane_sum
-                    && !kernel.has_inner_loop()
-                    && !kernel.has_running_sum() =>
-            {
-                Ok(1)
-            }
+            Some(_) if self.processor.word_bits < 64 && self.kernel.suits_one_lane() => Ok(Width::single(1)),
             Some(refusal) => Err(refusal),
-            None if !self.is_profitable() => Err(Cause::Unprofitable.at(self.counted.span)),
-            None if kernel.is_lane_sum => Ok(SUM_LANES as u32),
-            None => Ok(self.vector_lanes()),
+            None if self.kernel.is_lane_sum => Ok(Width::single(SUM_LANES as u32)),
+            None => Ok(self.vector_width()),
         }
-    }
-
-    /// For each access, its stride in elements and in bits, and its node.
-    fn strides(&self) -> impl Iterator<Item = (Option<i128>, i128, &Node)> {
-        self.kernel.accesses().into_iter().map(|(location, node)| {
-            let (ty, geometry) = self.layout.geometry(self.function, self.kernel, location);
-            let (bytes, size) = (geometry.stride.saturating_abs(), i128::from(ty.bytes()));
-            ((bytes % size == 0).then_some(bytes / size), bytes.saturating_mul(8), node)
-        })
     }
 
     /// What keeps the kernel off this processor's vector unit.
     pub(super) fn obstacle(&self) -> Option<Refusal> {
-        let Self { kernel, processor, .. } = *self;
+        let (kernel, vectors) = (self.kernel, self.processor.vectors);
         let divides = |node: &Node| matches!(&node.kind, Kind::Op(Op::Divide | Op::Remainder, sides) if kernel[sides[1]].kind.number().is_none());
-        let totals = kernel.reductions.iter().map(|reduction| &kernel[reduction.contribution]);
-        let mut nodes = kernel.varying().chain(kernel.accesses().into_iter().map(|(_, node)| node)).chain(totals);
+        let mut nodes = kernel.varying().chain(kernel.results());
         let float = nodes.find(|node| node.ty.is_float() || lane_type(kernel, node).is_float() || divides(node));
-        let far = self.strides().find(|&(elements, bits, _)| {
-            !elements.is_some_and(|elements| (1..=LONGEST_STRIDE).contains(&elements))
-                || bits > processor.vector_bits.into()
-        });
-        if processor.vector_bits == 0 {
+        if vectors.bits() == 0 {
             Some(Cause::NoVectorUnit.at(self.counted.span))
-        } else if let Some(float) = float.filter(|_| !processor.float_vectors) {
-            Some(Cause::NoFloatVectors.at(float.span))
         } else {
-            far.map(|(_, bits, node)| Cause::FarApart(bits.unsigned_abs() / 8).at(node.span))
+            float.filter(|_| !vectors.has_floats()).map(|float| Cause::NoFloatVectors.at(float.span))
         }
     }
 
-    fn is_profitable(&self) -> bool {
-        let cost = self.kernel.cost();
-        let gaps: i128 = self.strides().filter(|(elements, ..)| *elements > Some(1)).map(|(_, bits, _)| bits).sum();
-        let vector = (cost.bits + gaps as f64) / f64::from(self.processor.vector_bits) + cost.single;
-        self.processor.word_bits < 64 && !self.kernel.has_running_sum() || vector <= 0.6 * cost.plain
+    /// Why vectors would be no faster, if they would not.
+    pub(super) fn loss(&self) -> Option<Refusal> {
+        let (cost, (accesses, dearest)) = (self.kernel.cost(), self.access_cost());
+        let vector = cost.bits / f64::from(self.processor.vectors.bits()) + cost.single + accesses;
+        // Where an `int` takes two registers, the plain loop is about that much dearer.
+        let is_sure = self.processor.word_bits < 64 && self.kernel.suits_one_lane() && dearest.is_none();
+        let share = if self.processor.word_bits < 64 { 0.9 } else { 0.6 };
+        (!is_sure && vector > share * cost.plain).then(|| dearest.unwrap_or(Cause::Unprofitable.at(self.counted.span)))
     }
 
-    fn vector_lanes(&self) -> u32 {
-        let Self { kernel, processor: Processor { vector_bits, masks, .. }, .. } = *self;
-        let accesses = kernel.accesses();
+    fn vector_width(&self) -> Width {
+        let (kernel, vectors) = (self.kernel, self.processor.vectors);
+        let (accesses, register) = (self.methods(), vectors.bits());
         let widths = kernel.varying().map(|node| lane_type(kernel, node).bits());
-        let totals = kernel.reductions.iter().map(|reduction| kernel[reduction.contribution].ty.bits().min(32));
-        let widest = widths.chain(accesses.iter().map(|(_, node)| node.ty.bits())).chain(totals).fold(8, u32::max);
+        let totals = kernel.results().map(narrow_bits);
+        let stored = kernel.stores.iter().chain(kernel.cursors.iter().flat_map(Cursor::cells));
+        let stored: Vec<_> = stored.map(|(_, value)| kernel[*value].ty.bits().max(8)).collect();
+        let widest = widths.chain(stored.clone()).chain(totals).fold(8, u32::max);
 
         // Several registers at a time share one test and hide latency, until the body runs out of them.
         let operations = kernel.varying().count();
-        let stands_alone = !kernel.has_inner_loop() && kernel.reductions.is_empty() && !kernel.has_flags();
-        let registers = if self.strides().any(|(elements, ..)| elements > Some(1)) {
+        let accumulates = !(kernel.reductions.is_empty() && kernel.checksums.is_empty() && kernel.choices.is_empty());
+        let stands_alone = !kernel.has_inner_loop() && !accumulates && !kernel.has_flags();
+        let is_shuffled = accesses.iter().any(|(method, _)| !matches!(method, Method::Window { stride: 1 }));
+        let registers = if kernel.has_masked_loop() {
+            2
+        } else if is_shuffled {
             1
+        } else if self.skips_to_flag() {
+            4
         } else if stands_alone || kernel.ends_early {
-            // In a search, the plain loop goes over the vector in which it ends.
-            2 - u32::from(masks)
+            // The plain loop goes over the vector in which it ends.
+            2 - u32::from(vectors.has_masks())
         } else if kernel.has_inner_loop() && operations <= 16
-            || operations <= 8 && (masks || accesses.len() + kernel.reductions.len() <= 2 || widest < 32)
+            || operations <= 8 && (vectors.has_masks() || accesses.len() + kernel.reductions.len() <= 2 || widest < 32)
         {
             4
         } else {
             2
         };
-        // A store of half a register is about as dear as one of a whole.
-        let narrowest = kernel.stores.iter().map(|(_, value)| kernel[*value].ty.bits().max(8)).min().unwrap_or(widest);
-        let lanes =
-            (registers * vector_bits / widest).max(vector_bits / narrowest.max(widest / 4)).clamp(4, vector_bits / 8);
-        let known = constant_iterations(self.counted).map(|iterations| iterations.min(64) as u32);
-        known.map_or(lanes, |known| lanes.min(if masks { known.next_power_of_two() } else { 1 << known.ilog2() }))
+        // A store or a shuffle of half a register is about as dear as one of a whole.
+        let permutes = accesses.iter().filter(|(method, _)| matches!(method, Method::Permute { .. })).map(|_| 8);
+        let narrowest = stored.into_iter().chain(permutes).min().unwrap_or(widest).max(widest / 4);
+        let mut all = (registers * register / widest).max(register / narrowest).max(4);
+        if let Some(known) = constant_iterations(self.counted).map(|it| (it / kernel.group).clamp(4, 256) as u32) {
+            all = all.min(if self.can_mask() { known.next_power_of_two() } else { 1 << known.ilog2() });
+        }
+
+        let loaded = accesses.iter().map(|(_, node)| node.ty.bits()).fold(narrowest, u32::min).max(8);
+        let lanes = all.min(if kernel.unrolls() { (register / loaded).max(4) } else { register / 8 });
+        Width { lanes, unroll: if kernel.unrolls() { all / lanes } else { 1 } }
+    }
+
+    fn skips_to_flag(&self) -> bool {
+        self.kernel.has_fallback() && self.kernel.only_tests()
+    }
+
+    fn can_mask(&self) -> bool {
+        let mut outputs = self.kernel.cursors.iter().flat_map(|cursor| &cursor.outputs);
+        self.processor.vectors.has_masks()
+            && outputs.all(|output| !output.is_always)
+            && self.methods().iter().all(|(method, _)| !matches!(method, Method::Spread))
     }
 
     /// `seldom_runs` is for the baseline of a loop that has a better variant. That is kept small.
-    pub(super) fn schedule(&self, lanes: u32, seldom_runs: bool) -> Schedule {
-        let Self { kernel, processor: Processor { masks, .. }, .. } = *self;
-        let worthwhile = (WORTH_A_BLOCK / kernel.cost().plain) as u32;
+    pub(super) fn schedule(&self, Width { lanes, unroll }: Width, seldom_runs: bool) -> Schedule {
+        let (kernel, skips_to_flag) = (self.kernel, self.skips_to_flag() && lanes > 1);
+        // Guards on constants cost nothing.
+        let is_known = constant_iterations(self.counted).is_some();
+        let worthwhile = if is_known { 0 } else { (WORTH_A_BLOCK / kernel.cost().plain) as u32 };
         let (min_block, tail) = match lanes {
             1 => (4, Tail::Plain),
-            _ if masks && kernel.has_inner_loop() => ((lanes / 4).max(4), Tail::Masked),
-            _ if masks => (worthwhile.clamp(4, 24), Tail::Masked),
+            _ if self.can_mask() && kernel.has_inner_loop() => ((lanes / 4).max(4), Tail::Masked),
+            _ if self.can_mask() => (worthwhile.clamp(4, 24), Tail::Masked),
             _ if kernel.is_repeatable => (lanes.max(worthwhile.min(24)), Tail::Repeated),
             _ if kernel.is_lane_sum || seldom_runs => (lanes.max(worthwhile.min(24)), Tail::Plain),
             _ => (lanes.max(worthwhile.min(24)), Tail::Shifted),
         };
         Schedule {
             lanes,
+            unroll: if seldom_runs { 1 } else { unroll },
+            group: kernel.group as u32,
             step: kernel.step,
             min_block,
             max_block: kernel.block as u32,
             tail,
-            lead: if kernel.ends_early { LEAD } else { 0 },
+            skips_to_flag,
+            lead: if kernel.ends_early && !skips_to_flag { LEAD } else { 0 },
             // A value that is too large tends to have company. A rare branch is followed by iterations that do not take it.
-            pause: lanes * if kernel.has_fallback() { 1 } else { 8 },
+            pause: match (skips_to_flag, kernel.has_fallback()) {
+                (true, _) => 1,
+                (false, true) => lanes,
+                (false, false) => 8 * lanes * unroll,
+            },
             shrinks: kernel.reductions.iter().any(|reduction| !kernel.has_small_terms(reduction)),
         }
     }

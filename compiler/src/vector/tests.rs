@@ -5,7 +5,7 @@ use super::kernel::{Kernels, Root};
 use super::layout::Layout;
 use super::plan::{Plan, Step};
 use super::run::{Frame, Host};
-use super::schedule::{Candidate, Schedule, Tail};
+use super::schedule::{Candidate, Schedule, Tail, Width};
 use super::{Processor, Verifier, widen};
 use crate::ir::{self, Block, Function, LocalId, Operand, Place, Statement};
 use crate::model::Scalar::*;
@@ -138,6 +138,8 @@ impl Host for Arrays<'_> {
 
     fn write(&mut self, _: &Root, _: &[usize], _: Number) {}
 
+    fn append(&mut self, _: &Root, _: &[usize], _: Number) {}
+
     fn is_unshared(&self, _: &Root, _: &[usize]) -> bool {
         true
     }
@@ -204,7 +206,7 @@ impl Loop {
             let layout = Layout::new(&[], processor);
             let candidate =
                 Candidate { function: &function, counted: &counted, kernel: &kernel, processor, layout: &layout };
-            let schedule = Schedule { tail: Tail::Plain, ..candidate.schedule(lanes, false) };
+            let schedule = Schedule { tail: Tail::Plain, ..candidate.schedule(Width::single(lanes), false) };
             let plan = widen::run(&candidate, kernel.clone(), schedule);
             assert_eq!(duties.check(&plan), Ok(()), "{term:?}");
             for pairs in pairs.chunks(lanes as usize) {

@@ -92,7 +92,7 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn compile_for(&self, function: FunctionValue<'c>, processor: usize) {
         let processor = &self.processors[processor];
         self.backend.set_features(function, processor.features);
-        if processor.unit.vector_bits > 256 {
+        if processor.unit.vectors.bits() > 256 {
             // Without this, LLVM splits vectors in two for the CPUs that it thinks prefer that.
             let width = self.context.create_string_attribute("min-legal-vector-width", "512");
             function.add_attribute(AttributeLoc::Function, width);

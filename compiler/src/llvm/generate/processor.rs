@@ -5,7 +5,7 @@ use inkwell::context::Context;
 use crate::llvm::machine::Backend;
 use crate::llvm::{Options, Variant};
 use crate::model::Scalar;
-use crate::vector;
+use crate::vector::{self, Vectors};
 
 #[derive(Clone, Debug)]
 pub(super) struct Processor {
@@ -27,19 +27,18 @@ impl Processor {
         let (pointer_bits, wide_alignment) =
             (data.get_pointer_byte_size(None) * 8, data.get_abi_alignment(&context.i64_type()));
         let (has, architecture) = (|feature| backend.has_feature(feature), backend.architecture());
-        let no_vectors = Unit { vector_bits: 0, ..Unit::VECTORS_128 };
-        let (unit, has_rounding) = match &*architecture {
-            "x86-64" | "x86" if !has("avx2") => (Unit::VECTORS_128, has("sse4.1")),
-            "x86-64" | "x86" if has("avx512bw") && has("avx512vl") && has("avx512dq") => (Unit::AVX512, true),
-            "x86-64" | "x86" => (Unit::AVX2, true),
-            "aarch64" if has("neon") => (Unit::VECTORS_128, true),
-            "arm" | "thumb" if has("neon") => (Unit::ARM32_NEON, false),
-            "wasm32" => (if has("simd128") { Unit::VECTORS_128 } else { no_vectors }, true),
-            _ => (no_vectors, false),
+        let (vectors, has_rounding) = match &*architecture {
+            "x86-64" | "x86" if !has("avx2") => (Vectors::Sse2, has("sse4.1")),
+            "x86-64" | "x86" if Variant::Avx512.features().iter().all(|it| has(&it[1..])) => (Vectors::Avx512, true),
+            "x86-64" | "x86" => (Vectors::Avx2, true),
+            "aarch64" if has("neon") => (Vectors::Neon64 { dots: has("dotprod") }, true),
+            "arm" | "thumb" if has("neon") => (Vectors::Neon32, false),
+            "wasm32" => (if has("simd128") { Vectors::Wasm } else { Vectors::None }, true),
+            _ => (Vectors::None, false),
         };
         let word_bits = if architecture == "wasm32" { 64 } else { pointer_bits };
         let here = |unit| Unit { word_bits, pointer_bits, wide_alignment: wide_alignment.into(), ..unit };
-        let baseline = Self { unit: here(Unit { name: "baseline", ..unit }), level: 0, features: &[], has_rounding };
+        let baseline = Self { unit: here(Unit { vectors, ..Unit::SSE2 }), level: 0, features: &[], has_rounding };
         let variant = |&variant: &Variant| {
             let unit = match variant {
                 Variant::Avx2 => Unit::AVX2,
@@ -53,7 +52,7 @@ impl Processor {
                 has_rounding: variant != Variant::Neon,
             }
         };
-        let is_better = |it: &Self| it.unit.vector_bits > baseline.unit.vector_bits;
+        let is_better = |it: &Self| it.unit.vectors.bits() > baseline.unit.vectors.bits();
         let mut all: Vec<_> = options.machine.variants.iter().map(variant).filter(is_better).collect();
         all.push(baseline);
         all.sort_by_key(|processor| processor.level);

@@ -2,6 +2,7 @@
 
 use super::build::{Builder, Key, Path, Target};
 use super::*;
+use crate::check::tree::Origin;
 use crate::ir::Operand;
 
 impl Builder<'_> {
@@ -28,6 +29,17 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether a block is a standard function's way to deal with rare arguments, which no kernel can hold.
+    fn is_slow_path(&self, block: &[Statement]) -> bool {
+        let mut calls = false;
+        ir::walk(block, &mut |statement| calls |= matches!(statement, Statement::Call { .. }));
+        let has_loop = |trial: &Self| trial.graph.items.iter().filter(|item| matches!(item, Item::Inner(_))).count();
+        calls && self.call.function.origin == Origin::Standard && {
+            let mut trial = self.clone();
+            trial.block(block).is_err() || has_loop(&trial) > has_loop(self)
+        }
+    }
+
     pub(super) fn branch(&mut self, condition: Operand, blocks: [&ir::Block; 2]) -> Built {
         let condition = self.operand(condition)?;
         if let Some(known) = self.graph.number(condition) {
@@ -40,7 +52,7 @@ impl Builder<'_> {
         let (jumps, mut ends) = (self.jump_count(), Vec::new());
         for (block, mask) in blocks.into_iter().zip(masks) {
             self.path = Some(Path { mask, values: before.values.clone() });
-            if self.leaves(block) {
+            if self.leaves(block) || self.is_slow_path(block) {
                 let outer = std::mem::replace(&mut self.graph.statement, StatementId::of(&block[0]));
                 self.fall_back();
                 self.graph.statement = outer;
@@ -90,6 +102,9 @@ impl Builder<'_> {
             }
             Key::Local(..) | Key::Returned(_) => None,
             Key::Cell(cell) => self.stored_before(cell),
+            Key::Length(array) => {
+                Some(self.graph.add(Kind::Length(self.memory.grown[array].clone()), Scalar::I64, UNIFORM))
+            }
         })
     }
 

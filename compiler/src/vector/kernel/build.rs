@@ -7,8 +7,8 @@ use crate::check::tree::Origin;
 use crate::ir::{Argument, Function, Input, Label, LoopKind, Operand, Role, Test};
 use crate::vector::hoist::is_among;
 
-const MOST_NODES: usize = 1200;
-const MOST_CALL_DEPTH: usize = 4;
+const MOST_NODES: usize = 1600;
+const MOST_CALL_DEPTH: usize = 6;
 
 /// Something that holds a scalar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +18,8 @@ pub(super) enum Key {
     Returned(usize),
     /// An index into the locations that are written.
     Cell(usize),
+    /// An index into the arrays that are appended to.
+    Length(usize),
 }
 
 /// The lanes that reach a point of the body, and what they hold there.
@@ -62,6 +64,7 @@ pub(super) struct Builder<'a> {
     steps: usize,
     rare: BTreeSet<LocalId>,
     pub keeps_loops: bool,
+    pub gathers: bool,
     /// The source statement that is being built.
     line: Span,
 }
@@ -70,7 +73,7 @@ pub(super) fn run<'a>(
     kernels: &'a Kernels<'a>,
     counted: &For,
     hoisted: &'a [&'a Statement],
-    hints: &Hints,
+    hints: &mut Hints,
 ) -> Built<Builder<'a>> {
     let step_span = kernels.function.span_of(counted.step).unwrap_or(counted.span);
     let step = counted.step.integer().ok_or(Cause::VariableStep.at(step_span))?;
@@ -88,9 +91,15 @@ pub(super) fn run<'a>(
         steps: 0,
         rare: hints.rare.clone(),
         keeps_loops: hints.keeps_loops,
+        gathers: hints.gathers,
         line: counted.span,
     };
-    let counter = builder.induction(counted.counter, step)?;
+    let counter = if hints.group > 1 {
+        let start = builder.outer(counted.counter);
+        builder.graph.grouped_counter(start, hints.group)
+    } else {
+        builder.induction(counted.counter, step)?
+    };
     // Unlike a variable that the body steps, the counter stays between the loop's bounds.
     builder.graph.nodes[counter.0].is_checked = false;
     for (&local, &step) in &hints.inductions {
@@ -98,7 +107,22 @@ pub(super) fn run<'a>(
     }
     let open = |(&local, &how)| (local, how, builder.open_recurrence(local, how));
     let recurrences: Vec<_> = hints.recurrences.iter().map(open).collect();
-    builder.until(Target::Continue(counted.label), |builder| builder.block(&counted.body))?;
+    let built = (0..hints.group).try_for_each(|member| {
+        let member = builder.graph.integer(builder.graph[counter].ty, member);
+        let counter = builder.graph.op(Op::Add, &[counter, member]);
+        builder.inner_iteration(counted, counter)
+    });
+    let group = hints.group * builder.graph.period;
+    let is_irregular = built.as_ref().is_err_and(|it| matches!(it.cause, Cause::IrregularIndex | Cause::Scatter));
+    if is_irregular
+        && group <= period::LONGEST
+        && group > hints.group
+        && step == 1
+        && builder.graph[counter].ty == Scalar::I64
+    {
+        *hints = Hints { group, ..Hints::default() };
+    }
+    built?;
     builder.path.as_ref().ok_or(Cause::EndsAtOnce.at(counted.span))?;
     recurrences.into_iter().try_for_each(|(local, how, nodes)| builder.close_recurrence(local, how, nodes))?;
     Ok(builder)
@@ -270,13 +294,17 @@ impl<'a> Builder<'a> {
             Statement::Return { .. } | Statement::Fail { .. } => self.fall_back(),
             Statement::Break(label) => self.jump(Target::Break(*label))?,
             Statement::Continue(label) => self.jump(Target::Continue(*label))?,
-            Statement::Loop { body, .. } => {
+            Statement::Loop { label, body } => {
                 body.first().into_iter().for_each(|first| self.locate(first));
-                return self.graph.refuse(Cause::InnerWhile);
+                self.until(Target::Break(*label), |this| this.masked_loop(*label, body, None))?
+            }
+            Statement::Grow { array, extra, .. } => {
+                let (array, extra) = (self.place(array)?, self.operand(*extra)?);
+                self.grow(array, extra)?;
             }
             Statement::Show { .. } => return self.graph.refuse(Cause::Output),
             Statement::Allocate { .. } | Statement::ToString { .. } => return self.graph.refuse(Cause::Allocates),
-            Statement::Grow { .. } | Statement::Trim { .. } => return self.graph.refuse(Cause::Resizes),
+            Statement::Trim { .. } => return self.graph.refuse(Cause::Resizes),
             Statement::Ok { .. } | Statement::Err { .. } | Statement::ErrorCode { .. } => {
                 return self.graph.refuse(Cause::Results);
             }

@@ -1,9 +1,10 @@
-//! Classifies each loop-carried variable as a counter, a reduction, a rare update or a recurrence, and so completes
-//! the kernel.
+//! Classifies each loop-carried variable as a counter, a reduction, a cursor, a checksum, a choice, a rare update or a
+//! recurrence, and so completes the kernel.
 
 use super::build::{Builder, Key};
 use super::graph::Graph;
 use super::memory::Memory;
+use super::reduction::{Extraction, contribution};
 use super::*;
 
 /// What an iteration leaves behind.
@@ -15,6 +16,9 @@ struct Effects {
     carried: Vec<(NodeId, NodeId)>,
     /// The stores to a place that is the same in every iteration, and is not read. Each has the nodes that it needs.
     overwritten: Vec<(Span, Vec<NodeId>)>,
+    cursors: Vec<Cursor>,
+    checksums: Vec<Checksum>,
+    choices: Vec<Choice>,
 }
 
 /// Adds to `hints` what it learns. After that, a refusal means only that the loop must be built again.
@@ -23,15 +27,18 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
     graph.away_from_edges = false;
     let mut values = path.map(|path| path.values).unwrap_or_default();
     values.remove(&Key::Local(0, counted.counter));
-    let mut effects = Effects::of(&graph, &memory, values, &kernels.live_between_iterations(counted), hints);
+    let mut effects = Effects::of(&mut graph, &memory, values, &kernels.live_between_iterations(counted), hints);
     let reductions = classify(kernels, &mut graph, &mut effects, hints)?;
-    let Effects { stores, finals, .. } = effects;
+    let mut roots = effects.offered();
+    let Effects { stores, finals, cursors, checksums, choices, .. } = effects;
 
-    let overlaps = overlap::find(&graph.nodes, &memory)?;
-    let mut roots: Vec<_> = stores.iter().flat_map(|(location, value)| location.indices().chain([*value])).collect();
+    let mut overlaps = overlap::find(&graph.nodes, &memory)?;
+    cursor::trail(&graph.nodes, &cursors, &mut overlaps)?;
+    roots.extend(stores.iter().flat_map(|(location, value)| location.indices().chain([*value])));
     roots.extend(finals.iter().map(|&(_, value)| value));
-    roots.extend(overlaps.iter().flat_map(|overlap| overlap.store.indices().chain(overlap.other.indices())));
+    roots.extend(overlaps.iter().flat_map(|overlap| overlap.other.indices()));
     for reduction in &reductions {
+        roots.extend(reduction.packing.map(|packing| packing.count));
         roots.extend(graph[reduction.total].kind.operands());
         roots.extend(reduction.terms.iter().map(|&(term, _)| term).chain([reduction.contribution]));
     }
@@ -39,12 +46,27 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
     if is_lane_sum {
         start_at_first_lane(&mut graph, counted.counter);
     }
+    if !cursors.is_empty() {
+        let mut rest = cursor::without_room(&graph, &cursors);
+        let rows = cursors.iter().flat_map(Cursor::cells).flat_map(|(location, _)| location.indices());
+        let terms = rows.flat_map(|index| graph[index].form.terms.keys().copied());
+        let others = terms.filter(|&term| cursors.iter().all(|cursor| cursor.start != term));
+        mark_live(&mut rest, others.chain(roots.iter().copied()).collect(), &[]);
+        if let Some(used) = cursors.iter().find(|cursor| rest[cursor.start].is_live) {
+            return Err(Cause::UsesCursor(name_of(kernels, &graph, used.start)).at(graph[used.start].span));
+        }
+    }
+    roots.extend(cursors.iter().flat_map(Cursor::cells).flat_map(|(location, _)| location.indices()));
+    roots.extend(overlaps.iter().flat_map(|overlap| overlap.store.indices()));
     mark_live(&mut graph, roots, &[]);
+    hints.reads_checksums |= checksums.iter().flat_map(Checksum::sums).any(|sum| graph[sum.before].is_live);
+    hints.reads_choices |= choices.iter().flat_map(|choice| &choice.offers).any(|&(before, _)| graph[before].is_live);
+    if hints.reads_checksums && !checksums.is_empty() || hints.reads_choices && !choices.is_empty() {
+        return Err(Cause::UsesTotal(None).at(counted.span));
+    }
     if let Some(used) = reductions.iter().find(|reduction| graph[reduction.total].is_live) {
-        let local = local_of(&graph, used.total);
-        hints
-            .recurrences
-            .extend(local.filter(|_| used.op == Op::WrappingAdd).map(|local| (local, Recurrence::Running)));
+        let local = graph.local(used.total);
+        hints.recurrences.extend(local.map(|local| (local, Recurrence::Running(used.op))));
         let cause = if local.is_some() { Cause::UsesTotal } else { Cause::CarriedInMemory };
         return Err(cause(name_of(kernels, &graph, used.total)).at(graph[used.total].span));
     }
@@ -59,10 +81,21 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
         graph.nodes.iter().any(|node| matches!(&node.kind, Kind::Load(load) if node.is_live && is_written(load)));
     let sums = reductions.iter().any(|reduction| reduction.op == Op::WrappingAdd)
         || hints.recurrences.values().any(|how| *how != Recurrence::Previous);
+    let accumulates = !(cursors.is_empty() && checksums.is_empty() && choices.is_empty());
+    let kept_bytes: u64 = cursors.iter().flat_map(Cursor::cells).map(|(_, value)| graph[*value].ty.bytes()).sum();
+    let block = if sums || accumulates { SUM_BLOCK } else { BLOCK };
     Ok(Kernel {
-        step: counted.step.integer().expect("the iteration was built"),
-        block: if sums { SUM_BLOCK } else { BLOCK },
-        is_repeatable: reductions.is_empty() && overlaps.is_empty() && !rereads && hints.recurrences.is_empty(),
+        step: counted.step.integer().expect("the iteration was built") * hints.group,
+        group: hints.group,
+        block: block.min(KEPT_BYTES.checked_div(kept_bytes.into()).map_or(block, |most| 1 << most.max(64).ilog2())),
+        is_repeatable: !accumulates
+            && reductions.is_empty()
+            && overlaps.is_empty()
+            && !rereads
+            && hints.recurrences.is_empty(),
+        cursors,
+        checksums,
+        choices,
         is_lane_sum,
         ends_early: ir::ends_early(counted),
         nodes: graph.nodes,
@@ -77,13 +110,13 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
 
 impl Effects {
     fn of(
-        graph: &Graph,
+        graph: &mut Graph,
         memory: &Memory,
         values: BTreeMap<Key, NodeId>,
         live: &BTreeSet<LocalId>,
         hints: &Hints,
     ) -> Self {
-        let mut effects = Self::default();
+        let (mut effects, mut cells) = (Self::default(), Vec::new());
         for (key, value) in values {
             match key {
                 Key::Local(0, local) => {
@@ -94,50 +127,80 @@ impl Effects {
                     effects.carried.extend(before.map(|before| (before, value)));
                 }
                 Key::Cell(cell) => {
-                    let (location, .., span) = &memory.cells[cell];
-                    let load = Kind::Load(location.clone());
-                    if location.moving(&graph.nodes).is_some() || location.path.contains(&Selector::Lane) {
-                        effects.stores.push((location.clone(), value));
-                    } else if graph.known.contains_key(&load) {
-                        effects.carried.extend(graph.all(&load).into_iter().map(|before| (before, value)));
-                    } else if !matches!(location.root, Root::Scratch(_)) {
-                        // An index that seems not to move may yet turn out to be a counter.
-                        effects.overwritten.push((*span, location.indices().chain([value]).collect()));
-                    }
+                    let location = memory.cells[cell].0.clone();
+                    if location.is_uniform(&graph.nodes) { &mut cells } else { &mut effects.stores }
+                        .push((location, value));
+                }
+                Key::Length(array) => {
+                    let before = graph.all(&Kind::Length(memory.grown[array].clone()));
+                    effects.carried.extend(before.into_iter().map(|before| (before, value)));
                 }
                 Key::Local(..) | Key::Returned(_) => {}
             }
         }
+        effects.carried.retain(|&pair| {
+            let cursor = cursor::extract(graph, pair, &mut cells);
+            cursor.map(|cursor| effects.cursors.push(cursor)).is_none()
+        });
+        for (location, value) in cells {
+            let load = Kind::Load(location.clone());
+            if graph.known.contains_key(&load) {
+                effects.carried.extend(graph.all(&load).into_iter().map(|before| (before, value)));
+            } else if !matches!(location.root, Root::Scratch(_)) {
+                // An index that seems not to move may yet turn out to be a counter.
+                let span = memory.cells.iter().find(|cell| cell.0 == location).expect("it is written").3;
+                effects.overwritten.push((span, location.indices().chain([value]).collect()));
+            }
+        }
+        let cursors: Vec<_> = effects.cursors.iter().map(|cursor| graph.local(cursor.start)).collect();
+        effects.finals.retain(|&(local, _)| !cursors.contains(&Some(local)));
         effects
+    }
+
+    /// What the iterations give to cursors, checksums and choices.
+    fn offered(&self) -> Vec<NodeId> {
+        let kept = self.cursors.iter().flat_map(|cursor| cursor.cells().map(|&(_, value)| value).chain(cursor.mask));
+        let chosen = self.choices.iter().flat_map(|choice| choice.offers.iter().map(|&(_, it)| it).chain(choice.mask));
+        kept.chain(chosen).chain(self.checksums.iter().map(|checksum| checksum.term)).collect()
     }
 
     /// The nodes whose values are seen outside the iteration.
     fn roots(&self, graph: &Graph) -> Vec<NodeId> {
         let stored = self.stores.iter().flat_map(|(location, value)| location.indices().chain([*value]));
-        let cells = self.carried.iter().map(|&(before, _)| before).filter(|&before| local_of(graph, before).is_none());
+        let cells = self.carried.iter().map(|&(before, _)| before).filter(|&before| graph.local(before).is_none());
         let overwritten = self.overwritten.iter().flat_map(|(_, nodes)| nodes.iter().copied());
-        stored.chain(cells).chain(overwritten).chain(self.finals.iter().map(|&(_, value)| value)).collect()
+        stored
+            .chain(cells)
+            .chain(overwritten)
+            .chain(self.offered())
+            .chain(self.finals.iter().map(|&(_, value)| value))
+            .collect()
     }
-}
-
-fn local_of(graph: &Graph, node: NodeId) -> Option<LocalId> {
-    if let Kind::Outer(local) = graph[node].kind { Some(local) } else { None }
 }
 
 /// Gives the reductions, if nothing else is carried. Any other kind of variable goes into `hints`.
 fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: &mut Hints) -> Built<Vec<Reduction>> {
     mark_live(graph, effects.roots(graph), &effects.carried);
     effects.carried.retain(|&(before, _)| graph[before].is_live);
-    let mut reductions = Vec::new();
+    let (mut reductions, all) = (Vec::new(), effects.carried.clone());
+    if !hints.reads_checksums {
+        effects.checksums = checksum::extract(graph, &mut effects.carried);
+    }
+    if !hints.reads_choices {
+        effects.choices = choice::extract(graph, &mut effects.carried);
+    }
+    effects.finals.retain(|&(last, _)| all.iter().all(|&(before, _)| graph.local(before) != Some(last)));
     let mut refusal = effects.overwritten.first().map(|(span, nodes)| {
-        let moves_with = |&(before, _): &(NodeId, NodeId)| {
-            nodes[..nodes.len() - 1].iter().any(|index| users(graph, before)[index.0])
-        };
+        let moves_with =
+            |&(before, _): &(NodeId, NodeId)| nodes[..nodes.len() - 1].iter().any(|index| graph.users(before)[index.0]);
         if effects.carried.iter().any(moves_with) { Cause::CarriedIndex } else { Cause::SamePlace }.at(*span)
     });
     for &(before, after) in &effects.carried {
-        let local = local_of(graph, before);
-        effects.finals.retain(|&(last, _)| Some(last) != local);
+        let local = graph.local(before);
+        if matches!(graph[before].kind, Kind::Length(_)) {
+            refusal = Some(Cause::Resizes.at(graph[update_of(graph, before, after)].span));
+            continue;
+        }
         let form = &graph[after].form;
         if let Some(local) = local.filter(|_| form.terms == graph[before].form.terms && graph[after].shape == UNIFORM) {
             hints.inductions.insert(local, form.constant);
@@ -146,10 +209,10 @@ fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: 
             continue;
         } else if let Some(local) = local.filter(|_| is_rare_update(graph, before, after)) {
             hints.rare.insert(local);
-        } else if let Some(local) = local.filter(|_| !users(graph, before)[after.0]) {
+        } else if let Some(local) = local.filter(|_| !graph.users(before)[after.0]) {
             hints.recurrences.insert(local, Recurrence::Previous);
         } else if let Some((local, (sum, modulus))) = local.zip(recurrence::as_modular(graph, after))
-            && contribution(graph, before, sum).is_some()
+            && contribution(graph, Op::WrappingAdd, before, sum).is_some()
         {
             hints.recurrences.insert(local, Recurrence::Modular(modulus));
         }
@@ -167,9 +230,14 @@ fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: 
 
 /// The variable that holds a carried value, or the array or record that it is a part of.
 fn name_of(kernels: &Kernels, graph: &Graph, before: NodeId) -> Option<String> {
-    let holder =
-        if let Kind::Load(Location { root: Root::Local(local), .. }) = graph[before].kind { Some(local) } else { None };
-    kernels.name(holder.or(local_of(graph, before))?)
+    let holder = if let Kind::Load(Location { root: Root::Local(local), .. })
+    | Kind::Length(Location { root: Root::Local(local), .. }) = graph[before].kind
+    {
+        Some(local)
+    } else {
+        None
+    };
+    kernels.name(holder.or(graph.local(before))?)
 }
 
 /// The node that makes a variable's new value, within the selections that branches put around it.
@@ -182,7 +250,7 @@ fn update_of(graph: &Graph, before: NodeId, mut after: NodeId) -> NodeId {
 
 /// Whether a float is only ever added to, or subtracted from.
 fn is_float_sum(graph: &Graph, total: NodeId) -> bool {
-    let mut uses = graph.nodes.iter().zip(users(graph, total)).filter(|(node, uses)| *uses && node.is_live).skip(1);
+    let mut uses = graph.nodes.iter().zip(graph.users(total)).filter(|(node, uses)| *uses && node.is_live).skip(1);
     graph[total].ty.is_float()
         && uses.all(|(node, _)| matches!(node.kind, Kind::Op(Op::Add | Op::Subtract | Op::Select, _)))
 }
@@ -207,6 +275,7 @@ fn mark_live(graph: &mut Graph, mut pending: Vec<NodeId>, assigned: &[(NodeId, N
         Item::Fallback(condition) => pending.push(*condition),
         Item::Inner(inner) => {
             pending.extend([inner.distance, inner.offset]);
+            pending.extend(inner.active().map(|active| active.current));
             for carried in &inner.carried {
                 needs.extend([
                     (carried.result, carried.current),
@@ -225,19 +294,9 @@ fn mark_live(graph: &mut Graph, mut pending: Vec<NodeId>, assigned: &[(NodeId, N
     }
 }
 
-/// Which nodes use `source`, however indirectly. What comes from an inner loop or an earlier iteration may be missed, and
-/// liveness then decides.
-fn users(graph: &Graph, source: NodeId) -> Vec<bool> {
-    let mut uses = Vec::new();
-    for (index, node) in graph.nodes.iter().enumerate() {
-        uses.push(index == source.0 || node.kind.operands().iter().any(|operand| uses.get(operand.0) == Some(&true)));
-    }
-    uses
-}
-
 /// Whether a variable is replaced by something else under a condition, as the best so far is.
 fn is_rare_update(graph: &Graph, before: NodeId, after: NodeId) -> bool {
-    let uses = users(graph, before);
+    let uses = graph.users(before);
     // For each node in turn, whether it is the variable, or selects between that and what does not use it.
     let mut keeps: Vec<bool> = Vec::new();
     for (index, node) in graph.nodes[..=after.0].iter().enumerate() {
@@ -246,96 +305,4 @@ fn is_rare_update(graph: &Graph, before: NodeId, after: NodeId) -> bool {
         keeps.push(index == before.0 || selects);
     }
     after != before && keeps[after.0]
-}
-
-/// What an iteration adds to a sum, whose own operations keep their checks.
-pub(super) fn contribution(graph: &mut Graph, before: NodeId, after: NodeId) -> Option<NodeId> {
-    let mut extraction = Extraction::new(graph, before);
-    extraction.contribution(after)?.filter(|_| extraction.op == Some(Op::WrappingAdd))
-}
-
-/// Separates what an iteration contributes to a total from the total itself.
-struct Extraction<'a> {
-    graph: &'a mut Graph,
-    uses_total: Vec<bool>,
-    op: Option<Op>,
-    terms: Vec<(NodeId, i128)>,
-    /// The total and the operations on it, with what has been contributed up to each. None stands for nothing.
-    chain: Vec<(NodeId, Option<NodeId>)>,
-}
-
-impl<'a> Extraction<'a> {
-    fn new(graph: &'a mut Graph, total: NodeId) -> Self {
-        Self { uses_total: users(graph, total), graph, op: None, terms: Vec::new(), chain: vec![(total, None)] }
-    }
-
-    fn run(graph: &mut Graph, total: NodeId, after: NodeId) -> Option<Reduction> {
-        let mut extraction = Extraction::new(graph, total);
-        let contribution = extraction.contribution(after)??;
-        let Extraction { op, terms, chain, .. } = extraction;
-        let has = |ops: [Op; 2]| {
-            chain.iter().any(|(node, _)| matches!(graph[*node].kind, Kind::Op(op, _) if ops.contains(&op)))
-        };
-        if has([Op::Add, Op::Subtract]) && has([Op::WrappingAdd, Op::WrappingSubtract]) {
-            return None;
-        }
-        chain.iter().for_each(|(node, _)| graph.nodes[node.0].is_checked = false);
-        Some(Reduction { total, op: op?, contribution, terms })
-    }
-
-    fn contribution(&mut self, node: NodeId) -> Option<Option<NodeId>> {
-        if let Some(&(_, known)) = self.chain.iter().find(|(link, _)| *link == node) {
-            return Some(known);
-        }
-        let Kind::Op(op, operands) = self.graph[node].kind.clone() else { return None };
-        let uses: Vec<_> = operands.iter().map(|operand| self.uses_total[operand.0]).collect();
-        let ty = self.graph[node].ty;
-        let contribution = match (op, &uses[..]) {
-            (Op::Select, [false, true, true]) => {
-                let sides = [self.contribution(operands[1])?, self.contribution(operands[2])?];
-                let nothing = self.graph.constant(identity(self.op?, ty));
-                self.graph.op(Op::Select, &[operands[0], sides[0].unwrap_or(nothing), sides[1].unwrap_or(nothing)])
-            }
-            (_, [true, false] | [false, true]) => {
-                let (chained, term) = if uses[0] { (operands[0], operands[1]) } else { (operands[1], operands[0]) };
-                let exact = op.wrapping().unwrap_or(op);
-                let (kind, combine) = match (exact, ty.is_float()) {
-                    (Op::Min | Op::Max, _) | (Op::And | Op::Or | Op::Xor | Op::WrappingAdd, false) => (exact, exact),
-                    (Op::WrappingSubtract, false) if uses[0] => (Op::WrappingAdd, exact),
-                    _ => return None,
-                };
-                if *self.op.get_or_insert(kind) != kind {
-                    return None;
-                }
-                self.terms.extend(
-                    [(Op::Add, 1), (Op::Subtract, -1)]
-                        .iter()
-                        .filter(|(checked, _)| *checked == op)
-                        .map(|&(_, sign)| (term, sign)),
-                );
-                match self.contribution(chained)? {
-                    None if combine != Op::WrappingSubtract => term,
-                    earlier => {
-                        let earlier = earlier.unwrap_or_else(|| self.graph.integer(ty, 0));
-                        self.graph.op(combine, &[earlier, term])
-                    }
-                }
-            }
-            _ => return None,
-        };
-        self.chain.push((node, Some(contribution)));
-        Some(Some(contribution))
-    }
-}
-
-/// The value that a reduction's operation ignores.
-pub(crate) fn identity(op: Op, ty: Scalar) -> Number {
-    match (op, ty.is_float()) {
-        (Op::Min | Op::Max, true) => Number::float(ty, f64::NAN),
-        (Op::Min, false) => Number::wrapped(ty, ty.greatest()),
-        (Op::Max, false) => Number::wrapped(ty, ty.least()),
-        (Op::And, false) => Number::wrapped(ty, -1),
-        (Op::Or | Op::Xor | Op::WrappingAdd, false) => Number::wrapped(ty, 0),
-        _ => unreachable!("{op:?} is no reduction of {ty:?}"),
-    }
 }

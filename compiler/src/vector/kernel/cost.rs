@@ -3,6 +3,12 @@
 use super::*;
 use crate::passes::interval::outcome;
 
+/// What an inner loop is taken to multiply its body by.
+pub(crate) const INNER_ITERATIONS: f64 = 8.0;
+
+/// A branch that goes the wrong way, in instructions.
+const MISPREDICTION: f64 = 20.0;
+
 /// What an iteration takes, in instructions of one cycle or so.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cost {
@@ -14,6 +20,11 @@ pub(crate) struct Cost {
     pub single: f64,
 }
 
+/// The width of the lanes that hold a node's values.
+pub(crate) fn narrow_bits(node: &Node) -> u32 {
+    if matches!(node.shape, Shape::Strided(_)) { 16 } else { narrowest(node.ty, node.range).bits().max(8) }
+}
+
 impl Kernel {
     /// About how many vector operations it takes to write down.
     pub(super) fn code_size(&self) -> usize {
@@ -22,7 +33,8 @@ impl Kernel {
             Kind::Previous { .. } | Kind::Running { .. } => 4,
             Kind::Op(Op::Multiply, _) if node.is_checked && node.ty.bits() == 64 => 2,
             Kind::Op(Op::Convert(_), _) | Kind::Constant(_) | Kind::Outer(_) | Kind::Iteration | Kind::Length(_) => 0,
-            Kind::Op(..) | Kind::Load(_) | Kind::Looped => 1,
+            Kind::Op(Op::Not, _) if node.ty == Scalar::Bool => 0,
+            Kind::Op(..) | Kind::Load(_) | Kind::Lookup(_) | Kind::Looped => 1,
         };
         self.varying().map(size).sum()
     }
@@ -67,8 +79,6 @@ impl Kernel {
     }
 
     pub(crate) fn cost(&self) -> Cost {
-        /// What an inner loop is taken to multiply its body by.
-        const INNER_ITERATIONS: f64 = 8.0;
         fn add(kernel: &Kernel, items: &[Item], times: f64, total: &mut Cost) {
             for item in items {
                 match item {
@@ -78,7 +88,11 @@ impl Kernel {
                         total.bits += times * cost.bits;
                         total.single += times * cost.single;
                     }
-                    Item::Inner(inner) => add(kernel, &inner.body, times * INNER_ITERATIONS, total),
+                    Item::Inner(inner) => {
+                        add(kernel, &inner.body, times * INNER_ITERATIONS, total);
+                        // The plain loop mispredicts where it ends.
+                        total.plain += if inner.is_masked { times * MISPREDICTION } else { 0.0 };
+                    }
                     Item::Node(_) | Item::Guard(..) | Item::InBounds(..) | Item::Unshared(_) => {}
                     Item::Check(..) | Item::Fallback(_) => {}
                 }
@@ -92,8 +106,23 @@ impl Kernel {
         }
         for reduction in &self.reductions {
             let tests = if self.has_small_terms(reduction) { 0 } else { 2 * reduction.terms.len() };
-            total.plain += 2.0;
-            total.bits += (1 + tests) as f64 * f64::from(self[reduction.total].ty.bits());
+            let added = &self[reduction.contribution];
+            total.plain += if reduction.packing.is_some() { 4.0 } else { 2.0 };
+            total.bits +=
+                (1 + tests) as f64 * f64::from(if tests > 0 { added.ty.bits() } else { 2 * narrow_bits(added) });
+        }
+        for cursor in &self.cursors {
+            total.plain += if cursor.mask.is_some() { MISPREDICTION / 4.0 } else { 2.0 };
+            total.single += if cursor.mask.is_some() { 0.75 * cursor.cells().count() as f64 } else { 0.0 };
+            cursor.cells().for_each(|&(_, value)| total.bits += 2.0 * f64::from(self[value].ty.bits().max(8)));
+        }
+        for checksum in &self.checksums {
+            total.plain += 5.0 * checksum.sums().count() as f64;
+            total.bits += 4.0 * (checksum.sums().count() as u32 * narrow_bits(&self[checksum.term])) as f64;
+        }
+        for choice in &self.choices {
+            total.plain += 2.0 + choice.offers.len() as f64;
+            choice.offers.iter().for_each(|&(_, offer)| total.bits += 2.0 * f64::from(narrow_bits(&self[offer])));
         }
         total
     }
@@ -111,7 +140,9 @@ impl Kernel {
         let (plain, weight, single) = match &node.kind {
             Kind::Op(..) if matches!(node.shape, Shape::Strided(stride) if stride != 0) => (0.5, 0.0, 0.0),
             _ if node.shape != Shape::Varying => (0.0, 0.0, 0.0),
-            Kind::Load(location) => {
+            _ if node.ty == Scalar::Bool && node.range.single().is_some() => (0.0, 0.0, 0.0),
+            Kind::Op(Op::Not, _) if node.ty == Scalar::Bool => (0.0, 0.0, 0.0),
+            Kind::Load(location) | Kind::Lookup(location) => {
                 (1.0, self.access_weight(location) + if node.bound.is_some() { 1.5 } else { 0.0 }, 0.0)
             }
             Kind::Op(Op::Divide | Op::Remainder, operands) if node.ty.is_integer() => {

@@ -66,7 +66,7 @@ fn inputs(kernel: &Kernel) -> (Vec<NodeId>, Vec<NodeId>) {
             && matches!(kernel[id].kind, Kind::Outer(_) | Kind::Op(..) | Kind::Length(_) | Kind::Load(_))
     });
     let is_loaded = |id: &NodeId| {
-        is_wide(&kernel[*id], 32) && kernel[*id].shape == Shape::Varying && matches!(kernel[*id].kind, Kind::Load(_))
+        is_wide(&kernel[*id], 32) && kernel[*id].shape == Shape::Varying && kernel[*id].kind.source().is_some()
     };
     (uniform.into_iter().collect(), (0..kernel.nodes.len()).map(NodeId).filter(is_loaded).collect())
 }
@@ -144,6 +144,7 @@ impl Search<'_> {
             | Kind::Iteration
             | Kind::Length(_)
             | Kind::Load(_)
+            | Kind::Lookup(_)
             | Kind::Looped
             | Kind::Previous { .. }
             | Kind::Running { .. } => !node.is_checked,
@@ -233,16 +234,18 @@ impl Search<'_> {
             Kind::Constant(number) => Interval::exactly(*number),
             Kind::Iteration => Interval::new(0, kernel.block - 1),
             Kind::Length(_) => Interval::LENGTH,
-            Kind::Load(Location { root: Root::Constant(_, value), .. }) => range_of(value, node.ty).unwrap_or(all),
+            Kind::Load(Location { root: Root::Constant(_, value), .. })
+            | Kind::Lookup(Location { root: Root::Constant(_, value), .. }) => range_of(value, node.ty).unwrap_or(all),
             Kind::Op(op, operands) => {
                 let ranges: Vec<_> = operands.iter().map(|&operand| kernel[operand].range).collect();
                 outcome(*op, kernel[operands[0]].ty, &ranges).exact.clamp(all)
             }
             Kind::Previous { start, value } => kernel[*start].range.join(kernel[*value].range),
-            Kind::Running { start, step } => {
+            Kind::Running { op: Op::Min | Op::Max, start, step } => kernel[*start].range.join(kernel[*step].range),
+            Kind::Running { op: Op::WrappingAdd, start, step } => {
                 Some(kernel.travel(*start, *step)).filter(|it| it.is_within(all)).unwrap_or(all)
             }
-            Kind::Outer(_) | Kind::Load(_) | Kind::Looped => all,
+            Kind::Outer(_) | Kind::Load(_) | Kind::Lookup(_) | Kind::Looped | Kind::Running { .. } => all,
         };
         let is_checked = self.checked[id.0] && kernel.can_fail(node);
         let node = &mut self.kernel.nodes[id.0];
@@ -271,10 +274,26 @@ impl Search<'_> {
             self.kernel.nodes[carried.current.0].range = drifted.map_or(range, |drifted| drifted.clamp(range));
         }
         self.items(&inner.body);
+        let latched = |carried: &Carried| Some((*carried, self.offered(carried.next, carried.current)?));
+        let latches: Vec<_> = inner.carried.iter().filter(|_| inner.is_masked).filter_map(latched).collect();
+        for (carried, offered) in &latches {
+            self.kernel.nodes[carried.current.0].range = self.kernel[carried.start].range.join(*offered);
+        }
+        if !latches.is_empty() {
+            self.items(&inner.body);
+        }
         for carried in &inner.carried {
             self.kernel.nodes[carried.result.0].range =
                 self.kernel[carried.start].range.join(self.kernel[carried.next].range);
         }
+    }
+
+    /// The range of the other values, if `node` only selects between those and `kept`.
+    fn offered(&self, node: NodeId, kept: NodeId) -> Option<Interval> {
+        let Kind::Op(Op::Select, sides) = &self.kernel[node].kind else { return None };
+        let (offered, rest) = if sides[1] == kept { (sides[2], sides[1]) } else { (sides[1], sides[2]) };
+        let range = self.kernel[offered].range;
+        if rest == kept { Some(range) } else { Some(self.offered(rest, kept)?.join(range)) }
     }
 
     /// What `node` less `origin` can be, where one is the other plus terms.

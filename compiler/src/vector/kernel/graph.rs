@@ -35,6 +35,8 @@ pub(super) struct Graph {
     pub known: HashMap<Kind, NodeId>,
     pub away_from_edges: bool,
     pub has_fallback: bool,
+    /// How many iterations would have to be taken together for the latest irregular quotient to move steadily.
+    pub period: i128,
     pub trace: Trace,
     /// The statement that is being built, and its expression.
     pub statement: StatementId,
@@ -52,7 +54,7 @@ impl std::ops::Index<NodeId> for Graph {
 impl Graph {
     pub(super) fn new(span: Span, away_from_edges: bool) -> Self {
         let (nodes, items, known, trace, statement) = Default::default();
-        Self { nodes, items, known, away_from_edges, has_fallback: false, trace, statement, span }
+        Self { nodes, items, known, away_from_edges, has_fallback: false, period: 1, trace, statement, span }
     }
 
     pub(super) fn record(&mut self, event: Event) {
@@ -160,7 +162,8 @@ impl Graph {
     }
 
     pub(super) fn op(&mut self, op: Op, operands: &[NodeId]) -> NodeId {
-        if let Some(simpler) = self.simplify(op, operands).or_else(|| self.assume_interior(op, operands)) {
+        let simpler = self.simplify(op, operands).or_else(|| self.divide_stride(op, operands));
+        if let Some(simpler) = simpler.or_else(|| self.assume_interior(op, operands)) {
             return simpler;
         }
         let ty = op.result(self[operands[usize::from(op == Op::Select)]].ty);
@@ -236,9 +239,11 @@ impl Graph {
         let truth = |node| self.number(node).filter(|number| number.ty() == Scalar::Bool).map(Number::is_true);
         match (self[condition].kind.clone(), truth(yes), truth(no)) {
             _ if yes == no => Some(yes),
+            (_, Some(true), Some(false)) => Some(condition),
             (_, Some(true), _) => Some(self.op(Op::Or, &[condition, no])),
             (_, _, Some(false)) => Some(self.op(Op::And, &[condition, yes])),
             (Kind::Op(Op::Not, inner), ..) => Some(self.op(Op::Select, &[inner[0], no, yes])),
+            (_, Some(false), Some(true)) => Some(self.not(condition)),
             (_, Some(false), _) | (_, _, Some(true)) => {
                 let opposite = self.not(condition);
                 Some(if self.number(yes).is_some() {

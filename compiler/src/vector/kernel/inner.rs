@@ -1,37 +1,56 @@
-//! The loops within an iteration. A short one is unrolled, and any other is kept, with the same length in every lane.
+//! The `for` loops within an iteration. A short one is unrolled, and any other is kept.
 
 use super::build::{Builder, Key, Target};
+use super::masked::Header;
 use super::*;
 
-const MOST_LOOP_DEPTH: usize = 3;
+pub(super) const MOST_LOOP_DEPTH: usize = 3;
 /// The iterations of the longest inner loop that is written out.
 const UNROLLED_ITERATIONS: i128 = 9;
 
 impl Builder<'_> {
-    fn inner_iteration(&mut self, inner: &For, counter: NodeId) -> Built {
+    /// The counter of an inner loop, once it has moved by an `int`.
+    pub(super) fn counter_at(&mut self, header: Header, offset: NodeId) -> NodeId {
+        let start = self.graph.checked(Op::Convert(Scalar::I64), &[header.from], None);
+        let counter = self.graph.checked(Op::Add, &[start, offset], None);
+        self.graph.checked(Op::Convert(self.graph[header.from].ty), &[counter], None)
+    }
+
+    /// The scalars that a loop's body assigns, and that have a value before it.
+    pub(super) fn starts(&mut self, body: &[Statement]) -> Built<Vec<(Key, NodeId)>> {
+        let mut starts = Vec::new();
+        for local in
+            ir::assigned(body).into_iter().filter(|&local| self.call.function.local(local).ty.scalar().is_some())
+        {
+            let key = Key::Local(self.call.number, local);
+            let start = if let Some(start) = self.get(key) { Some(start) } else { self.initial(key)? };
+            starts.extend(start.map(|start| (key, start)));
+        }
+        Ok(starts)
+    }
+
+    pub(super) fn inner_iteration(&mut self, inner: &For, counter: NodeId) -> Built {
         self.put(Key::Local(self.call.number, inner.counter), counter);
         self.until(Target::Continue(inner.label), |this| this.block(&inner.body))
     }
 
     pub(super) fn inner_loop(&mut self, inner: &For) -> Built {
-        let (from, to, ty) =
-            (self.operand(inner.from)?, self.operand(inner.to)?, self.call.function.scalar(inner.counter));
+        let (from, to) = (self.operand(inner.from)?, self.operand(inner.to)?);
         let step = inner.step.integer().ok_or(Cause::VariableStep.at(inner.span))?;
         let ends = if step > 0 { [to, from] } else { [from, to] };
         let ends = ends.map(|end| self.graph.checked(Op::Convert(Scalar::I64), &[end], None));
         let distance = self.graph.checked(Op::Subtract, &ends, None);
-        if self.graph[distance].shape != UNIFORM {
+        let header = Header { counted: inner, from, to, step, distance };
+        if step.abs() >= 1 << 31 || inner.kind != ir::LoopKind::Plain && self.graph[distance].shape != UNIFORM {
             return Err(Cause::InnerLength.at(inner.span));
+        } else if self.graph[distance].shape != UNIFORM {
+            return self.masked_loop(inner.label, &inner.body, Some(header));
         }
         let iterations =
             self.graph.number(distance).map(|distance| (distance.as_integer().max(0) + step.abs() - 1) / step.abs());
         let is_short =
             iterations.is_some_and(|iterations| iterations <= if self.keeps_loops { 1 } else { UNROLLED_ITERATIONS });
-        let at = |this: &mut Self, offset: NodeId| {
-            let start = this.graph.checked(Op::Convert(Scalar::I64), &[from], None);
-            let counter = this.graph.checked(Op::Add, &[start, offset], None);
-            this.graph.checked(Op::Convert(ty), &[counter], None)
-        };
+        let at = |this: &mut Self, offset: NodeId| this.counter_at(header, offset);
         if let Some(iterations) = iterations.filter(|_| is_short) {
             if iterations == 0 {
                 self.skip(&inner.body);
@@ -42,7 +61,7 @@ impl Builder<'_> {
                 self.inner_iteration(inner, counter)
             });
         }
-        if self.depth == MOST_LOOP_DEPTH || step.abs() >= 1 << 31 {
+        if self.depth == MOST_LOOP_DEPTH {
             return Err(Cause::DeepLoops.at(inner.span));
         }
         match self.settle_loop(inner, (step, distance), &at) {
@@ -58,6 +77,7 @@ impl Builder<'_> {
                     at(this, offset)
                 })
             }
+            Err(Refusal { cause: Cause::InnerExit, .. }) => self.masked_loop(inner.label, &inner.body, Some(header)),
             settled => settled,
         }
     }
@@ -84,14 +104,7 @@ impl Builder<'_> {
         varying: &BTreeSet<Key>,
         at: &dyn Fn(&mut Self, NodeId) -> NodeId,
     ) -> Built<Vec<Key>> {
-        let mut starts = Vec::new();
-        for local in
-            ir::assigned(&inner.body).into_iter().filter(|&local| self.call.function.local(local).ty.scalar().is_some())
-        {
-            let key = Key::Local(self.call.number, local);
-            let start = if let Some(start) = self.get(key) { Some(start) } else { self.initial(key)? };
-            starts.extend(start.map(|start| (key, start)));
-        }
+        let mut starts = self.starts(&inner.body)?;
         let Some(before) = self.path.clone() else { return Ok(Vec::new()) };
         let mut writes = false;
         ir::walk(&inner.body, &mut |statement| writes |= !statement.changed().is_empty());
@@ -129,7 +142,7 @@ impl Builder<'_> {
             self.put(key, result);
             carried.push(Carried { start, current, next, result });
         }
-        self.graph.items.push(Item::Inner(Box::new(Inner { offset, step, distance, carried, body })));
+        self.graph.items.push(Item::Inner(Box::new(Inner { offset, step, distance, carried, body, is_masked: false })));
         Ok(misjudged)
     }
 }

@@ -14,7 +14,7 @@ pub(crate) fn narrowest(ty: Scalar, range: Interval) -> Scalar {
 pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
     let (op, operands) = match &node.kind {
         Kind::Op(op, operands) => (op, operands),
-        Kind::Previous { .. } | Kind::Running { .. } => return narrowest(node.ty, node.range),
+        Kind::Previous { .. } | Kind::Running { .. } | Kind::Lookup(_) => return narrowest(node.ty, node.range),
         Kind::Constant(_) | Kind::Outer(_) | Kind::Iteration | Kind::Length(_) | Kind::Load(_) | Kind::Looped => {
             return node.ty;
         }
@@ -29,7 +29,10 @@ pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
         || Interval::new(0, 1 << last.range.clamp(Interval::new(0, i128::from(ty.bits()) - 1)).greatest);
     match op {
         Op::Convert(_) | Op::Saturate(_) => spanning(&[first.range]),
-        Op::Compare(_) | Op::Min | Op::Max => spanning(&[first.range, last.range]),
+        Op::Compare(_) | Op::Min | Op::Max => match narrow_side(kernel, node) {
+            Some(side) => spanning(&[[first, last][side].range]),
+            None => spanning(&[first.range, last.range]),
+        },
         Op::Divide | Op::Remainder | Op::Abs => spanning(&[first.range, last.range, node.range]),
         Op::ShiftRight => spanning(&[first.range, longest_shift()]),
         Op::ShiftLeft => spanning(&[node.range, longest_shift()]),
@@ -50,6 +53,15 @@ pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
         | Op::Reinterpret(_)
         | float_only_op!() => ty,
     }
+}
+
+/// The side of a comparison that sets the type of its lanes, where the other is uniform and would need wider ones.
+pub(crate) fn narrow_side(kernel: &Kernel, node: &Node) -> Option<usize> {
+    let Kind::Op(Op::Compare(_), sides) = &node.kind else { return None };
+    let side = sides.iter().position(|&side| kernel[side].shape != UNIFORM)?;
+    let (this, other) = (&kernel[sides[side]], &kernel[sides[1 - side]]);
+    let [own, both] = [this.range, this.range.join(other.range)].map(|range| narrowest(this.ty, range));
+    (other.shape == UNIFORM && own.bits() < both.bits()).then_some(side)
 }
 
 /// The constant divisor of a division too wide for vectors, if its operands are small enough to be done exactly in floats.

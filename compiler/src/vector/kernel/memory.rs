@@ -28,6 +28,8 @@ pub(super) struct Memory {
     scratch: Vec<usize>,
     /// The cells that every enclosing inner loop carries, as it would a variable.
     pub carried: BTreeSet<usize>,
+    /// The arrays that are appended to.
+    pub grown: Vec<Location>,
     clock: usize,
 }
 
@@ -104,25 +106,28 @@ impl Builder<'_> {
         if is_lane && self.kind == LoopKind::Fused {
             return Ok(self.descend(view, Selector::Lane));
         }
-        if self.is_speculative() {
+        // A lookup is safe whatever its index.
+        if self.is_speculative() && self.graph[index].shape != Shape::Varying {
             let length = self.length(&view)?;
             self.require_index(index, length);
         }
         let absolute = view.window.map_or(index, |(start, _)| self.graph.checked(Op::Add, &[start, index], None));
         self.graph.record(Event::Element { index, absolute });
-        let already_moves = view.location.moving(&self.graph.nodes).is_some();
+        let already_moves = !view.location.is_uniform(&self.graph.nodes);
+        let is_small = matches!(view.ty, Type::Array(_, Some(..=256)));
         let cause = match self.graph[absolute].shape {
             _ if matches!(view.location.root, Root::Scratch(_)) && self.graph.number(absolute).is_none() => {
                 Cause::Lookup
             }
             _ if already_moves && view.ty.is_buffer() => Cause::Rows,
-            Shape::Strided(stride) if stride == 0 || !already_moves => {
+            shape if already_moves && shape != UNIFORM => Cause::Rows,
+            Shape::Affine if !self.gathers => Cause::VariableStride,
+            Shape::Varying if !self.gathers && !is_small && !self.graph.depends_on_data(absolute) => {
+                Cause::IrregularIndex
+            }
+            Shape::Strided(_) | Shape::Affine | Shape::Varying => {
                 return Ok(self.descend(view, Selector::Index(absolute)));
             }
-            Shape::Strided(_) => Cause::Rows,
-            Shape::Affine => Cause::VariableStride,
-            Shape::Varying if self.graph.depends_on_data(absolute) => Cause::Lookup,
-            Shape::Varying => Cause::IrregularIndex,
         };
         self.graph.refuse(cause)
     }
@@ -139,11 +144,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn length(&mut self, view: &View) -> Built<NodeId> {
-        match (view.window, &view.ty, self.constant_at(&view.location)) {
-            (Some((_, length)), ..) => Ok(length),
+        let array = self.memory.grown.iter().position(|grown| *grown == view.location);
+        let known = view.window.map(|(_, length)| length).or(array.and_then(|array| self.get(Key::Length(array))));
+        match (known, &view.ty, self.constant_at(&view.location)) {
+            (Some(length), ..) => Ok(length),
             (_, Type::Array(_, Some(length)), _) => Ok(self.graph.integer(Scalar::I64, (*length).into())),
             (.., Some(Value::Array(elements))) => Ok(self.graph.integer(Scalar::I64, elements.len() as i128)),
-            _ if view.location.moving(&self.graph.nodes).is_some() => self.graph.refuse(Cause::Rows),
+            _ if !view.location.is_uniform(&self.graph.nodes) => self.graph.refuse(Cause::Rows),
             _ => Ok(self.graph.add(Kind::Length(view.location.clone()), Scalar::I64, UNIFORM)),
         }
     }
@@ -185,13 +192,16 @@ impl Builder<'_> {
     }
 
     fn read_memory(&mut self, location: &Location, ty: Scalar) -> Option<NodeId> {
-        let moves = location.moving(&self.graph.nodes).is_some() || location.path.contains(&Selector::Lane);
-        let shape = if moves { Shape::Varying } else { UNIFORM };
-        (!matches!(location.root, Root::Scratch(_))).then(|| self.graph.add(Kind::Load(location.clone()), ty, shape))
+        let shape = if location.is_uniform(&self.graph.nodes) { UNIFORM } else { Shape::Varying };
+        let kind = if location.scattered(&self.graph.nodes).is_some() { Kind::Lookup } else { Kind::Load };
+        (!matches!(location.root, Root::Scratch(_))).then(|| self.graph.add(kind(location.clone()), ty, shape))
     }
 
     pub(super) fn store(&mut self, view: &View, value: NodeId) -> Built {
         let lives_at = if let Root::Scratch(number) = view.location.root { self.memory.scratch[number] } else { 0 };
+        if view.location.scattered(&self.graph.nodes).is_some() {
+            return self.graph.refuse(Cause::Scatter);
+        }
 
         let time = self.tick();
         let cells = &mut self.memory.cells;
@@ -207,8 +217,24 @@ impl Builder<'_> {
         Ok(())
     }
 
+    pub(super) fn grow(&mut self, array: View, extra: NodeId) -> Built {
+        let is_list = matches!(&array.ty, Type::Array(element, None) if element.scalar().is_some());
+        // Two paths with indices might lead to one array.
+        let is_named = array.location.indices().next().is_none();
+        if !is_list || !is_named || self.depth > 0 || self.graph.number(extra).is_none() {
+            return self.graph.refuse(Cause::Resizes);
+        }
+        let before = self.length(&array)?;
+        let (after, grown) = (self.graph.op(Op::Add, &[before, extra]), &mut self.memory.grown);
+        let number = grown.iter().position(|known| *known == array.location).unwrap_or(grown.len());
+        grown.extend((number == grown.len()).then(|| array.location.clone()));
+        self.graph.record(Event::Grows(array.location));
+        self.put(Key::Length(number), after);
+        Ok(())
+    }
+
     pub(super) fn unshare(&mut self, array: View) -> Built {
-        if array.location.moving(&self.graph.nodes).is_some() {
+        if !array.location.is_uniform(&self.graph.nodes) {
             return self.graph.refuse(Cause::Rows);
         }
         self.graph.push(Item::Unshared(array.location));

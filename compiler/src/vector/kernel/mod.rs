@@ -7,21 +7,34 @@
 mod branch;
 mod build;
 mod carried;
+mod checksum;
+mod choice;
 mod cost;
+mod cursor;
 mod facts;
 mod graph;
 mod inner;
 mod lane_type;
+mod masked;
 mod memory;
 mod overlap;
+mod packing;
+mod period;
 mod recurrence;
+mod reduction;
 mod trace;
+mod update;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(super) use self::carried::identity;
-pub(super) use self::lane_type::{divisor_for_floats, lane_type, narrowest};
+pub(super) use self::checksum::{Accumulated, Checksum, Reduce};
+pub(super) use self::choice::Choice;
+pub(super) use self::cost::{INNER_ITERATIONS, narrow_bits};
+pub(super) use self::cursor::Cursor;
+pub(super) use self::lane_type::{divisor_for_floats, lane_type, narrow_side, narrowest};
+pub(super) use self::packing::Packing;
 use self::recurrence::Recurrence;
+pub(crate) use self::reduction::identity;
 pub(super) use self::trace::{Event, Requirement, StatementId, Trace};
 use super::refusal::{Cause, Refusal};
 use crate::ir::{self, For, LocalId, Statement};
@@ -33,21 +46,28 @@ use crate::source::Span;
 const SUM_BLOCK: i128 = 4096;
 /// The most iterations in any other block.
 const BLOCK: i128 = 1 << 24;
+/// The most bytes that a block keeps for its cursors, which are on the stack until it ends.
+const KEPT_BYTES: i128 = 4096;
 /// The largest [`Kernel::code_size`]. LLVM compiles each operation twice for every processor, on several registers.
-const MOST_CODE: usize = 128;
+const MOST_CODE: usize = 320;
 /// How often a loop is built again with what the last attempt has shown.
-const MOST_ATTEMPTS: usize = 12;
+const MOST_ATTEMPTS: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Kernel {
     pub nodes: Vec<Node>,
     pub body: Vec<Item>,
-    /// Of the loop's counter.
+    /// Of the loop's counter, over one iteration of the kernel.
     pub step: i128,
+    /// How many of the loop's iterations that is.
+    pub group: i128,
     /// The most iterations that one set of guards may cover.
     pub block: i128,
     pub stores: Vec<(Location, NodeId)>,
     pub reductions: Vec<Reduction>,
+    pub cursors: Vec<Cursor>,
+    pub checksums: Vec<Checksum>,
+    pub choices: Vec<Choice>,
     /// The other locals that are live between iterations, with what an iteration leaves in them.
     pub finals: Vec<(LocalId, NodeId)>,
     pub overlaps: Vec<Overlap>,
@@ -92,6 +112,8 @@ pub(crate) enum Kind {
     Length(Location),
     /// What memory held before this vector of iterations.
     Load(Location),
+    /// A load by an index that is not strided, from an array that the loop does not write.
+    Lookup(Location),
     /// Given its value by an [`Inner`] loop.
     Looped,
     /// What `value` was an iteration earlier, and `start` in a block's first iteration.
@@ -99,8 +121,9 @@ pub(crate) enum Kind {
         start: NodeId,
         value: NodeId,
     },
-    /// `start` plus the `step` of each earlier iteration of the block, wrapping around.
+    /// `start` combined with the `step` of each earlier iteration of the block, by the operation of a reduction.
     Running {
+        op: Op,
         start: NodeId,
         step: NodeId,
     },
@@ -119,7 +142,7 @@ pub(crate) enum Shape {
 /// The shape of a loop invariant.
 pub(crate) const UNIFORM: Shape = Shape::Strided(0);
 
-/// A place. At most one index is not uniform, and that one is strided.
+/// A place. At most one index is not uniform.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Location {
     pub root: Root,
@@ -158,7 +181,7 @@ pub(crate) enum Item {
     Inner(Box<Inner>),
 }
 
-/// A loop within an iteration, whose length is uniform.
+/// A loop within an iteration.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Inner {
     /// How far its counter has come, as an `int`.
@@ -168,6 +191,15 @@ pub(crate) struct Inner {
     pub distance: NodeId,
     pub carried: Vec<Carried>,
     pub body: Vec<Item>,
+    /// Whether it also ends once its first variable is false in every lane.
+    pub is_masked: bool,
+}
+
+impl Inner {
+    /// The variable that says which lanes are still in the loop, if some can leave early.
+    pub(crate) fn active(&self) -> Option<&Carried> {
+        self.carried.first().filter(|_| self.is_masked)
+    }
 }
 
 /// A variable of an inner loop: before it, at the start and the end of its body, and after it.
@@ -189,6 +221,7 @@ pub(crate) struct Reduction {
     pub contribution: NodeId,
     /// What checked operations add (1) or subtract (-1) in an iteration.
     pub terms: Vec<(NodeId, i128)>,
+    pub packing: Option<Packing>,
 }
 
 /// Two accesses that may touch the same memory in one block, which is tested by their addresses.
@@ -197,6 +230,8 @@ pub(crate) struct Overlap {
     pub store: Location,
     pub other: Location,
     pub order: Order,
+    /// Whether the store is at a cursor, and so must stay behind the other access, which is a load.
+    pub trails: bool,
     /// Of the other access.
     pub span: Span,
 }
@@ -226,6 +261,13 @@ pub(super) struct Kernels<'a> {
 struct Hints {
     /// Assume that an index is not clamped or wrapped around, as it is only near the edges.
     away_from_edges: bool,
+    /// Load lane by lane where an index depends on no data, but is not strided.
+    gathers: bool,
+    /// How many iterations the kernel stands for.
+    group: i128,
+    /// The iterations read what would otherwise be a checksum, or a choice.
+    reads_checksums: bool,
+    reads_choices: bool,
     /// Do not unroll short inner loops.
     keeps_loops: bool,
     /// The locals that grow by a constant in every iteration.
@@ -260,17 +302,23 @@ impl<'a> Kernels<'a> {
 
     /// The checks of the `hoisted` statements are taken to have been made before the loop.
     pub(super) fn of(&self, counted: &For, hoisted: &[&Statement]) -> Built<Kernel> {
-        let mut hints = Hints::default();
+        let mut hints = Hints { group: 1, ..Hints::default() };
         for _ in 0..MOST_ATTEMPTS {
             let before = hints.clone();
             let refusal = match self.attempt(counted, hoisted, &mut hints) {
                 Ok(mut kernel) => {
                     facts::choose(&mut kernel, counted.counter);
-                    return recurrence::confirm(kernel, &hints);
+                    if kernel.checksums.iter().all(|checksum| checksum.is_sound(&kernel)) {
+                        return recurrence::confirm(kernel, &hints);
+                    }
+                    hints.reads_checksums = true;
+                    continue;
                 }
                 Err(refusal) => refusal,
             };
-            hints.away_from_edges |= refusal.cause.is_about_an_index();
+            if refusal.cause.is_about_an_index() && hints.group == before.group {
+                (hints.gathers, hints.away_from_edges) = (hints.away_from_edges, true);
+            }
             hints.keeps_loops |= refusal.cause == Cause::TooLarge;
             if hints == before {
                 return Err(refusal);
@@ -310,21 +358,60 @@ impl Kernel {
 
     /// Each load that differs from lane to lane and each store, with the type of its scalar and its expression.
     pub(crate) fn accesses(&self) -> Vec<(&Location, &Node)> {
-        let loads = self
-            .varying()
-            .filter_map(|node| if let Kind::Load(location) = &node.kind { Some((location, node)) } else { None });
+        let loads = self.varying().filter_map(|node| Some((node.kind.source()?, node)));
         loads.chain(self.stores.iter().map(|(location, value)| (location, &self[*value]))).collect()
+    }
+
+    /// The values that go into stores, totals, cursors and choices.
+    pub(crate) fn results(&self) -> impl Iterator<Item = &Node> {
+        let stored = self.stores.iter().chain(self.cursors.iter().flat_map(Cursor::cells)).map(|&(_, value)| value);
+        let offered = self.choices.iter().flat_map(|choice| &choice.offers).map(|&(_, offer)| offer);
+        stored.chain(offered).chain(self.reductions.iter().map(|reduction| reduction.contribution)).map(|id| &self[id])
     }
 
     /// Whether a condition of the program's, such as that of a `break`, can send iterations to the plain loop.
     pub(crate) fn has_fallback(&self) -> bool {
         let mut found = false;
-        each_item(&self.body, &mut |item| found |= matches!(item, Item::Fallback(_)));
+        each_item(&self.body, &mut |item| found |= matches!(item, Item::Fallback(it) if !self.is_never(*it)));
         found
     }
 
-    pub(crate) fn has_running_sum(&self) -> bool {
-        self.varying().any(|node| matches!(node.kind, Kind::Running { .. }))
+    /// Whether ranges show that a condition is false.
+    pub(crate) fn is_never(&self, condition: NodeId) -> bool {
+        self[condition].range.single() == Some(0)
+    }
+
+    /// Whether an iteration leaves nothing behind but counters, as in a search.
+    pub(crate) fn only_tests(&self) -> bool {
+        let counts = |&(_, value): &(LocalId, NodeId)| matches!(self[value].shape, Shape::Strided(_));
+        self.is_repeatable && self.stores.is_empty() && !self.has_masked_loop() && self.finals.iter().all(counts)
+    }
+
+    /// Whether a vector can be computed before the one before it is committed, and one accumulator serves them both.
+    pub(crate) fn unrolls(&self) -> bool {
+        let recurs = self.varying().any(|node| matches!(node.kind, Kind::Previous { .. } | Kind::Running { .. }));
+        let has_latency = self.reductions.iter().any(|reduction| self[reduction.total].ty.is_float())
+            || self.choices.iter().any(|choice| choice.order.is_some());
+        !recurs
+            && self.cursors.is_empty()
+            && !has_latency
+            && !self.is_lane_sum
+            && !self.has_inner_loop()
+            && self.overlaps.is_empty()
+    }
+
+    /// Whether a plan with one lane can do it, and is likely to beat the plain loop.
+    pub(crate) fn suits_one_lane(&self) -> bool {
+        let needs_lanes = |node: &Node| matches!(node.kind, Kind::Running { .. } | Kind::Lookup(_));
+        let packs = self.reductions.iter().any(|reduction| reduction.packing.is_some());
+        let is_plain = self.cursors.is_empty() && self.choices.is_empty() && !packs && self.group == 1;
+        is_plain && !self.is_lane_sum && !self.has_inner_loop() && !self.varying().any(needs_lanes)
+    }
+
+    pub(crate) fn has_masked_loop(&self) -> bool {
+        let mut found = false;
+        each_item(&self.body, &mut |item| found |= matches!(item, Item::Inner(inner) if inner.is_masked));
+        found
     }
 
     pub(crate) fn has_inner_loop(&self) -> bool {
@@ -345,16 +432,34 @@ impl Location {
             (stride != 0).then_some((position, index, stride))
         })
     }
+
+    /// The position in the path of the index that is not strided, with that index.
+    pub(crate) fn scattered(&self, nodes: &[Node]) -> Option<(usize, NodeId)> {
+        self.path.iter().enumerate().find_map(|(position, step)| {
+            let Selector::Index(index) = *step else { return None };
+            (!matches!(nodes[index.0].shape, Shape::Strided(_))).then_some((position, index))
+        })
+    }
+
+    /// Whether it is the same place in every iteration.
+    fn is_uniform(&self, nodes: &[Node]) -> bool {
+        self.indices().all(|index| nodes[index.0].shape == UNIFORM) && !self.path.contains(&Selector::Lane)
+    }
 }
 
 impl Kind {
     pub(crate) fn operands(&self) -> Vec<NodeId> {
         match self {
             Self::Op(_, operands) => operands.clone(),
-            Self::Length(location) | Self::Load(location) => location.indices().collect(),
-            Self::Previous { start, value } | Self::Running { start, step: value } => vec![*start, *value],
+            Self::Length(location) | Self::Load(location) | Self::Lookup(location) => location.indices().collect(),
+            Self::Previous { start, value } | Self::Running { start, step: value, .. } => vec![*start, *value],
             Self::Constant(_) | Self::Outer(_) | Self::Iteration | Self::Looped => Vec::new(),
         }
+    }
+
+    /// The place that it reads.
+    pub(crate) fn source(&self) -> Option<&Location> {
+        if let Self::Load(location) | Self::Lookup(location) = self { Some(location) } else { None }
     }
 
     pub(crate) fn number(&self) -> Option<Number> {

@@ -35,11 +35,14 @@ pub(super) fn find(nodes: &[Node], memory: &Memory) -> Built<Vec<Overlap>> {
         for (other, order, span) in
             loads.chain(stores).filter(|(other, ..)| *other != store && may_overlap(nodes, store, other))
         {
+            if other.scattered(nodes).is_some() {
+                return Err(Cause::WrittenTable.at(span));
+            }
             let order = order.ok_or(Cause::InnerReadsWritten.at(span))?;
             let is_known =
                 overlaps.iter().any(|known| (&known.store, &known.other, known.order) == (store, other, order));
             if !is_known && !is_safe(nodes, store, other, order).map_err(|cause| cause.at(span))? {
-                overlaps.push(Overlap { store: store.clone(), other: other.clone(), order, span });
+                overlaps.push(Overlap { store: store.clone(), other: other.clone(), order, span, trails: false });
             }
             if overlaps.len() > MOST_OVERLAPS {
                 return Err(Cause::TooLarge.at(span));

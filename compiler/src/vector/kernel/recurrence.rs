@@ -1,16 +1,16 @@
 //! Recurrences: variables that each iteration reads from the one before, and that a vector can still compute at once.
 
 use super::build::{Builder, Key};
-use super::carried::contribution;
 use super::graph::Graph;
+use super::reduction::contribution;
 use super::*;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Recurrence {
     /// An iteration replaces it with something that does not come from it, as with the last sample.
     Previous,
-    /// A sum that the iterations also use.
-    Running,
+    /// A total by this operation, which the iterations also use.
+    Running(Op),
     /// A sum that each iteration takes modulo this. With no negative term, it is the remainder of the whole sum.
     Modular(Number),
 }
@@ -42,14 +42,17 @@ impl Builder<'_> {
         let refusal = Cause::Recurrence(self.kernels.name(local)).at(self.graph[value].span);
         let sum = match how {
             Recurrence::Previous => None,
-            Recurrence::Running => Some(value),
+            Recurrence::Running(op) => Some((op, value)),
             Recurrence::Modular(modulus) => {
-                Some(as_modular(&self.graph, value).filter(|it| it.1 == modulus).ok_or(refusal.clone())?.0)
+                let (sum, _) = as_modular(&self.graph, value).filter(|it| it.1 == modulus).ok_or(refusal.clone())?;
+                Some((Op::WrappingAdd, sum))
             }
         };
         self.graph.nodes[node.0].span = refusal.span;
         self.graph.nodes[node.0].kind = match sum {
-            Some(sum) => Kind::Running { start, step: contribution(&mut self.graph, before, sum).ok_or(refusal)? },
+            Some((op, sum)) => {
+                Kind::Running { op, start, step: contribution(&mut self.graph, op, before, sum).ok_or(refusal)? }
+            }
             None => Kind::Previous { start, value },
         };
         Ok(())
@@ -59,7 +62,7 @@ impl Builder<'_> {
 /// Once ranges are known, refuses a modular sum that could fall, or wrap around within a block.
 pub(super) fn confirm(kernel: Kernel, hints: &Hints) -> Built<Kernel> {
     let is_unsound = |node: &&Node| {
-        let Kind::Running { start, step } = node.kind else { return false };
+        let Kind::Running { start, step, .. } = node.kind else { return false };
         matches!(kernel[start].kind, Kind::Outer(local) if matches!(hints.recurrences[&local], Recurrence::Modular(_)))
             && (kernel[step].range.least < 0 || !kernel.travel(start, step).is_within(Interval::of(node.ty)))
     };

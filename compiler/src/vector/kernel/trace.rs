@@ -41,6 +41,7 @@ pub(crate) enum Event {
         absolute: NodeId,
     },
     Writes(Location),
+    Grows(Location),
 }
 
 /// How a comparison is made sure of.

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::Frame;
 use super::step::junk;
 use crate::ir::LocalId;
-use crate::model::Number;
+use crate::model::{Number, Scalar};
 use crate::vector::kernel::Root;
-use crate::vector::plan::{Operand, Place, Projection, Window};
+use crate::vector::plan::{Buffer, Operand, Place, Projection, Window};
 use crate::vector::schedule::Tail;
 
 /// The locals of the call that a plan runs in. A path has the number of a field or an element for each step, and one
@@ -19,6 +19,7 @@ pub(crate) trait Host {
     fn write(&mut self, root: &Root, path: &[usize], value: Number);
     fn length(&self, root: &Root, path: &[usize]) -> usize;
     fn is_unshared(&self, root: &Root, path: &[usize]) -> bool;
+    fn append(&mut self, root: &Root, path: &[usize], value: Number);
 }
 
 /// The distance between the made-up addresses of two buffers.
@@ -29,11 +30,30 @@ impl Frame<'_> {
         let step = |step: &Projection| match *step {
             Projection::Field(field) => field,
             Projection::Index(index, stride) => {
-                let index = self.scalar(index).as_integer() + stride * lane as i128;
+                let index = self.scalar(index).as_integer() + self.scalar(stride).as_integer() * lane as i128;
                 usize::try_from(index).unwrap_or_else(|_| panic!("the index {index} is out of bounds"))
             }
+            Projection::Lanes(index) => usize::try_from(self.lane(index, lane).as_integer()).unwrap_or(usize::MAX),
         };
         place.path.iter().map(step).collect()
+    }
+
+    /// The element of one lane.
+    pub(super) fn gather(&self, place: &Place, scalar: Scalar, lane: usize) -> Number {
+        let path = self.path(place, lane);
+        let is_beyond = place.path.iter().position(|step| matches!(step, Projection::Lanes(_))).is_some_and(|at| {
+            let length = self.host.length(&place.root, &path[..at]);
+            assert!(length > 0, "{place:?} is empty");
+            path[at] >= length
+        });
+        if is_beyond { junk(scalar, lane) } else { self.host.read(&place.root, &path) }
+    }
+
+    /// One element of a table.
+    pub(super) fn entry(&self, array: &Place, scalar: Scalar, index: usize) -> Number {
+        let path = self.path(array, 0);
+        let is_there = index < self.host.length(&array.root, &path);
+        if is_there { self.host.read(&array.root, &[path, vec![index]].concat()) } else { junk(scalar, index) }
     }
 
     /// Where a place would be in memory, and the buffer or the local that holds it.
@@ -93,6 +113,33 @@ impl Frame<'_> {
             let start = self.check_window(window, place, offset);
             assert_eq!(start, *first.get_or_insert(start), "the offsets of {window:?}");
             self.active.clone().for_each(|lane| self.write(place, lane, self.lane(*value, lane)));
+        }
+    }
+
+    pub(super) fn pack(&mut self, buffer: &Buffer, at: Operand, mask: Operand, values: &[Operand]) {
+        let (at, lanes) = (self.scalar(at).bits() as usize, self.plan.schedule.lanes as usize);
+        let kept = (0..lanes).filter(|&lane| self.lane(mask, lane).is_true());
+        let mut written: Vec<_> = kept
+            .flat_map(|lane| values.iter().map(move |&it| (it, lane)))
+            .map(|(it, lane)| self.lane(it, lane))
+            .collect();
+        written.resize(lanes * values.len(), junk(self.plan.type_of(values[0]).scalar, at));
+        let elements = self.filtered.get_mut(buffer).expect("it was reserved");
+        elements[at..at + written.len()].copy_from_slice(&written);
+    }
+
+    pub(super) fn extend(&mut self, array: &Place, count: Operand) {
+        let (path, count) = (self.path(array, 0), self.scalar(count).bits() as usize);
+        for &value in &self.filtered[&Buffer::Spare(array.clone())][..count] {
+            self.host.append(&array.root, &path, value);
+        }
+    }
+
+    pub(super) fn flush(&mut self, buffer: usize, to: &Place, count: Operand) {
+        let (mut path, count) = (self.path(to, 0), self.scalar(count).bits() as usize);
+        for &value in &self.filtered[&Buffer::Own(buffer)][..count] {
+            self.host.write(&to.root, &path, value);
+            *path.last_mut().expect("it is an element") += 1;
         }
     }
 

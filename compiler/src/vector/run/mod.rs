@@ -30,6 +30,7 @@ pub(crate) fn block(plan: &Plan, function: &Function, layout: &Layout, host: &mu
         (frame.count, cut) = (frame.count - cut, 4 * cut);
     }
     frame.run(&plan.setup);
+    while schedule.unroll > 1 && unrolled(&mut frame).is_some() {}
     while frame.done < frame.count {
         let rest = lanes.min(frame.count - frame.done);
         (frame.position, frame.active) = match schedule.tail {
@@ -39,6 +40,9 @@ pub(crate) fn block(plan: &Plan, function: &Function, layout: &Layout, host: &mu
             Tail::Repeated => (frame.done + rest - lanes, 0..lanes as usize),
         };
         if frame.steps(&plan.compute).is_none() {
+            if let Some(lane) = frame.first_flag.filter(|_| schedule.skips_to_flag) {
+                frame.done = frame.position + lane as u64;
+            }
             break;
         }
         frame.run(&plan.commit);
@@ -48,4 +52,23 @@ pub(crate) fn block(plan: &Plan, function: &Function, layout: &Layout, host: &mu
         frame.run(&plan.finish);
     }
     frame.done
+}
+
+/// Computes several whole vectors and then commits them, if that many are left and none is flagged.
+fn unrolled(frame: &mut Frame) -> Option<()> {
+    let (plan, lanes) = (frame.plan, frame.plan.schedule.lanes as usize);
+    let end =
+        Some(frame.done + u64::from(plan.schedule.lanes * plan.schedule.unroll)).filter(|&it| it <= frame.count)?;
+    let mut computed = Vec::new();
+    for position in (frame.done..end).step_by(lanes) {
+        (frame.position, frame.active) = (position, 0..lanes);
+        frame.steps(&plan.compute)?;
+        computed.push((position, frame.values.clone()));
+    }
+    for vector in computed {
+        (frame.position, frame.values) = vector;
+        frame.run(&plan.commit);
+    }
+    frame.done = end;
+    Some(())
 }

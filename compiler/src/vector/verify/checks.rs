@@ -8,7 +8,7 @@ use super::reach::Reach;
 use super::{Duty, Fault, Proof};
 use crate::ir::{Statement, Test};
 use crate::model::{Comparison, Op};
-use crate::vector::kernel::{Event, Kernel, Kind, Location, NodeId, Requirement, Root, StatementId};
+use crate::vector::kernel::{Checksum, Cursor, Event, Kernel, Kind, Location, NodeId, Requirement, Root, StatementId};
 use crate::vector::plan::Subject;
 
 pub(super) fn duties(kernel: &Kernel, reach: &Reach, hoisted: &[&Statement]) -> Result<Vec<Duty>, Fault> {
@@ -114,12 +114,19 @@ impl Checker<'_> {
                 }
                 Event::InBounds(index, length) => {
                     self.require(self.guard(Subject::Index(index, length), &[index, length]));
+                    self.needs_room(&[index]);
                     bounded = Some(index);
                 }
-                Event::Element { index, absolute } => {
+                // No load or store has such an index, and a lookup is safe whatever its index.
+                Event::Element { index, .. } if self.linear.of_all([index]) == Change::Irregular => {}
+                Event::Element { index, .. } => {
                     let is_safe = mask.is_none() && !may_have_left || bounded == Some(index);
                     ensure(is_safe, || "an access under a condition is not guarded".into())?;
-                    ensure(self.linear.of_all([absolute]) != Change::Irregular, || "an index is irregular".into())?;
+                }
+                Event::Grows(ref array) => {
+                    let is_own = |cursor: &Cursor| self.kernel[cursor.start].kind == Kind::Length(array.clone());
+                    let cursor = self.kernel.cursors.iter().position(is_own);
+                    self.duties.extend(cursor.map(|index| Duty::Test(vec![Proof::GuardOnce(Subject::Room(index))])));
                 }
                 Event::Unreached | Event::Writes(_) => {}
             }
@@ -127,10 +134,26 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// A guard sees only the start of a cursor. Says whether any of these nodes follows one, and so needs room for it too.
+    fn needs_room(&mut self, nodes: &[NodeId]) -> bool {
+        let follows =
+            |(_, cursor): &(usize, &Cursor)| nodes.iter().any(|&node| self.linear.has_term(node, cursor.start));
+        let cursors: Vec<_> =
+            self.kernel.cursors.iter().enumerate().filter(follows).map(|(index, _)| Subject::Room(index)).collect();
+        cursors.iter().for_each(|&room| self.require([Proof::Flag(room)]));
+        !cursors.is_empty()
+    }
+
     fn operation(&mut self, op: Op, operands: &[NodeId], result: NodeId, mask: Option<NodeId>) {
         let (kernel, check) = (self.kernel, Subject::Check(result, None));
         let fits = |value| whole(kernel[result].ty).contains(&value);
         if !self.ranges.can_fail(op, operands) || self.linear.constant_result(op, operands).is_some_and(fits) {
+            return;
+        }
+        let is_link = |checksum: &Checksum| checksum.sums().any(|sum| sum.chain.contains(&result));
+        if let Some(index) = kernel.checksums.iter().position(is_link).filter(|_| !kernel[result].is_live) {
+            return self.require([Proof::GuardOnce(Subject::Checksum(index))]);
+        } else if self.needs_room(operands) && !kernel[result].is_live {
             return;
         }
         let mut proofs = Vec::new();
@@ -191,14 +214,23 @@ impl Checker<'_> {
         let kernel = self.kernel;
         let in_memory = |node: NodeId| if let Kind::Load(place) = &kernel[node].kind { Some(place) } else { None };
         let totals = kernel.reductions.iter().filter_map(|reduction| in_memory(reduction.total));
-        let stored: Vec<&Location> = kernel.stores.iter().map(|(place, _)| place).chain(totals).collect();
+        let cells = kernel.stores.iter().chain(kernel.cursors.iter().flat_map(Cursor::cells));
+        let stored: Vec<&Location> = cells.map(|(place, _)| place).chain(totals).collect();
+        let grown =
+            |place: &Location| kernel.cursors.iter().any(|it| kernel[it.start].kind == Kind::Length(place.clone()));
+        let stays = reach.lasting(kernel).any(|(_, event)| matches!(event, Event::Grows(place) if !grown(place)));
+        ensure(!stays, || "an array does not grow".into())?;
+        self.duties.push(Duty::Place(kernel.cursors.iter().map(|cursor| cursor.outputs.len()).sum()));
         let is_lost = |place: &Location| !stored.contains(&place) && !matches!(place.root, Root::Scratch(_));
         let loses = reach.lasting(kernel).any(|(_, event)| matches!(event, Event::Writes(place) if is_lost(place)));
         ensure(!loses, || "a store is lost".into())?;
         let element =
             |(_, event): &(_, Event)| if let Event::Element { absolute, .. } = event { Some(*absolute) } else { None };
         let selected: Vec<_> = kernel.trace.iter().filter_map(element).collect();
-        let mut indices = stored.iter().copied().chain(kernel.ids().filter_map(in_memory)).flat_map(Location::indices);
+        let strided = stored.iter().copied().chain(kernel.ids().filter_map(in_memory)).flat_map(Location::indices);
+        ensure(self.linear.of_all(strided) != Change::Irregular, || "an index is irregular".into())?;
+        let read = kernel.nodes.iter().filter_map(|node| node.kind.source());
+        let mut indices = stored.iter().copied().chain(read).flat_map(Location::indices);
         ensure(indices.all(|index| selected.contains(&index)), || "an access is none of the loop's".into())?;
         self.duties.push(Duty::Store(stored.len()));
         (0..kernel.overlaps.len()).for_each(|index| self.require([Proof::GuardOnce(Subject::Overlap(index))]));

@@ -89,6 +89,11 @@ impl<'a> Linear<'a> {
         Some(sum)
     }
 
+    /// Whether a node is a sum with a multiple of `term`.
+    pub(super) fn has_term(&self, node: NodeId, term: NodeId) -> bool {
+        self.sums[node.0].contains_key(&Some(term))
+    }
+
     /// The result of an operation whose variable terms cancel.
     pub(super) fn constant_result(&self, op: Op, operands: &[NodeId]) -> Option<i128> {
         constant(&self.sum(op, operands)?)
@@ -113,7 +118,7 @@ impl<'a> Linear<'a> {
                 irregular_if(place.path.contains(&Selector::Lane) || self.of_all(operands) != Change::Fixed)
             }
             Kind::Looped => self.of_all(sources.iter().copied()),
-            Kind::Previous { .. } | Kind::Running { .. } => Change::Irregular,
+            Kind::Previous { .. } | Kind::Running { .. } | Kind::Lookup(_) => Change::Irregular,
         }
     }
 

@@ -51,6 +51,8 @@ enum Duty {
     Assign(LocalId),
     /// Store to this many places, and write this many totals.
     Store(usize),
+    /// Put the elements of this many filters in their arrays.
+    Place(usize),
     /// Do one of these.
     Test(Vec<Proof>),
 }
@@ -97,7 +99,13 @@ impl Duties<'_> {
             Proof::Flag(subject) => compute.contains(subject),
         };
         let stores = |step: &Step| {
-            if let Step::Store(_, stored) = step { stored.len() } else { usize::from(matches!(step, Step::Write(..))) }
+            if let Step::Store(_, stored) = step {
+                stored.len()
+            } else if let Step::Pack { values, .. } = step {
+                values.len()
+            } else {
+                usize::from(matches!(step, Step::Write(..) | Step::Scatter(..)))
+            }
         };
         self.duties.iter().try_for_each(|duty| match duty {
             Duty::Assign(local)
@@ -109,8 +117,14 @@ impl Duties<'_> {
             Duty::Store(count) if plan.commit.iter().chain(&plan.finish).map(stores).sum::<usize>() != *count => {
                 Err("a store is missing".into())
             }
+            Duty::Place(count)
+                if plan.finish.iter().filter(|step| matches!(step, Step::Extend(..) | Step::Flush(..))).count()
+                    != *count =>
+            {
+                Err("what a filter keeps is not put in place".into())
+            }
             Duty::Test(proofs) if !proofs.iter().any(is_given) => Err(format!("a test is missing: {proofs:?}")),
-            Duty::Assign(_) | Duty::Store(_) | Duty::Test(_) => Ok(()),
+            Duty::Assign(_) | Duty::Store(_) | Duty::Place(_) | Duty::Test(_) => Ok(()),
         })
     }
 }

@@ -76,20 +76,21 @@ impl<'a> Ranges<'a> {
             Kind::Constant(_) => self.claimed(id),
             Kind::Iteration => 0..=self.kernel.block - 1,
             Kind::Length(_) => 0..=(1 << 56) - 1,
-            Kind::Load(place) => {
+            Kind::Load(place) | Kind::Lookup(place) => {
                 if let Root::Constant(_, table) = &place.root {
                     numbers_in(table, node.ty)
                 } else {
                     all.clone()
                 }
             }
-            Kind::Outer(_) => all.clone(),
             Kind::Op(op, operands) => self.exact(*op, operands),
             Kind::Previous { start, value } => union(&self.claimed(*start), &self.claimed(*value)),
-            Kind::Running { start, step } => {
+            Kind::Running { op: Op::Min | Op::Max, start, step } => union(&self.claimed(*start), &self.claimed(*step)),
+            Kind::Running { op: Op::WrappingAdd, start, step } => {
                 let reach = plus(&self.claimed(*start), &times(&self.claimed(*step), &(0..=self.kernel.block)));
                 if is_subset(&reach, &all) { reach } else { all.clone() }
             }
+            Kind::Outer(_) | Kind::Running { .. } => all.clone(),
             Kind::Looped => self.looped(id).unwrap_or(all.clone()),
         };
         intersection(&range, &all)

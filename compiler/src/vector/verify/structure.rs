@@ -1,9 +1,11 @@
 //! The rules that a plan must keep whatever its loop: what each part may do, and where each value can be used.
 
-use super::Fault;
 use super::linear::Change;
+use super::{Fault, steps};
 use crate::model::{Comparison, Op};
-use crate::vector::plan::{Block, Expr, Input, Loop, Operand, Plan, Step, Test, ValueId, each_step};
+use crate::vector::plan::{
+    Block, Expr, Input, Loop, Operand, Plan, Projection, Step, Subject, Test, ValueId, each_step,
+};
 use crate::vector::schedule::Tail;
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -25,6 +27,28 @@ pub(super) fn check(plan: &Plan, longest_block: i128) -> Result<(), Fault> {
     let carries = plan.commit.iter().any(|step| matches!(step, Step::Let(_, Expr::Get(_))));
     if schedule.tail == Tail::Repeated && carries {
         return Err("iterations that accumulate are repeated".into());
+    }
+    let (compute, guards) = (steps(&plan.compute), [steps(&plan.first), steps(&plan.last)].concat());
+    let recurs = |step: &&Step| matches!(step, Step::Let(_, Expr::Get(it)) if plan.variables[it.0].is_accumulator);
+    let overlaps = |step: &&Step| matches!(step.subject(), Some(Subject::Overlap(_)));
+    if schedule.unroll > 1 && (compute.iter().any(recurs) || guards.iter().any(overlaps)) {
+        return Err("a vector is computed before what it needs is committed".into());
+    } else if schedule.skips_to_flag
+        && compute.iter().any(|step| matches!(step, Step::Loop(Loop { goes_on: Some(_), .. })))
+    {
+        return Err("a loop that stops at a flag can miss an earlier one".into());
+    } else if schedule.skips_to_flag && !plan.commit.is_empty() {
+        return Err("the lanes before a flag are not committed".into());
+    }
+    let mut gathers = compute.iter().filter_map(|step| {
+        let Step::Let(_, Expr::Gather(place)) = step else { return None };
+        Some(place.path.iter().any(|step| matches!(step, Projection::Lanes(_))))
+    });
+    let tables = guards.iter().filter(|step| matches!(step.subject(), Some(Subject::Table(_)))).count();
+    if gathers.clone().filter(|&has_indices| has_indices).count() > tables {
+        return Err("a gather may be from an empty array".into());
+    } else if schedule.tail == Tail::Masked && gathers.any(|has_indices| !has_indices) {
+        return Err("an inactive lane is read".into());
     }
     let mut scope = Scope { plan, is_visible: vec![false; plan.values.len()] };
     for (part, block) in [(Part::First, &plan.first), (Part::Last, &plan.last), (Part::Setup, &plan.setup)] {
@@ -63,7 +87,7 @@ impl Scope<'_> {
 
     fn allows(&self, step: &Step, part: Part) -> bool {
         match step {
-            Step::Let(_, Expr::Load(..)) | Step::Flag { .. } => part == Part::Compute,
+            Step::Let(_, Expr::Load(..) | Expr::Gather(_)) | Step::Flag { .. } => part == Part::Compute,
             Step::Let(_, Expr::Input(Input::Count)) => part > Part::First,
             Step::Let(_, Expr::Input(Input::Position | Input::Active)) => matches!(part, Part::Compute | Part::Commit),
             Step::Let(_, Expr::Input(Input::Done)) | Step::Write(..) | Step::Assign(..) => part == Part::Finish,
@@ -73,7 +97,9 @@ impl Scope<'_> {
             Step::Set(variable, _) => {
                 !self.plan.variables[variable.0].is_accumulator || matches!(part, Part::Setup | Part::Commit)
             }
-            Step::Store(..) => part == Part::Commit,
+            Step::Store(..) | Step::Pack { .. } => part == Part::Commit,
+            Step::Extend(..) | Step::Flush(..) => part == Part::Finish,
+            Step::Scatter(..) => part == Part::Commit && self.plan.schedule.tail != Tail::Masked,
             Step::Loop(inner) => !inner.ends_only || part <= Part::Last && self.ends_suffice(inner),
         }
     }
@@ -109,6 +135,7 @@ impl Scope<'_> {
                 }
                 Step::Guard(..) => suffice &= most != Change::Irregular,
                 Step::Flag { .. } | Step::Set(..) | Step::Store(..) | Step::Write(..) | Step::Assign(..) => {}
+                Step::Scatter(..) | Step::Pack { .. } | Step::Extend(..) | Step::Flush(..) => {}
             }
         });
         suffice

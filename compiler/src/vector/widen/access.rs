@@ -3,8 +3,9 @@
 use super::Widener;
 use super::writer::integer;
 use crate::model::Scalar;
-use crate::vector::kernel::{Item, Kind, Location, Selector, Shape};
+use crate::vector::kernel::{Item, Kind, Location, Node, Selector, Shape};
 use crate::vector::layout::Geometry;
+use crate::vector::method::Method;
 use crate::vector::plan::*;
 
 impl Widener<'_> {
@@ -20,9 +21,9 @@ impl Widener<'_> {
                 let Shape::Strided(stride) = self.nodes.kernel[index].shape else {
                     unreachable!("an index is strided")
                 };
-                Projection::Index(self.nodes.get(index), stride)
+                Projection::Index(self.nodes.get(index), integer(Scalar::I64, stride))
             }
-            Selector::Lane => Projection::Index(integer(Scalar::I64, 0), 1),
+            Selector::Lane => Projection::Index(integer(Scalar::I64, 0), integer(Scalar::I64, 1)),
         };
         Place { root: location.root.clone(), path: location.path.iter().map(project).collect() }
     }
@@ -63,13 +64,17 @@ impl Widener<'_> {
     }
 
     /// `siblings` are the items of the load's own loop. The back end merges the loads of one window.
-    pub(super) fn load(&mut self, location: &Location, siblings: &[Item]) -> Operand {
+    pub(super) fn load(&mut self, location: &Location, node: &Node, siblings: &[Item]) -> Operand {
+        if !self.has_window(location, node) {
+            return self.look_up(location, node);
+        }
         let (kernel, (ty, geometry)) = (self.nodes.kernel, self.geometry(location));
         let mut accesses = vec![location];
         for item in siblings.iter().filter(|_| geometry.stride.abs() > ty.bytes().into()) {
             if let Item::Node(id) = item
                 && let Kind::Load(other) = &kernel[*id].kind
                 && kernel[*id].is_live
+                && kernel[*id].shape == Shape::Varying
                 && other != location
             {
                 accesses.push(other);
@@ -82,15 +87,23 @@ impl Widener<'_> {
         self.out.define(ty, true, own.expect("every access is in a window"))
     }
 
+    fn has_window(&self, location: &Location, node: &Node) -> bool {
+        self.schedule.lanes == 1 || matches!(self.candidate.method(location, node), Method::Window { .. })
+    }
+
     /// Computes what is stored, and gives the steps that store it.
     pub(super) fn stores(&mut self) -> Vec<Step> {
-        let stores = &self.nodes.kernel.stores;
+        let kernel = self.nodes.kernel;
+        let (stores, spread): (Vec<_>, Vec<_>) =
+            kernel.stores.iter().cloned().partition(|(location, value)| self.has_window(location, &kernel[*value]));
+        let scatter = |(location, value)| Step::Scatter(self.place(&location), self.vector(value, kernel[value].ty));
+        let spread: Vec<_> = spread.into_iter().map(scatter).collect();
         let windows = self.windows(&stores.iter().map(|(location, _)| location).collect::<Vec<_>>());
         let store = |(window, members): (Window, Vec<usize>)| {
             let stored = |member: usize| (self.place(&stores[member].0), self.vector(stores[member].1, window.scalar));
             let stored = members.into_iter().map(stored).collect();
             Step::Store(window, stored)
         };
-        windows.into_iter().map(store).collect()
+        windows.into_iter().map(store).chain(spread).collect()
     }
 }

@@ -1,7 +1,8 @@
 //! Tests a block's first and last iteration. What changes steadily between them is then safe in every iteration.
 
+use super::inner::Carries;
 use super::writer::integer;
-use super::{Carries, Depth, Widener};
+use super::{Depth, Widener};
 use crate::model::{Comparison, Op, Scalar};
 use crate::vector::kernel::{Inner, Item, Kernel, Kind, Location, NodeId, Order, Overlap, Shape, UNIFORM, each_item};
 use crate::vector::plan::*;
@@ -46,7 +47,12 @@ impl Widener<'_> {
         let is_tested = |nodes: &[NodeId]| nodes.iter().all(|&node| end.has_tested(kernel, node));
         for item in items {
             match *item {
-                Item::Node(id) if !kernel[id].is_live || kernel[id].shape == Shape::Varying => {}
+                Item::Node(id) if !kernel[id].is_live => {}
+                Item::Node(id) if kernel[id].shape == Shape::Varying => {
+                    if matches!(end, End::First) {
+                        self.guard_table(id);
+                    }
+                }
                 Item::Node(id) if is_tested(&[id]) && depth == Depth::Outermost => {}
                 Item::Node(id) => self.guard_node(id, end),
                 Item::Guard(comparison, a, b) if !is_tested(&[a, b]) => {
@@ -88,8 +94,10 @@ impl Widener<'_> {
             && node.is_checked
             && !is_tested
         {
-            let (to, operands) =
-                (self.out.declare(node.ty, false), operands.iter().map(|&it| self.nodes.get(it)).collect());
+            let (to, operands) = (
+                self.out.declare(self.out.ty(node.ty, false)),
+                operands.iter().map(|&it| self.nodes.get(it)).collect(),
+            );
             self.out.steps.push(Step::Checked { to, op: *op, operands, subject: Subject::Check(id, None) });
             self.nodes.set(id, Operand::Value(to));
         } else {
@@ -109,6 +117,11 @@ impl Widener<'_> {
     fn keeps_order(&mut self, overlap: &Overlap, starts: [Operand; 2], ends: [Operand; 2]) -> Operand {
         let [(store_type, store), (other_type, other)] = [&overlap.store, &overlap.other].map(|it| self.geometry(it));
         let out = &mut self.out;
+        if overlap.trails {
+            let comparison =
+                if overlap.order == Order::EarlierLoad { Comparison::LessOrEqual } else { Comparison::Less };
+            return out.op(Op::Compare(comparison), &starts);
+        }
         let reasons = if store.stride != 0 && store.stride == other.stride && store.stride.abs() < 1 << 16 {
             // The other access is this many bytes ahead of the store, in the direction that both go.
             let ahead = out.op(Op::WrappingSubtract, &if store.stride > 0 { [starts[1], starts[0]] } else { starts });

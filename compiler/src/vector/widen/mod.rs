@@ -5,17 +5,32 @@
 
 mod access;
 mod carried;
+mod checksum;
+mod choice;
+mod cursor;
+mod extreme;
 mod guards;
+mod idiom;
+mod inner;
+mod lookup;
 pub(super) mod operation;
+mod sum;
+mod total;
 pub(super) mod writer;
 
 use std::mem::take;
 use std::sync::Arc;
 
-use self::carried::{Kept, Total};
+use self::carried::Kept;
+use self::checksum::Summer;
+use self::choice::Chooser;
+use self::cursor::Filter;
+use self::extreme::Extreme;
+use self::inner::Carries;
 use self::operation::{Flag, Operation, outside};
+use self::total::Total;
 use self::writer::{Writer, integer, prune};
-use super::kernel::{self, Inner, Item, Kernel, Kind, NodeId, Shape, narrowest};
+use super::kernel::{Item, Kernel, Kind, NodeId, Shape, narrowest};
 use super::plan::*;
 use super::schedule::{Candidate, Schedule, Tail};
 use crate::model::{Number, Op, Scalar};
@@ -25,35 +40,39 @@ pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule
     let mut this = Widener {
         candidate,
         schedule,
-        out: Writer::default(),
+        out: Writer { lanes: schedule.lanes, ..Writer::default() },
         nodes,
         failures: vec![Vec::new(); kernel.nodes.len()],
         kept: Vec::new(),
+        setup: Vec::new(),
+        buffers: Vec::new(),
+        looping: None,
     };
 
     this.guard_first_iteration();
     let first = take(&mut this.out.steps);
     this.guard_last_iteration();
-    let mut totals: Vec<_> = (0..kernel.reductions.len()).map(|index| Total::guard(&mut this, index)).collect();
+    let mut carries = carries(&mut this);
     let last = take(&mut this.out.steps);
 
-    totals.iter_mut().for_each(|total| total.start(&mut this));
     this.kept = Kept::start_all(&mut this);
-    let setup = take(&mut this.out.steps);
+    this.load_tables();
+    let mut setup = take(&mut this.out.steps);
 
     let outside_vectors = (this.nodes.values.clone(), this.out.known.clone());
     this.items(&kernel.body, Depth::Outermost);
-    totals.iter().for_each(|total| total.flag_large_terms(&mut this));
+    carries.iter_mut().for_each(|carry| carry.compute(&mut this));
     let stores = this.stores();
     let compute = take(&mut this.out.steps);
 
     this.out.steps.extend(stores);
     this.kept.clone().iter().for_each(|kept| kept.update(&mut this));
-    totals.iter().for_each(|total| total.update(&mut this));
+    carries.iter_mut().for_each(|carry| carry.commit(&mut this));
     let commit = take(&mut this.out.steps);
 
     (this.nodes.values, this.out.known) = outside_vectors;
-    totals.iter().for_each(|total| total.finish(&mut this));
+    carries.iter_mut().for_each(|carry| carry.finish(&mut this));
+    setup.append(&mut this.setup);
     this.assign_finals();
 
     let Writer { values, variables, steps: finish, .. } = this.out;
@@ -64,9 +83,10 @@ pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule
     Plan {
         kernel,
         schedule,
-        obstacle: candidate.obstacle(),
+        obstacle: (schedule.lanes == 1).then(|| candidate.obstacle().or_else(|| candidate.loss())).flatten(),
         values,
         variables,
+        buffers: this.buffers,
         first,
         last,
         setup,
@@ -74,6 +94,29 @@ pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule
         commit,
         finish,
     }
+}
+
+/// Something that a block accumulates. It writes its guards when it is made, and then its steps in each part.
+trait Carry {
+    fn compute(&mut self, _: &mut Widener) {}
+    fn commit(&mut self, this: &mut Widener);
+    fn finish(&mut self, this: &mut Widener);
+}
+
+fn carries<'a>(this: &mut Widener<'a>) -> Vec<Box<dyn Carry + 'a>> {
+    let (kernel, mut all) = (this.nodes.kernel, Vec::<Box<dyn Carry>>::new());
+    for (index, reduction) in kernel.reductions.iter().enumerate() {
+        let is_float = kernel[reduction.total].ty.is_float();
+        all.push(if is_float {
+            Box::new(Extreme::start(this, reduction))
+        } else {
+            Box::new(Total::guard(this, index))
+        });
+    }
+    (0..kernel.checksums.len()).for_each(|index| all.push(Box::new(Summer::guard(this, index))));
+    kernel.choices.iter().for_each(|choice| all.push(Box::new(Chooser::start(this, choice))));
+    (0..kernel.cursors.len()).for_each(|index| all.push(Box::new(Filter::guard(this, index))));
+    all
 }
 
 struct Widener<'a> {
@@ -84,6 +127,11 @@ struct Widener<'a> {
     /// For each checked node, the flags of its check.
     failures: Vec<Vec<Flag>>,
     kept: Vec<Kept>,
+    /// The steps that start the accumulators.
+    setup: Block,
+    buffers: Vec<(Scalar, u32)>,
+    /// The lanes that are still in the masked loop that is being written.
+    looping: Option<Operand>,
 }
 
 /// The value of each node that has been written. A varying node has a vector. Any other has a scalar, which is its
@@ -156,7 +204,55 @@ impl Widener<'_> {
         has_inactive.then(|| self.out.define(Scalar::Bool, true, Expr::Input(Input::Active)))
     }
 
-    fn raise(&mut self, Flag { lanes, bits }: Flag, subject: Subject) {
+    /// The active lanes of a mask. None stands for all lanes.
+    fn active_within(&mut self, mask: Option<NodeId>) -> Operand {
+        let masks = [mask.map(|mask| self.vector(mask, Scalar::Bool)), self.active()];
+        masks.into_iter().flatten().reduce(|a, b| self.out.op(Op::And, &[a, b])).unwrap_or(integer(Scalar::Bool, 1))
+    }
+
+    /// Lanes that count up from a scalar.
+    fn counting(&mut self, from: Operand, ty: Scalar) -> Operand {
+        let from = self.out.resize(from, ty);
+        let operands = [self.out.define(ty, true, Expr::Ramp(Number::wrapped(ty, 1))), self.out.splat(from)];
+        self.out.op(Op::WrappingAdd, &operands)
+    }
+
+    /// The iteration of each lane, counted from the block's start.
+    fn iterations(&mut self, ty: Scalar) -> Operand {
+        let position = self.count(Input::Position);
+        self.counting(position, ty)
+    }
+
+    /// `start` is a constant, or comes before `setup`.
+    fn accumulator(&mut self, ty: ValueType, start: Operand) -> VariableId {
+        let variable = self.out.variable(start, Variable { ty, is_accumulator: true });
+        self.setup.extend(self.out.steps.pop());
+        variable
+    }
+
+    /// What a local, an element or a length is before the block.
+    fn before(&mut self, id: NodeId) -> Operand {
+        self.evaluate(id, integer(Scalar::I64, 0));
+        self.nodes.get(id)
+    }
+
+    /// Gives a new value to the local or the element that a node reads.
+    fn assign(&mut self, id: NodeId, value: Operand) {
+        let kind = &self.nodes.kernel[id].kind;
+        self.out.steps.push(if let Kind::Load(location) = kind {
+            Step::Write(self.place(location), value)
+        } else if let Kind::Outer(local) = *kind {
+            Step::Assign(local, value)
+        } else {
+            unreachable!("{kind:?} holds nothing")
+        });
+    }
+
+    fn raise(&mut self, Flag { mut lanes, bits }: Flag, subject: Subject) {
+        // Other flags have masks of their own.
+        if let Some(looping) = self.looping.filter(|_| matches!(subject, Subject::Bound(_) | Subject::Exactness(_))) {
+            lanes = self.out.op(Op::Select, &[looping, lanes, integer(self.out.scalar(lanes), 0)]);
+        }
         self.out.steps.push(Step::Flag { lanes, bits, subject });
     }
 
@@ -173,7 +269,7 @@ impl Widener<'_> {
             Kind::Length(array) => self.out.define(node.ty, false, Expr::Length(self.place(array))),
             Kind::Load(location) => self.out.define(node.ty, false, Expr::Read(self.place(location))),
             Kind::Looped => unreachable!("its loop gives it a value"),
-            Kind::Previous { .. } | Kind::Running { .. } => unreachable!("it is varying"),
+            Kind::Previous { .. } | Kind::Running { .. } | Kind::Lookup(_) => unreachable!("it is varying"),
         };
         self.nodes.set(id, value);
     }
@@ -231,6 +327,9 @@ impl Widener<'_> {
     /// `siblings` are the items of the node's own loop.
     fn varying(&mut self, id: NodeId, siblings: &[Item]) -> Operand {
         let (kernel, node) = (self.nodes.kernel, &self.nodes.kernel[id]);
+        if let Some(lanes) = self.idiom(id) {
+            return lanes;
+        }
         match &node.kind {
             Kind::Op(_, sources) => {
                 let operands =
@@ -242,8 +341,8 @@ impl Widener<'_> {
                 widened.result
             }
             Kind::Previous { .. } | Kind::Running { .. } => Kept::recurrence(self, id),
-            Kind::Load(location) => {
-                let loaded = self.load(location, siblings);
+            Kind::Load(location) | Kind::Lookup(location) => {
+                let loaded = self.load(location, node, siblings);
                 if let Some(bound) = node.bound {
                     let flag = outside(&mut self.out, loaded, bound);
                     self.raise(flag, Subject::Bound(id));
@@ -254,53 +353,5 @@ impl Widener<'_> {
                 unreachable!("{:?} is no varying item", node.kind)
             }
         }
-    }
-
-    fn inner_loop(&mut self, inner: &Inner, carries: Carries, ends_only: bool, write_body: impl FnOnce(&mut Self)) {
-        let kernel = self.nodes.kernel;
-        let value_of = |this: &mut Self, node: NodeId, ty: ValueType| {
-            if ty.is_vector { this.vector(node, ty.scalar) } else { this.nodes.get(node) }
-        };
-        let mut carried = Vec::new();
-        for one in inner.carried.iter().filter(|one| carries.includes(&kernel[one.current])) {
-            let (result, is_vector) = (&kernel[one.result], kernel[one.current].shape == Shape::Varying);
-            let ty =
-                ValueType { scalar: if is_vector { narrowest(result.ty, result.range) } else { result.ty }, is_vector };
-            let start = value_of(self, one.start, ty);
-            carried.push((one, self.out.variable(start, Variable { ty, is_accumulator: false }), ty));
-        }
-
-        let (before, known) = (take(&mut self.out.steps), self.out.known.clone());
-        let offset = self.out.declare(Scalar::I64, false);
-        self.nodes.set(inner.offset, Operand::Value(offset));
-        carried.iter().for_each(|&(one, variable, _)| self.nodes.set(one.current, self.out.get(variable)));
-        write_body(self);
-        for &(one, variable, ty) in &carried {
-            let next = value_of(self, one.next, ty);
-            self.out.steps.push(Step::Set(variable, next));
-        }
-        let body = std::mem::replace(&mut self.out.steps, before);
-        self.out.known = known;
-        self.out.steps.push(Step::Loop(Loop {
-            offset,
-            distance: self.nodes.get(inner.distance),
-            step: inner.step,
-            ends_only,
-            body,
-        }));
-        carried.iter().for_each(|&(one, variable, _)| self.nodes.set(one.result, self.out.get(variable)));
-    }
-}
-
-/// Which of an inner loop's variables a copy of it keeps.
-#[derive(Clone, Copy, PartialEq)]
-enum Carries {
-    Scalars,
-    Everything,
-}
-
-impl Carries {
-    fn includes(self, current: &kernel::Node) -> bool {
-        current.is_live && (self == Self::Everything || current.shape != Shape::Varying)
     }
 }

@@ -227,8 +227,8 @@ impl Operation<'_> {
     }
 
     fn divide(&mut self, op: Op, ty: Scalar, [a, b]: [Operand; 2], inexact: &mut Vec<Flag>) -> Operand {
-        let by_floats =
-            divisor_for_floats(self.kernel, self.node).filter(|_| self.lanes > 1 && self.processor.float_vectors);
+        let by_floats = divisor_for_floats(self.kernel, self.node)
+            .filter(|_| self.lanes > 1 && self.processor.vectors.has_floats());
         let quotient = match (b.number().map(Number::as_integer), by_floats) {
             (_, Some(divisor)) => self.multiply_by_reciprocal(a, divisor),
             // By zero, the check fails in every lane that counts.
@@ -300,7 +300,7 @@ impl Operation<'_> {
             ..32 => (Scalar::I32, Scalar::F32),
             32 => (ty, Scalar::F64),
             // Only AVX-512 converts between floats and 64-bit integers.
-            _ => (if self.processor.masks { Scalar::I64 } else { Scalar::I32 }, Scalar::F64),
+            _ => (if self.processor.vectors.has_masks() { Scalar::I64 } else { Scalar::I32 }, Scalar::F64),
         };
         let most = through.greatest().min(1 << 52);
         let exact = Interval::new(-most, most).clamp(Interval::of(ty));

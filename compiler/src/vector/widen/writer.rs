@@ -8,6 +8,8 @@ use crate::vector::plan::*;
 
 #[derive(Default)]
 pub(in crate::vector) struct Writer {
+    /// Of the schedule.
+    pub lanes: u32,
     pub values: Vec<ValueType>,
     pub variables: Vec<Variable>,
     /// The steps of the part, or the loop, that is being written.
@@ -25,16 +27,25 @@ impl Writer {
         operand.ty(&self.values).scalar
     }
 
-    pub(in crate::vector) fn declare(&mut self, scalar: Scalar, is_vector: bool) -> ValueId {
-        self.values.push(ValueType { scalar, is_vector });
+    /// A scalar, or a vector with the schedule's lanes.
+    pub(super) fn ty(&self, scalar: Scalar, is_vector: bool) -> ValueType {
+        ValueType { scalar, lanes: is_vector.then_some(self.lanes) }
+    }
+
+    pub(super) fn declare(&mut self, ty: ValueType) -> ValueId {
+        self.values.push(ty);
         ValueId(self.values.len() - 1)
     }
 
     pub(super) fn define(&mut self, scalar: Scalar, is_vector: bool, expr: Expr) -> Operand {
-        if let Some(&value) = self.known.get(&expr) {
+        self.define_as(self.ty(scalar, is_vector), expr)
+    }
+
+    pub(super) fn define_as(&mut self, ty: ValueType, expr: Expr) -> Operand {
+        if let Some(&value) = self.known.get(&expr).filter(|value| self.values[value.0] == ty) {
             return Operand::Value(value);
         }
-        let value = self.declare(scalar, is_vector);
+        let value = self.declare(ty);
         // These can change within the plan.
         if !matches!(expr, Expr::Get(_) | Expr::Local(_) | Expr::Read(_)) {
             self.known.insert(expr.clone(), value);
@@ -48,18 +59,21 @@ impl Writer {
         if let Some(Ok(result)) = numbers.map(|numbers| op.evaluate(&numbers)) {
             return Operand::Constant(result);
         }
-        let ty = op.result(self.scalar(operands[usize::from(op == Op::Select)]));
-        let is_vector = operands.iter().any(|operand| operand.ty(&self.values).is_vector);
-        self.define(ty, is_vector, expr(op, operands.to_vec()))
+        let scalar = op.result(self.scalar(operands[usize::from(op == Op::Select)]));
+        let lanes = operands.iter().find_map(|operand| operand.ty(&self.values).lanes);
+        self.define_as(ValueType { scalar, lanes }, expr(op, operands.to_vec()))
     }
 
     /// An operation that fails in no lane.
     pub(super) fn op(&mut self, op: Op, operands: &[Operand]) -> Operand {
-        let last = operands[operands.len() - 1].number().filter(|number| number.ty().is_integer());
+        let last = operands[operands.len() - 1].number().filter(|number| !number.ty().is_float());
         match (op, last.map(Number::as_integer)) {
             (Op::Add | Op::WrappingAdd | Op::WrappingSubtract, Some(0)) | (Op::WrappingMultiply, Some(1)) => {
                 operands[0]
             }
+            (Op::ShiftRight, Some(0)) | (Op::Divide, Some(1)) => operands[0],
+            (Op::And, Some(1)) if self.scalar(operands[0]) == Scalar::Bool => operands[0],
+            (Op::WrappingMultiply, Some(0)) => operands[1],
             _ => self.apply(op, operands, Expr::Op),
         }
     }
@@ -114,14 +128,28 @@ impl Writer {
         id
     }
 
-    pub(super) fn accumulator(&mut self, start: Operand) -> VariableId {
-        let ty = ValueType { scalar: self.scalar(start), is_vector: true };
-        self.variable(start, Variable { ty, is_accumulator: true })
+    /// A vector, even of a constant.
+    pub(super) fn broadcast(&mut self, value: Operand) -> Operand {
+        if value.ty(&self.values).is_vector() {
+            value
+        } else {
+            self.define(self.scalar(value), true, Expr::Splat(value))
+        }
+    }
+
+    pub(super) fn reduce(&mut self, op: Op, lanes: Operand) -> Operand {
+        self.define(self.scalar(lanes), false, Expr::Reduce(op, lanes))
+    }
+
+    /// Combines a variable with a value.
+    pub(super) fn combine(&mut self, variable: VariableId, op: Op, value: Operand) {
+        let so_far = self.get(variable);
+        let combined = self.op(op, &[so_far, value]);
+        self.steps.push(Step::Set(variable, combined));
     }
 
     pub(super) fn get(&mut self, variable: VariableId) -> Operand {
-        let ty = self.variables[variable.0].ty;
-        self.define(ty.scalar, ty.is_vector, Expr::Get(variable))
+        self.define_as(self.variables[variable.0].ty, Expr::Get(variable))
     }
 }
 
@@ -129,6 +157,9 @@ impl Writer {
 pub(super) fn prune(block: &mut Block, used: &mut [bool]) {
     for mut step in std::mem::take(block).into_iter().rev() {
         if let Step::Loop(inner) = &mut step {
+            if let Some(Operand::Value(lanes)) = inner.goes_on {
+                used[lanes.0] = true;
+            }
             prune(&mut inner.body, used);
         }
         let is_idle = matches!(&step, Step::Let(value, _) if !used[value.0])

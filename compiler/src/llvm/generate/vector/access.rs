@@ -20,27 +20,39 @@ fn spacing(window: &Window) -> u32 {
 impl<'c> Translator<'_, '_, 'c, '_> {
     /// The address of a place, in lane 0, and its type.
     pub(super) fn locate(&mut self, place: &Place) -> (Val<'c>, Type) {
-        let (e, mut ty) = (self.frame.unit, place.root.ty(self.frame.function));
-        let mut address = match &place.root {
+        self.locate_lane(place, 0)
+    }
+
+    pub(super) fn locate_lane(&mut self, place: &Place, lane: u32) -> (Val<'c>, Type) {
+        let e = self.frame.unit;
+        let address = match &place.root {
             Root::Local(local) => self.frame.address(&(*local).into()),
             Root::Constant(ty, value) => e.global(e.constant(ty, value)),
             Root::Scratch(_) => unreachable!("scratch values never reach memory"),
         };
-        for step in &place.path {
+        self.follow(address, place.root.ty(self.frame.function), &place.path, lane)
+    }
+
+    pub(super) fn follow(&self, mut address: Val<'c>, ty: &Type, path: &[Projection], lane: u32) -> (Val<'c>, Type) {
+        let (e, mut ty) = (self.frame.unit, ty);
+        for step in path {
             (address, ty) = match *step {
                 Projection::Field(field) => {
                     (e.field(e.layout(ty), address, field), ir::Projection::Field(field).apply(ty, &e.program.records))
                 }
-                Projection::Index(index, _) => {
-                    (e.nth(element_of(ty), e.elements(ty, address).data, self.operand(index)), element_of(ty))
+                Projection::Index(index, stride) => {
+                    let first = e.nth(element_of(ty), e.elements(ty, address).data, self.operand(index));
+                    let further = || e.nth(element_of(ty), first, e.mul(self.operand(stride), e.i64(lane.into())));
+                    (if lane == 0 { first } else { further() }, element_of(ty))
                 }
+                Projection::Lanes(_) => unreachable!("only a gather has an index for each lane"),
             };
         }
         (address, ty.clone())
     }
 
     fn has_masks(&self) -> bool {
-        self.frame.arithmetic().processor.unit.masks
+        self.vectors().has_masks()
     }
 
     /// The window's address and type, given the place of the access that is at `offset` in it.
@@ -85,12 +97,17 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         ))
     }
 
-    /// Calls `masked.load` or `masked.store`, which took an alignment until LLVM 22.
-    fn masked(&self, name: &str, ty: Ty<'c>, before: &[Val<'c>], after: &[Val<'c>]) -> CallSiteValue<'c> {
+    /// Calls `masked.load` or its like, which took an alignment until LLVM 22.
+    pub(super) fn masked(
+        &self,
+        name: &str,
+        types: [Ty<'c>; 2],
+        before: &[Val<'c>],
+        after: &[Val<'c>],
+    ) -> CallSiteValue<'c> {
         let e = self.frame.unit;
         let found = Intrinsic::find(&format!("llvm.masked.{name}"));
-        let function =
-            found.and_then(|it| it.get_declaration(&e.module, &[ty, e.pointer()])).expect("LLVM has masked accesses");
+        let function = found.and_then(|it| it.get_declaration(&e.module, &types)).expect("LLVM has masked accesses");
         let takes_alignment = function.count_params() as usize > before.len() + after.len();
         e.call(function, &[before, takes_alignment.then(|| e.i32(1)).as_slice(), after].concat())
     }
@@ -99,7 +116,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
     pub(super) fn load(&mut self, window: &Window, place: &Place, offset: u32) -> Val<'c> {
         let (e, (address, ty, memory)) = (self.frame.unit, self.window(window, place, offset));
         let all = match self.wanted(window, ty).filter(|_| self.has_masks()) {
-            Some(wanted) => returned(self.masked("load", ty, &[address], &[wanted, ty.const_zero()])),
+            Some(wanted) => returned(self.masked("load", [ty, e.pointer()], &[address], &[wanted, ty.const_zero()])),
             None => e.load(ty, address, memory),
         };
         let picks = (0..self.plan.schedule.lanes).map(|lane| self.turned(window, lane) * spacing(window) + offset);
@@ -123,7 +140,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         let woven = || e.shuffle(parts[0], parts[parts.len() - 1], (0..ty.into_vector_type().get_size()).map(pick));
         let all = if window.stride == 1 { parts[0] } else { woven() };
         match self.wanted(window, ty) {
-            Some(wanted) if self.has_masks() => _ = self.masked("store", ty, &[all, address], &[wanted]),
+            Some(wanted) if self.has_masks() => _ = self.masked("store", [ty, e.pointer()], &[all, address], &[wanted]),
             // No one else can see the array, so what is not wanted can be written back as it is.
             Some(wanted) => e.store(address, e.select(wanted, all, e.load(ty, address, memory)), memory),
             None => e.store(address, all, memory),

@@ -1,9 +1,8 @@
 //! The expressions of a plan.
 
-use super::super::arithmetic::sign;
 use super::super::emit::Val;
 use super::step::Translator;
-use crate::model::{Op, Scalar};
+use crate::model::Op;
 use crate::vector::plan::{Expr, Input, Operand, ValueType};
 
 impl<'c> Translator<'_, '_, 'c, '_> {
@@ -22,20 +21,30 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                     .overflowing(*op, self.plan.type_of(*a).scalar, self.operand(*a), self.operand(*b))
                     .1
             }
-            Expr::Splat(value) => self.lanes(*value),
+            Expr::Splat(value) => self.shaped(*value, ty.lanes),
             Expr::Ramp(stride) => {
                 let multiple = |lane: u32| e.int(e.scalar(ty.scalar), stride.as_integer().wrapping_mul(lane.into()));
                 e.constant_vector(&(0..lanes).map(multiple).collect::<Vec<_>>())
             }
             Expr::Slide(before, now) => e.shuffle(self.lanes(*before), self.lanes(*now), lanes - 1..2 * lanes - 1),
-            Expr::Scan(steps) => (0..lanes.ilog2()).fold(self.lanes(*steps), |sums, level| {
-                let distance = 1 << level;
-                e.add(sums, e.shuffle(sums.get_type().const_zero(), sums, lanes - distance..2 * lanes - distance))
-            }),
+            Expr::Scan(op, steps) => self.scan(*op, ty.scalar, self.lanes(*steps)),
             Expr::Reduce(op, vector) => self.reduce(*op, ty.scalar, self.lanes(*vector)),
+            Expr::Best(op, vector) => self.best(*op, self.lanes(*vector)),
+            Expr::Bits { mask, is_reversed } => {
+                let mask = self.lanes(*mask);
+                e.widen(e.bits(if *is_reversed { e.shuffle(mask, mask, (0..lanes).rev()) } else { mask }))
+            }
+            Expr::Pairs(vector) => self.pairs(*vector),
+            Expr::Distances(a, b) => self.distances(*a, *b),
+            Expr::Dot(a, b) => self.dot(*a, *b, ty),
+            Expr::RoundedProduct(a, b) => self.rounded_product(*a, *b),
             Expr::Lane(only, _) if lanes == 1 => self.operand(*only),
             Expr::Lane(vector, lane) => e.lane_at(self.lanes(*vector), self.operand(*lane)),
             Expr::Load(window, place, offset) => self.load(window, place, *offset),
+            Expr::Gather(place) => self.gather(place, ty.scalar),
+            Expr::Table(array) => self.table(array, ty.scalar, ty.lanes.unwrap_or(1)),
+            Expr::Constants(numbers) => e.constant_vector(&numbers.iter().map(|&it| e.number(it)).collect::<Vec<_>>()),
+            Expr::Permute(table, index) => self.permute(*table, *index),
             Expr::Read(place) => e.load_scalar(ty.scalar, self.locate(place).0),
             Expr::Length(array) => {
                 let (address, array) = self.locate(array);
@@ -57,25 +66,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
     }
 
     fn operation(&self, op: Op, operands: &[Operand], ty: ValueType) -> Val<'c> {
-        let values: Vec<_> = operands.iter().map(|&operand| self.shaped(operand, ty)).collect();
+        let values: Vec<_> = operands.iter().map(|&operand| self.shaped(operand, ty.lanes)).collect();
         self.frame.arithmetic().plain(op, self.plan.type_of(operands[0]).scalar, &values)
-    }
-
-    fn reduce(&self, op: Op, ty: Scalar, mut vector: Val<'c>) -> Val<'c> {
-        let (e, arithmetic) = (self.frame.unit, self.frame.arithmetic());
-        if e.lanes(vector) == 1 {
-            return vector;
-        } else if ty.is_float() {
-            // LLVM's own reductions do not order the two zeros.
-            while e.lanes(vector) > 2 {
-                let half = e.lanes(vector) / 2;
-                vector =
-                    arithmetic.plain(op, ty, &[0..half, half..2 * half].map(|picks| e.shuffle(vector, vector, picks)));
-            }
-            return arithmetic.plain(op, ty, &[0, 1].map(|lane| e.lane(vector, lane)));
-        }
-        let prefix = if matches!(op, Op::Min | Op::Max) { sign(ty).to_string() } else { String::new() };
-        let name = if op == Op::WrappingAdd { "add".to_owned() } else { format!("{prefix}{op:?}").to_lowercase() };
-        e.intrinsic(&format!("vector.reduce.{name}"), &[vector])
     }
 }

@@ -51,9 +51,19 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         self.escape_on(&self.flags.flags.iter().map(latest).collect::<Vec<_>>());
     }
 
+    /// The active lanes in which any flag is raised.
+    pub(super) fn raised_lanes(&self) -> Val<'c> {
+        let (e, count) = (self.frame.unit, self.plan.schedule.lanes);
+        let raised = self.flags.flags.iter().map(|&(Flag { bits, .. }, lanes)| {
+            bits.map_or(e.get(lanes), |bits| e.test(NE, e.and(e.get(lanes), e.splat(bits, count)), 0))
+        });
+        let any = raised.fold(e.int(e.vector(e.integer(1), count), 0), |a, b| e.or(a, b));
+        self.inputs.active.map_or(any, |active| e.and(active, any))
+    }
+
     /// Leaves the vector if a flag is raised in any active lane.
     fn escape_on(&self, flags: &[Flag<'c>]) {
-        let (e, vector_bits) = (self.frame.unit, self.frame.arithmetic().processor.unit.vector_bits);
+        let (e, vector_bits) = (self.frame.unit, self.vectors().bits());
         let (mut tests, mut registers) = (Vec::new(), Vec::new());
         for &Flag { mut lanes, bits } in flags {
             if let Some(active) = self.inputs.active {

@@ -3,12 +3,17 @@
 //! Nothing here decides what is safe, or how wide a vector is. The plan says.
 
 mod access;
+mod block;
 mod expression;
+mod filter;
 mod flags;
+mod gather;
+mod horizontal;
+mod registers;
 mod step;
+mod table;
 
-use inkwell::IntPredicate::{EQ, SLT, UGE, ULT};
-use inkwell::basic_block::BasicBlock;
+use inkwell::IntPredicate::{EQ, UGE, ULT};
 
 use self::step::Translator;
 use super::emit::{Opcode, Val};
@@ -16,7 +21,6 @@ use super::frame::Frame;
 use crate::ir::LocalId;
 use crate::model::{Comparison, Scalar};
 use crate::vector::plan::Plan;
-use crate::vector::schedule::Tail;
 
 /// The most iterations that the plain loop does before a block is tried again.
 const LONGEST_PAUSE: i128 = 1 << 16;
@@ -42,12 +46,15 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         let word = |value| e.resize(value, Scalar::U64, word_bits);
         let number = |value: i128| word(e.i64(value));
         let (least, greatest) = (|a, b| e.intrinsic("umin", &[a, b]), |a, b| e.intrinsic("umax", &[a, b]));
+        // The driver counts the loop's own iterations, of which the plan's stand for a group each.
+        let (group, step) = (number(schedule.group.into()), schedule.step / i128::from(schedule.group));
+        let (min_groups, min_block) =
+            (number(schedule.min_block.into()), number((schedule.min_block * schedule.group).into()));
         let advanced = |position, iterations| {
-            e.add(position, e.mul(e.resize(iterations, Scalar::U64, ty.bits()), e.like(position, schedule.step)))
+            e.add(position, e.mul(e.resize(iterations, Scalar::U64, ty.bits()), e.like(position, step)))
         };
-        let min_block = number(schedule.min_block.into());
         let span = e.resize(e.sub(high, low), Scalar::U64, 64);
-        let all = e.add(e.binary(Opcode::UDiv, e.sub(word(span), number(1)), number(schedule.step.abs())), number(1));
+        let all = e.add(e.binary(Opcode::UDiv, e.sub(word(span), number(1)), number(step.abs())), number(1));
         let is_countable =
             e.and(self.arithmetic().compare(Comparison::Less, ty, low, high), e.compare(EQ, e.widen(word(span)), span));
         let [position, left, pause, block, end] =
@@ -64,13 +71,14 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         let mut translator = Translator::new(self, plan, pausing);
         translator.steps(&plan.first);
         // Where the block's end is too near an edge, it is drawn in by more and more.
-        let (count, cut, retry) = (e.variable(least(e.get(left), e.get(block))), e.variable(number(1)), e.block());
+        let groups = e.binary(Opcode::UDiv, e.get(left), group);
+        let (count, cut, retry) = (e.variable(least(groups, e.get(block))), e.variable(number(1)), e.block());
         e.go_on(retry);
         translator.escape = e.aside(|| {
             let (tried, by) = (e.get(count), e.get(cut));
             e.set(count, e.sub(tried, by));
             e.set(cut, e.mul(by, number(4)));
-            e.when(e.compare(UGE, tried, e.add(by, min_block)), || e.jump(retry));
+            e.when(e.compare(UGE, tried, e.add(by, min_groups)), || e.jump(retry));
             e.set(pause, greatest(e.get(pause), by));
             e.jump(pausing);
         });
@@ -78,10 +86,11 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         translator.inputs.count = Some(count);
         translator.steps(&plan.last);
         translator.steps(&plan.setup);
-        let (finished, is_flagged) = translator.vectors(count);
+        let (finished, is_flagged) = translator.block(count);
         translator.inputs.done = Some(finished);
         e.when(e.not(e.test(EQ, finished, 0)), || translator.steps(&plan.finish));
 
+        let finished = e.mul(finished, group);
         e.set(position, advanced(e.get(position), finished));
         e.set(left, e.sub(e.get(left), finished));
         e.when(e.test(EQ, e.get(left), 0), || e.jump(done));
@@ -97,6 +106,9 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
 
         e.enter(pausing);
         let (remaining, wanted) = (e.get(left), e.get(pause));
+        // A pause ends where a group starts.
+        let ahead = e.add(word(e.resize(e.get(position), ty, 64)), e.add(wanted, e.sub(group, number(1))));
+        let wanted = e.sub(e.add(wanted, e.sub(group, number(1))), e.binary(Opcode::URem, ahead, group));
         let is_rest = e.compare(ULT, remaining, e.add(wanted, min_block));
         e.set(end, e.select(is_rest, to, advanced(e.get(position), wanted)));
         e.set(left, e.select(is_rest, number(0), e.sub(remaining, wanted)));
@@ -107,72 +119,5 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         e.set(position, stop);
         e.branch(e.test(EQ, e.get(left), 0), done, attempt);
         e.enter(done);
-    }
-}
-
-impl<'c> Translator<'_, '_, 'c, '_> {
-    /// Runs vectors until `count` iterations are done or one is flagged. Gives how many were done, and whether one was.
-    fn vectors(&mut self, count: Val<'c>) -> (Val<'c>, Val<'c>) {
-        let (e, schedule) = (self.frame.unit, self.plan.schedule);
-        let (lanes, no) = (e.like(count, schedule.lanes.into()), e.int(e.integer(1), 0));
-        let (finished, is_flagged) = (e.variable(e.like(count, 0)), e.variable(no));
-        let [head, body, tail, end] = [(); 4].map(|()| e.block());
-        self.escape = e.aside(|| {
-            e.set(is_flagged, e.not(no));
-            e.jump(end);
-        });
-        let mut vector = |position, active, then: Val<'c>, next: BasicBlock<'c>| {
-            self.vector(position, active);
-            e.set(finished, then);
-            let last = e.current();
-            e.jump(next);
-            // A vector is as wide as pays. Unrolling it would only lengthen the way into a short row.
-            if let Some(latch) = last.get_terminator().filter(|_| next == head && schedule.lanes > 1) {
-                e.hint_loop(latch, &[("unroll.runtime.disable", None)]);
-            }
-        };
-        e.go_on(head);
-        let (at, last_whole) = (e.get(finished), e.sub(count, lanes));
-        let repeats = schedule.tail == Tail::Repeated;
-        let whole = if repeats { count } else { e.and(count, e.like(count, -i128::from(schedule.lanes))) };
-        e.branch(e.compare(ULT, at, whole), body, tail);
-        e.enter(body);
-        vector(if repeats { e.intrinsic("umin", &[at, last_whole]) } else { at }, None, e.add(at, lanes), head);
-        e.enter(tail);
-        let left = e.sub(count, at);
-        match schedule.tail {
-            Tail::Plain => {}
-            Tail::Repeated => e.set(finished, count),
-            Tail::Masked => e.when(e.compare(ULT, at, count), || {
-                let bits = e.not(e.binary(Opcode::Shl, e.i64(-1), e.widen(left)));
-                let active =
-                    e.reinterpret(e.resize(bits, Scalar::U64, schedule.lanes), e.vector(e.integer(1), schedule.lanes));
-                vector(at, Some(active), count, end);
-            }),
-            Tail::Shifted => e.when(e.compare(ULT, at, count), || {
-                let after: Vec<_> = (0..schedule.lanes).rev().map(|lane| e.int(e.integer(8), lane.into())).collect();
-                let active =
-                    e.compare(SLT, e.constant_vector(&after), e.splat(e.resize(left, Scalar::U64, 8), schedule.lanes));
-                vector(last_whole, Some(active), count, end);
-            }),
-        }
-        e.go_on(end);
-        (e.get(finished), e.get(is_flagged))
-    }
-
-    /// One vector: compute everything, test the flags once, and only then commit.
-    fn vector(&mut self, position: Val<'c>, active: Option<Val<'c>>) {
-        let (e, plan) = (self.frame.unit, self.plan);
-        (self.inputs.position, self.inputs.active) = (Some(position), active);
-        let (start, body) = (e.current(), e.block());
-        self.flags = flags::Merged::cleared_in(start);
-        e.enter(body);
-        self.steps(&plan.compute);
-        self.test_flags();
-        self.steps(&plan.commit);
-        let end = e.current();
-        e.enter(start);
-        e.jump(body);
-        e.enter(end);
     }
 }

@@ -6,7 +6,9 @@ use inkwell::basic_block::BasicBlock;
 use super::super::emit::{Opcode, Val, Variable};
 use super::super::frame::Frame;
 use super::flags::{Flag, Merged};
-use crate::vector::plan::{Loop, Operand, Plan, Step, Test, ValueType};
+use crate::model::{Op, Scalar, Type};
+use crate::vector::plan::{Loop, Operand, Plan, Step, Test};
+use crate::vector::{Processor, Vectors};
 
 pub(super) struct Translator<'a, 'u, 'c, 'p> {
     pub frame: &'a mut Frame<'u, 'c, 'p>,
@@ -16,7 +18,9 @@ pub(super) struct Translator<'a, 'u, 'c, 'p> {
     pub inputs: Inputs<'c>,
     pub flags: Merged<'c>,
     pub variables: Vec<Option<Variable<'c>>>,
-    values: Vec<Option<Val<'c>>>,
+    pub values: Vec<Option<Val<'c>>>,
+    /// The address of each of the plan's buffers.
+    pub buffers: Vec<Val<'c>>,
 }
 
 /// The plan's [`Input`](crate::vector::plan::Input)s, as far as the driver has come.
@@ -32,7 +36,26 @@ pub(super) struct Inputs<'c> {
 impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
     pub(super) fn new(frame: &'a mut Frame<'u, 'c, 'p>, plan: &'a Plan, escape: BasicBlock<'c>) -> Self {
         let (variables, values) = (vec![None; plan.variables.len()], vec![None; plan.values.len()]);
-        Self { frame, plan, escape, inputs: Inputs::default(), flags: Merged::cleared_in(escape), variables, values }
+        let (e, inputs, flags) = (frame.unit, Inputs::default(), Merged::cleared_in(escape));
+        let buffer = |&(scalar, length)| e.slot(e.layout(&Type::array(Type::Scalar(scalar), Some(u64::from(length)))));
+        Self {
+            frame,
+            plan,
+            escape,
+            inputs,
+            flags,
+            variables,
+            values,
+            buffers: plan.buffers.iter().map(buffer).collect(),
+        }
+    }
+
+    pub(super) fn processor(&self) -> Processor {
+        self.frame.arithmetic().processor.unit
+    }
+
+    pub(super) fn vectors(&self) -> Vectors {
+        self.processor().vectors
     }
 
     pub(super) fn operand(&self, operand: Operand) -> Val<'c> {
@@ -44,16 +67,13 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
 
     /// An operand in every lane.
     pub(super) fn lanes(&self, operand: Operand) -> Val<'c> {
-        let value = self.operand(operand);
-        if self.plan.type_of(operand).is_vector {
-            value
-        } else {
-            self.frame.unit.splat(value, self.plan.schedule.lanes)
-        }
+        self.shaped(operand, Some(self.plan.schedule.lanes))
     }
 
-    pub(super) fn shaped(&self, operand: Operand, ty: ValueType) -> Val<'c> {
-        if ty.is_vector { self.lanes(operand) } else { self.operand(operand) }
+    /// An operand in this many lanes, or as a scalar.
+    pub(super) fn shaped(&self, operand: Operand, lanes: Option<u32>) -> Val<'c> {
+        let (value, lacking) = (self.operand(operand), lanes.filter(|_| !self.plan.type_of(operand).is_vector()));
+        lacking.map_or(value, |lanes| self.frame.unit.splat(value, lanes))
     }
 
     pub(super) fn steps(&mut self, steps: &[Step]) {
@@ -76,13 +96,17 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
                 self.raise(Flag { lanes: self.lanes(*lanes), bits: bits.map(|bits| self.operand(bits)) })
             }
             Step::Set(variable, value) => {
-                let value = self.shaped(*value, plan.variables[variable.0].ty);
+                let value = self.shaped(*value, plan.variables[variable.0].ty.lanes);
                 match self.variables[variable.0] {
                     Some(slot) => e.set(slot, value),
                     None => self.variables[variable.0] = Some(e.variable(value)),
                 }
             }
             Step::Store(window, stored) => self.store(window, stored),
+            Step::Scatter(place, value) => self.scatter(place, *value),
+            Step::Pack { buffer, at, mask, values } => self.pack(buffer, *at, *mask, values),
+            Step::Extend(array, count) => self.extend(array, *count),
+            Step::Flush(buffer, to, count) => self.flush(*buffer, to, *count),
             Step::Write(place, value) => {
                 e.store_scalar(plan.type_of(*value).scalar, self.locate(place).0, self.operand(*value))
             }
@@ -99,6 +123,7 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
             }
             Test::Index(index, length) => e.compare(UGE, self.operand(index), self.operand(length)),
             Test::Within(value, range) => arithmetic.is_beyond(self.operand(value), range.least, range.greatest),
+            Test::Reserve(ref array, extra) => self.reserve(array, extra),
             Test::IsTrue(condition) => e.not(self.operand(condition)),
             Test::Unshared(ref array) => e.not(e.is_unshared(e.load_buffer(self.locate(array).0))),
         }
@@ -116,7 +141,12 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
             self.values[inner.offset.0] = Some(e.mul(e.widen(here), e.i64(inner.step.signum())));
             self.steps(&inner.body);
             e.set(covered, if inner.ends_only { last } else { e.add(here, e.like(here, size)) });
-            e.when(e.compare(SLT, here, last), || e.jump(head));
+            let mut goes_on = e.compare(SLT, here, last);
+            if let Some(lanes) = inner.goes_on {
+                self.test_flags();
+                goes_on = e.and(self.reduce(Op::Or, Scalar::Bool, self.lanes(lanes)), goes_on);
+            }
+            e.when(goes_on, || e.jump(head));
         });
     }
 }
