@@ -1,4 +1,4 @@
-//! Times the compiler beside rustc on the kernels of bench/kernels, and on ten times the source.
+//! Times the compiler beside rustc on three modules of bench/kernels, and on ten times the source.
 //!
 //! Each build is a process of its own, so that loading LLVM counts and the peak of memory is that build's alone.
 
@@ -56,7 +56,9 @@ fn compare() -> Result<(), Box<dyn Error>> {
     };
     // Beside Cargo is the real rustc, and not rustup's slower stand-in.
     let mut rustc = Command::new(Path::new(env!("CARGO")).with_file_name("rustc"));
-    rustc.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../kernels/twins/kernels/mod.rs"));
+    let twins = folder.path().join("twins.rs");
+    fs::write(&twins, sources::twins())?;
+    rustc.arg(twins);
     rustc.args(["--crate-name=kernels", "--crate-type=lib", "--edition=2024", "--emit=obj", "--out-dir"]);
     rustc.arg(folder.path()).args(["-Copt-level=2", "-Coverflow-checks=on", "-Ccodegen-units=1"]);
 

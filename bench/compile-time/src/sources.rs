@@ -1,4 +1,4 @@
-//! The chuchu sources to compile, at any size.
+//! The sources to compile, at any size.
 
 const KERNELS: &str = concat!(
     include_str!("../../kernels/chuchu/integer.chuchu"),
@@ -6,7 +6,17 @@ const KERNELS: &str = concat!(
     include_str!("../../kernels/chuchu/scalar.chuchu"),
 );
 
-/// All the kernels in one file, `copies` times over, with a number after the name of each function and record.
+/// The same kernels in Rust, as the root of a crate.
+pub fn twins() -> String {
+    let modules = [
+        ("integer", include_str!("../../kernels/twins/kernels/integer.rs")),
+        ("float", include_str!("../../kernels/twins/kernels/float.rs")),
+        ("scalar", include_str!("../../kernels/twins/kernels/scalar.rs")),
+    ];
+    modules.map(|(name, source)| format!("pub mod {name} {{\n{source}}}\n")).concat()
+}
+
+/// The kernels in one file, `copies` times over, with a number after the name of each function and record.
 pub fn kernels(copies: usize) -> String {
     let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
     let defined_by = |keyword| -> Vec<&str> {
