@@ -1,32 +1,57 @@
-//! Counting instructions on ARMv7. This program builds itself for ARM, and reads QEMU's log of that copy's run.
+//! Counting instructions on ARM. This program builds itself for each target, and reads QEMU's log of that copy's run.
 
 use std::collections::HashMap;
 use std::error::Error;
 use std::hint::black_box;
 use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, thread};
 
 use crate::inputs::Mode;
 use crate::kernel::{Build, Kernel};
 
-const TRIPLE: &str = "armv7-unknown-linux-gnueabihf";
-const VARIANTS: [&str; 2] = ["neon", "baseline"];
-const BUILDS: [Build; 2] = [Build::Chuchu, Build::Checked];
-const SET_UP: &str = "`ci/setup` installs QEMU, the cross linker and Rust's library for ARMv7";
-
-pub struct Count {
-    pub kernel: &'static Kernel,
-    /// For one call of chuchu and one of checked Rust: with NEON, and without.
-    pub instructions: [[u64; 2]; 2],
+pub struct Target {
+    triple: &'static str,
+    /// Debian's name for it, which starts the linker's name and ends the path of its libraries.
+    debian: &'static str,
+    qemu: &'static str,
+    cpu: &'static str,
+    /// The heading of each of its columns, and the `CHUCHU_VARIANT` for it.
+    variants: &'static [(&'static str, &'static str)],
 }
 
-impl Count {
-    /// chuchu's count over checked Rust's: with NEON, and without.
-    pub fn ratios(&self) -> [f64; 2] {
-        self.instructions.map(|[ours, theirs]| ours as f64 / theirs as f64)
-    }
+const TARGETS: [Target; 2] = [
+    Target {
+        triple: "armv7-unknown-linux-gnueabihf",
+        debian: "arm-linux-gnueabihf",
+        qemu: "qemu-arm-static",
+        cpu: "cortex-a9",
+        variants: &[("ARMv7 with NEON", "neon"), ("ARMv7 without", "baseline")],
+    },
+    Target {
+        triple: "aarch64-unknown-linux-gnu",
+        debian: "aarch64-linux-gnu",
+        qemu: "qemu-aarch64-static",
+        cpu: "cortex-a76",
+        variants: &[("AArch64", "")],
+    },
+];
+
+const BUILDS: [Build; 2] = [Build::Chuchu, Build::Checked];
+const SET_UP: &str = "`ci/setup` installs QEMU, the cross linkers and Rust's libraries for ARM";
+
+/// This program, built for a target.
+pub struct Program {
+    target: &'static Target,
+    path: PathBuf,
+}
+
+/// The counts of one variant on one target.
+pub struct Counts {
+    pub heading: &'static str,
+    /// For each kernel, chuchu's instructions over checked Rust's.
+    pub ratios: Vec<f64>,
 }
 
 /// QEMU's log names the symbol of each block that it runs, so calls of this divide the log.
@@ -37,11 +62,11 @@ extern "C" fn chuchu_bench_mark() {
     black_box("mark");
 }
 
-/// The ARM copy's part: one call of each build between two marks.
+/// The ARM copy's part: one pass of each build between two marks.
 pub fn call_between_marks(kernels: &[&Kernel], mode: Mode) {
     for kernel in kernels {
         for build in BUILDS {
-            let mut call = (kernel.prepare)(build, mode);
+            let mut call = (kernel.linked)(build, mode).expect("every kernel has these builds");
             // A first call may choose the variant, find the stack's limit, or grow the heap.
             call.repeat(1);
             chuchu_bench_mark();
@@ -51,56 +76,63 @@ pub fn call_between_marks(kernels: &[&Kernel], mode: Mode) {
     }
 }
 
-/// Builds the ARM copy, and gives its path.
-pub fn build() -> Result<PathBuf, Box<dyn Error>> {
+pub fn build() -> Result<Vec<Program>, Box<dyn Error>> {
     let program = env::current_exe()?;
     let target_dir = program.ancestors().nth(2).ok_or("this program is not in Cargo's target folder")?;
-    let status = Command::new(env!("CARGO"))
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .args(["build", "--release", "--target", TRIPLE, "--target-dir"])
-        .arg(target_dir)
-        .args(["--config", &format!("target.{TRIPLE}.linker='arm-linux-gnueabihf-gcc'")])
-        .status()?;
-    if !status.success() {
-        return Err(format!("the build for {TRIPLE} failed; {SET_UP}").into());
+    let mut programs = Vec::new();
+    for target @ Target { triple, debian, .. } in &TARGETS {
+        let status = Command::new(env!("CARGO"))
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .args(["build", "--release", "--target", triple, "--target-dir"])
+            .arg(target_dir)
+            .args(["--config", &format!("target.{triple}.linker='{debian}-gcc'")])
+            .status()?;
+        if !status.success() {
+            return Err(format!("the build for {triple} failed; {SET_UP}").into());
+        }
+        programs.push(Program { target, path: target_dir.join(triple).join("release").join(env!("CARGO_PKG_NAME")) });
     }
-    Ok(target_dir.join(TRIPLE).join("release").join(env!("CARGO_PKG_NAME")))
+    Ok(programs)
 }
 
 /// `filters` are those that chose `kernels`.
-pub fn count(program: &Path, filters: &[String], kernels: &[&'static Kernel], mode: Mode) -> io::Result<Vec<Count>> {
-    let [neon, plain] = thread::scope(|scope| {
-        let runs = VARIANTS.map(|variant| scope.spawn(move || count_in(variant, program, filters, mode)));
-        runs.map(|run| run.join().expect("counting does not panic"))
-    });
-    let (neon, plain) = (neon?, plain?);
-    if [neon.len(), plain.len()] != [BUILDS.len() * kernels.len(); 2] {
-        return Err(io::Error::other("QEMU's log lacks the marks; is the program stripped?"));
-    }
-    let pairs = neon.as_chunks().0.iter().zip(plain.as_chunks().0);
-    Ok(kernels
-        .iter()
-        .zip(pairs)
-        .map(|(kernel, (&neon, &plain))| Count { kernel, instructions: [neon, plain] })
-        .collect())
+pub fn count(programs: &[Program], filters: &[String], kernels: &[&Kernel], mode: Mode) -> io::Result<Vec<Counts>> {
+    let column = |program, heading, variant| {
+        let counts = count_in(variant, program, filters, mode)?;
+        if counts.len() != BUILDS.len() * kernels.len() {
+            return Err(io::Error::other("QEMU's log lacks the marks; is the program stripped?"));
+        }
+        let ratios = counts.as_chunks().0.iter().map(|&[ours, theirs]| ours as f64 / theirs as f64).collect();
+        Ok(Counts { heading, ratios })
+    };
+    thread::scope(|scope| {
+        let mut runs = Vec::new();
+        for program in programs {
+            for &(heading, variant) in program.target.variants {
+                runs.push(scope.spawn(move || column(program, heading, variant)));
+            }
+        }
+        runs.into_iter().map(|run| run.join().expect("counting does not panic")).collect()
+    })
 }
 
-fn count_in(variant: &str, program: &Path, filters: &[String], mode: Mode) -> io::Result<Vec<u64>> {
+fn count_in(variant: &str, program: &Program, filters: &[String], mode: Mode) -> io::Result<Vec<u64>> {
+    let Target { triple, debian, qemu, cpu, .. } = program.target;
     let start = |task: &str, options: &[&str], stderr: Stdio| {
-        Command::new("qemu-arm-static")
-            .args(["-L", "/usr/arm-linux-gnueabihf", "-cpu", "cortex-a9"])
+        Command::new(qemu)
+            .args(["-L", &format!("/usr/{debian}"), "-cpu", cpu])
             .args(options)
-            .arg(program)
-            .args([task, "--inputs", mode.name()])
+            .arg(&program.path)
+            .args([task, "--no-peers", "--inputs", mode.name()])
             .args(filters)
             .env("CHUCHU_VARIANT", variant)
             .stderr(stderr)
             .spawn()
-            .map_err(|error| io::Error::other(format!("cannot start qemu-arm-static: {error}; {SET_UP}")))
+            .map_err(|error| io::Error::other(format!("cannot start {qemu}: {error}; {SET_UP}")))
     };
     let finish = |mut child: std::process::Child| match child.wait()? {
         status if status.success() => Ok(()),
-        status => Err(io::Error::other(format!("the run of the variant {variant} ended with {status}"))),
+        status => Err(io::Error::other(format!("the run on {triple} ended with {status}"))),
     };
     // Comparing takes far more instructions than the kernels do, so it has a run of its own, with no log.
     finish(start("--compare", &[], Stdio::inherit())?)?;

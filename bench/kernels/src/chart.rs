@@ -1,39 +1,37 @@
-//! The README's chart: each build's speed in each class, as a multiple of checked Rust's.
+//! The README's chart: each build's speed over all the kernels, as a multiple of checked Rust's.
 
-use crate::kernel::Class;
-use crate::timing::{Timing, geometric_mean};
+use crate::kernel::Build;
+use crate::report::geometric_mean;
+use crate::timing::Timing;
 
 const WIDTH: usize = 720;
-const BARS_START: usize = 260;
-const LONGEST_BAR: f64 = 400.0;
-const ROW: usize = 22;
-
-/// Labels and colours, in the order of `Build::compared`.
-const BUILDS: [(&str, &str); 4] = [
-    ("chuchu, checked", "#d9480f"),
-    ("Rust, checked", "#495057"),
-    ("Rust, unchecked", "#adb5bd"),
-    ("Rust, unchecked, tuned to this CPU", "#adb5bd"),
-];
+const BARS_START: usize = 280;
+const LONGEST_BAR: f64 = 380.0;
+const ROW: usize = 24;
 
 pub fn svg(timings: &[Timing], caption: &str) -> String {
-    let groups: Vec<_> = Class::ALL.into_iter().filter_map(|class| speeds(class, timings)).collect();
-    let fastest = groups.iter().flat_map(|group| group.1).fold(1.0, f64::max);
-    let title = "Speed, as a multiple of Rust with overflow checks on";
+    // ISPC and the crates have only some of the kernels, so their means would not compare with these.
+    let builds = [
+        (Build::Chuchu, "chuchu, checked", "#d9480f"),
+        (Build::Checked, "Rust, checked", "#495057"),
+        (Build::Release, "Rust, unchecked", "#adb5bd"),
+        (Build::native_rust(), "Rust, unchecked, built for this CPU", "#adb5bd"),
+        (Build::Clang, "C by clang, unchecked, built for this CPU", "#adb5bd"),
+    ];
+    let bar = |(build, label, colour)| Some((label, colour, speed(build, timings)?));
+    let bars: Vec<_> = builds.into_iter().filter_map(bar).collect();
+    let fastest = bars.iter().map(|bar| bar.2).fold(1.0, f64::max);
+    let title = format!("Speed on {} kernels, as a multiple of Rust with overflow checks on", timings.len());
     let mut shapes = vec![format!(r#"<text x="20" y="32" font-size="17" font-weight="bold">{title}</text>"#)];
-    let mut y = 32;
-    for (heading, speeds) in groups {
-        y += ROW * 3 / 2;
-        shapes.push(format!(r#"<text x="20" y="{y}" font-weight="bold">{heading}</text>"#));
-        for ((label, colour), speed) in BUILDS.into_iter().zip(speeds) {
-            y += ROW;
-            let (top, length) = (y - 13, (speed / fastest * LONGEST_BAR).round() as usize);
-            shapes.extend([
-                format!(r#"<text x="{}" y="{y}" text-anchor="end">{label}</text>"#, BARS_START - 8),
-                format!(r#"<rect x="{BARS_START}" y="{top}" width="{length}" height="17" fill="{colour}"/>"#),
-                format!(r#"<text x="{}" y="{y}">{speed:.2}×</text>"#, BARS_START + length + 6),
-            ]);
-        }
+    let mut y = 32 + ROW / 2;
+    for (label, colour, speed) in bars {
+        y += ROW;
+        let (top, length) = (y - 13, (speed / fastest * LONGEST_BAR).round() as usize);
+        shapes.extend([
+            format!(r#"<text x="{}" y="{y}" text-anchor="end">{label}</text>"#, BARS_START - 8),
+            format!(r#"<rect x="{BARS_START}" y="{top}" width="{length}" height="17" fill="{colour}"/>"#),
+            format!(r#"<text x="{}" y="{y}">{speed:.2}×</text>"#, BARS_START + length + 6),
+        ]);
     }
     y += ROW * 3 / 2;
     let caption = caption.replace('&', "&amp;").replace('<', "&lt;");
@@ -50,14 +48,8 @@ pub fn svg(timings: &[Timing], caption: &str) -> String {
     )
 }
 
-/// A class's heading and its builds' speeds, unless none of its kernels was timed.
-fn speeds(class: Class, timings: &[Timing]) -> Option<(String, [f64; 4])> {
-    let times: Vec<_> = timings.iter().filter(|timing| timing.kernel.class == class).map(|it| it.nanoseconds).collect();
-    let heading = match class {
-        Class::Integer => "Integer loops",
-        Class::Float => "Float loops",
-        Class::Scalar => "Scalar code and recursion",
-    };
-    let speeds = std::array::from_fn(|build| geometric_mean(times.iter().map(|times| times[1] / times[build])));
-    (!times.is_empty()).then(|| (format!("{heading} ({} kernels)", times.len()), speeds))
+/// A build's mean speed, if it was timed.
+fn speed(build: Build, timings: &[Timing]) -> Option<f64> {
+    let speeds: Option<Vec<_>> = timings.iter().map(|timing| timing.ratio(&[Build::Checked], &[build])).collect();
+    Some(geometric_mean(&speeds?))
 }

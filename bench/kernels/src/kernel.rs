@@ -1,14 +1,16 @@
 //! A kernel, its builds, and the proof that they agree.
 
-use std::fmt::Debug;
-use std::hint::black_box;
-
+use crate::call::Call;
+use crate::foreign::{Function, Libraries};
 use crate::inputs::Mode;
+use crate::outcome::{self, Tolerance};
 
+/// What a kernel computes with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Integer,
     Float,
+    /// Code that is not meant to become vector code.
     Scalar,
 }
 
@@ -24,29 +26,38 @@ impl Class {
     }
 }
 
-/// chuchu, or Rust with one of the sets of flags in twins/build.rs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Build {
     Chuchu,
+    /// A second draft in chuchu, from tuned.chuchu.
+    Tuned,
+    // These four are Rust, with the flags in twins/build.rs.
     Checked,
     Release,
     Native,
     Avx2,
+    Clang,
+    Ispc,
+    /// A crate that is written for this one job.
+    Specialist,
 }
 
 impl Build {
     /// The unchecked Rust that has the vectors which chuchu may use in this process.
-    pub fn best_vectors() -> Self {
-        match std::env::var("CHUCHU_VARIANT").as_deref() {
-            Ok("baseline") => Self::Release,
-            Ok("avx2") if Vectors::in_use() == Vectors::Avx2 => Self::Avx2,
-            _ => Self::Native,
+    pub fn native_rust() -> Self {
+        match Vectors::limit() {
+            Some(Vectors::Baseline) => Self::Release,
+            Some(Vectors::Avx2) => Self::Avx2,
+            Some(Vectors::Avx512) | None => Self::Native,
         }
     }
 
-    /// chuchu, and then the three that it is compared with.
-    pub fn compared() -> [Self; 4] {
-        [Self::Chuchu, Self::Checked, Self::Release, Self::best_vectors()]
+    /// Every build that a kernel may have in this process.
+    pub fn all() -> Vec<Self> {
+        let mut builds = vec![Self::Chuchu, Self::Tuned, Self::Checked, Self::Release, Self::native_rust()];
+        builds.dedup();
+        builds.extend([Self::Clang, Self::Ispc, Self::Specialist]);
+        builds
     }
 }
 
@@ -60,16 +71,27 @@ pub enum Vectors {
 
 impl Vectors {
     pub fn in_use() -> Self {
+        Self::limit().unwrap_or_else(Self::widest)
+    }
+
+    /// What `CHUCHU_VARIANT` holds chuchu to, and so its peers too.
+    pub fn limit() -> Option<Self> {
+        match std::env::var("CHUCHU_VARIANT").as_deref() {
+            Ok("baseline") => Some(Self::Baseline),
+            Ok("avx2") if Self::widest() != Self::Baseline => Some(Self::Avx2),
+            _ => None,
+        }
+    }
+
+    fn widest() -> Self {
         #[cfg(target_arch = "x86_64")]
         let (has_avx2, has_avx512) = (is_x86_feature_detected!("avx2"), is_x86_feature_detected!("avx512vl"));
         #[cfg(not(target_arch = "x86_64"))]
         let (has_avx2, has_avx512) = (false, false);
-        match std::env::var("CHUCHU_VARIANT").as_deref() {
-            Ok("baseline") => Self::Baseline,
-            _ if !has_avx2 => Self::Baseline,
-            Ok("avx2") => Self::Avx2,
-            _ if !has_avx512 => Self::Avx2,
-            _ => Self::Avx512,
+        match (has_avx2, has_avx512) {
+            (false, _) => Self::Baseline,
+            (true, false) => Self::Avx2,
+            (true, true) => Self::Avx512,
         }
     }
 
@@ -85,49 +107,41 @@ impl Vectors {
 pub struct Kernel {
     pub name: &'static str,
     pub class: Class,
-    pub prepare: fn(Build, Mode) -> Box<dyn Call>,
+    /// The kind of loop, such as `lookup`.
+    pub kind: &'static str,
+    /// The name of its files in chuchu/, twins/kernels/, c/ and ispc/.
+    pub module: &'static str,
+    /// Binds a build that is linked into this program, if the kernel has it.
+    pub linked: fn(Build, Mode) -> Option<Box<dyn Call>>,
+    /// Binds the kernel's twin in C or ISPC.
+    pub foreign: fn(Function, Mode) -> Box<dyn Call>,
 }
+
+/// The builds that one kernel has, each with its arguments.
+pub type Calls = Vec<(Build, Box<dyn Call>)>;
 
 impl Kernel {
-    /// A call for each of [`Build::compared`], once they have been seen to agree.
-    pub fn agreed_calls(&self, mode: Mode) -> [Box<dyn Call>; 4] {
-        let builds = Build::compared();
-        let mut calls = builds.map(|build| (self.prepare)(build, mode));
-        let outcomes = calls.each_mut().map(|call| call.outcome());
-        for (build, outcome) in builds.iter().zip(&outcomes) {
-            assert!(*outcome == outcomes[1], "{build:?} and checked Rust differ on {} {}", mode.name(), self.name);
+    /// Those of `builds` that this kernel has, once each has been seen to agree with checked Rust.
+    pub fn agreed_calls(&self, builds: &[Build], libraries: &Libraries, mode: Mode) -> Result<Calls, String> {
+        let expected = (self.linked)(Build::Checked, mode).expect("every kernel has a Rust twin").outcome();
+        let mut calls = Vec::new();
+        for &build in builds {
+            let twin = libraries.function(build, self).map(|function| (self.foreign)(function, mode));
+            let Some(mut call) = twin.or_else(|| (self.linked)(build, mode)) else { continue };
+            if let Some(difference) = outcome::difference(&call.outcome(), &expected, self.tolerance(build)) {
+                let (name, mode) = (self.name, mode.name());
+                return Err(format!("{build:?} and checked Rust differ on `{name}` with {mode} inputs: {difference}"));
+            }
+            calls.push((build, call));
         }
-        calls
-    }
-}
-
-/// One build of a kernel, with its arguments.
-pub trait Call {
-    fn repeat(&mut self, times: u64);
-
-    /// Calls once, and describes the result and what the arguments then hold. Each build has record types of its own,
-    /// so text is what can be compared, and `Debug` gives every float different digits.
-    fn outcome(&mut self) -> String;
-}
-
-pub fn call<A: Debug + 'static, R: Debug>(arguments: A, function: impl Fn(&mut A) -> R + 'static) -> Box<dyn Call> {
-    Box::new(Bound { arguments, function })
-}
-
-struct Bound<A, F> {
-    arguments: A,
-    function: F,
-}
-
-impl<A: Debug, R: Debug, F: Fn(&mut A) -> R> Call for Bound<A, F> {
-    fn repeat(&mut self, times: u64) {
-        for _ in 0..times {
-            black_box(&(self.function)(black_box(&mut self.arguments)));
-        }
+        Ok(calls)
     }
 
-    fn outcome(&mut self) -> String {
-        let result = (self.function)(&mut self.arguments);
-        format!("{result:?} {:?}", self.arguments)
+    fn tolerance(&self, build: Build) -> Tolerance {
+        match build {
+            Build::Chuchu | Build::Tuned if self.kind == "maths" => Tolerance::LastBits,
+            Build::Chuchu | Build::Checked | Build::Release | Build::Native | Build::Avx2 => Tolerance::Exact,
+            Build::Tuned | Build::Clang | Build::Ispc | Build::Specialist => Tolerance::Reordered,
+        }
     }
 }

@@ -1,107 +1,154 @@
-//! The timings and counts as Markdown tables, beside the targets.
+//! The timings and counts as Markdown tables.
 
 use std::fs;
 
-use crate::arm::Count;
+use crate::arm::Counts;
 use crate::inputs::Mode;
-use crate::kernel::{Class, Vectors};
-use crate::timing::{Timing, geometric_mean};
+use crate::kernel::{Build, Class, Kernel, Vectors};
+use crate::timing::Timing;
 
-/// No kernel should take longer than this many times checked Rust's time, in any mode.
-const SLOWEST: f64 = 1.25;
+/// The report names each kernel whose speed is under this share of checked Rust's.
+const SLOW: f64 = 0.9;
 
-/// The greatest geometric mean wanted of our ARMv7 count over checked Rust's, on integer kernels: with NEON, and without.
-const ARM_TARGETS: [f64; 2] = [0.5, 1.0];
-
-/// The least geometric mean wanted against checked, release and tuned Rust, on typical inputs.
-fn targets(class: Class) -> [Option<f64>; 3] {
-    match (class, Vectors::in_use()) {
-        (Class::Integer, Vectors::Baseline) => [None; 3],
-        (Class::Integer, Vectors::Avx2) => [Some(6.0), Some(1.6), Some(0.75)],
-        (Class::Integer, Vectors::Avx512) => [Some(8.0), Some(2.0), Some(0.75)],
-        (Class::Float, _) => [None, None, Some(0.95)],
-        (Class::Scalar, _) => [Some(1.0), None, None],
-    }
-}
-
-/// The processor, its vectors and the version of Rust, as a sentence.
-pub fn machine() -> String {
+/// The processor, its vectors and the compilers' versions, as a sentence.
+pub fn machine(compilers: &[String]) -> String {
     let processors = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
     let model = model.map_or(std::env::consts::ARCH, |model| model.1);
-    format!("Measured on {model} with {}, against {}.", Vectors::in_use().name(), chuchu_bench_twins::RUSTC)
+    let rustc = chuchu_bench_twins::RUSTC.split(" (").next().unwrap_or_default();
+    let others: String = compilers.iter().map(|version| format!(", {version}")).collect();
+    format!("Measured on {model} with {}, against {rustc}{others}.", Vectors::in_use().name())
 }
 
-/// All three ratios for the first run, and beside them each other run's ratio to checked Rust.
-pub fn print_kernels(runs: &[(Mode, Vec<Timing>)]) {
-    let Some(((mode, timings), others)) = runs.split_first() else { return };
-    print!("| {:<25} | chuchu, ns | checked | release |   tuned |", format!("Kernel, {} inputs", mode.name()));
-    others.iter().for_each(|(mode, _)| print!(" {:>16} |", format!("checked, {}", mode.name())));
-    print!("\n|---------------------------|-----------:|--------:|--------:|--------:|");
-    println!("{}", "-----------------:|".repeat(others.len()));
-    for (row, timing) in timings.iter().enumerate() {
-        let name = format!("{} {}", timing.kernel.class.name(), timing.kernel.name);
-        let [checked, release, tuned] = timing.ratios();
-        print!("| {name:<25} | {:>10.1} | {checked:>7.2} | {release:>7.2} | {tuned:>7.2} |", timing.nanoseconds[0]);
-        others.iter().for_each(|(_, timings)| print!(" {:>16.2} |", timings[row].ratios()[0]));
-        println!();
-    }
-    println!();
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
-pub fn print_means(runs: &[(Mode, Vec<Timing>)]) {
-    println!("| Geometric mean   | {:>22} | {:>22} | {:>22} |", "checked", "release", "tuned");
-    println!("|------------------|{0:->23}:|{0:->23}:|{0:->23}:|", "");
-    for (mode, timings) in runs {
-        for class in Class::ALL {
-            let timings: Vec<_> = timings.iter().filter(|timing| timing.kernel.class == class).collect();
-            if timings.is_empty() {
-                continue;
-            }
-            print!("| {:<16} |", format!("{}, {}", class.name(), mode.name()));
-            for (column, target) in targets(class).into_iter().enumerate() {
-                let mean = geometric_mean(timings.iter().map(|timing| timing.ratios()[column]));
-                let cell = match target.filter(|_| *mode == Mode::Typical) {
-                    Some(target) => verdict(mean, target, mean >= target),
-                    None => format!("{mean:.2}"),
-                };
-                print!(" {cell:>22} |");
-            }
-            println!();
-        }
+/// The first run against every peer, and each other run against checked Rust.
+pub fn print_timings(runs: &[(Mode, Vec<Timing>)]) {
+    let columns = columns(runs);
+    print_kernels(runs[0].0, &runs[0].1, &columns);
+    print_means(&columns);
+    print_slow(runs);
+}
+
+/// A peer's time over chuchu's, for each kernel that has that peer.
+struct Column {
+    /// In the table of kernels.
+    heading: String,
+    /// In the table of means.
+    description: String,
+    ratios: Vec<Option<f64>>,
+}
+
+fn columns(runs: &[(Mode, Vec<Timing>)]) -> Vec<Column> {
+    let column = |timings: &[Timing], heading: &str, description: &str, theirs: &[Build], ours: &[Build]| Column {
+        heading: heading.into(),
+        description: description.into(),
+        ratios: timings.iter().map(|timing| timing.ratio(theirs, ours)).collect(),
+    };
+    let (first, ours) = (&runs[0].1, &[Build::Chuchu]);
+    let was_timed = |build| first.iter().any(|timing| timing.fastest(&[build]).is_some());
+    let (heading, description) = if was_timed(Build::Clang) {
+        ("native or clang", "the faster of native Rust and clang")
+    } else {
+        ("native", "native Rust")
+    };
+    let mut columns = vec![
+        column(first, "checked", "checked Rust", &[Build::Checked], ours),
+        column(first, "release", "release Rust", &[Build::Release], ours),
+        column(first, heading, description, &[Build::native_rust(), Build::Clang], ours),
+        column(first, "ISPC", "ISPC", &[Build::Ispc], ours),
+        column(first, "crate", "the specialist crate", &[Build::Specialist], ours),
+        column(
+            first,
+            "crate, tuned",
+            "the specialist crate, with a tuned draft",
+            &[Build::Specialist],
+            &[Build::Tuned],
+        ),
+    ];
+    for (mode, timings) in &runs[1..] {
+        let (heading, description) = (mode.name(), format!("checked Rust, on {} inputs", mode.name()));
+        columns.push(column(timings, heading, &description, &[Build::Checked], ours));
     }
-    println!("\nKernels that take over {SLOWEST} times checked Rust's time:\n");
+    columns.retain(|column| column.ratios.iter().any(Option::is_some));
+    columns
+}
+
+fn print_kernels(mode: Mode, timings: &[Timing], columns: &[Column]) {
+    let mut rows = vec![vec![format!("Kernel, {} inputs", mode.name()), "Kind".into(), "chuchu, ns".into()]];
+    rows[0].extend(columns.iter().map(|column| column.heading.clone()));
+    for (index, timing) in timings.iter().enumerate() {
+        let time = timing.fastest(&[Build::Chuchu]).expect("chuchu is always timed");
+        let mut row = vec![timing.kernel.name.into(), timing.kernel.kind.into(), format!("{time:.1}")];
+        row.extend(columns.iter().map(|column| column.ratios[index].map(figure).unwrap_or_default()));
+        rows.push(row);
+    }
+    print_table(2, &rows);
+}
+
+fn print_means(columns: &[Column]) {
+    let mut rows = vec![["chuchu's speed against", "Kernels", "Geometric mean", "Least", "Greatest"].map(String::from)];
+    for column in columns {
+        let mut ratios: Vec<f64> = column.ratios.iter().flatten().copied().collect();
+        ratios.sort_by(f64::total_cmp);
+        let [mean, least, greatest] = [geometric_mean(&ratios), ratios[0], ratios[ratios.len() - 1]].map(figure);
+        rows.push([column.description.clone(), ratios.len().to_string(), mean, least, greatest]);
+    }
+    print_table(1, &rows);
+}
+
+fn print_slow(runs: &[(Mode, Vec<Timing>)]) {
+    println!("Kernels under {SLOW} of checked Rust's speed:\n");
     for (mode, timings) in runs {
-        let shares = timings.iter().map(|timing| (timing.kernel.name, timing.ratios()[0].recip()));
-        let slow: Vec<_> = shares.filter(|slow| slow.1 > SLOWEST).map(|(name, x)| format!("`{name}` {x:.2}")).collect();
+        let entry = |timing: &Timing| {
+            let ratio = timing.ratio(&[Build::Checked], &[Build::Chuchu])?;
+            (ratio < SLOW).then(|| format!("`{}` {}", timing.kernel.name, figure(ratio)))
+        };
+        let slow: Vec<_> = timings.iter().filter_map(entry).collect();
         println!("- {} inputs: {}", mode.name(), if slow.is_empty() { "none".into() } else { slow.join(", ") });
     }
-}
-
-pub fn print_counts(mode: Mode, counts: &[Count]) {
-    let heading = format!("Kernel, {} inputs", mode.name());
-    println!("| {heading:<25} | checked Rust, instructions | {:>18} | {:>18} |", "with NEON", "without");
-    println!("|{0:-<27}|{0:->27}:|{0:->19}:|{0:->19}:|", "");
-    for class in Class::ALL {
-        let counts: Vec<_> = counts.iter().filter(|count| count.kernel.class == class).collect();
-        for count in &counts {
-            let (name, [neon, plain]) = (format!("{} {}", class.name(), count.kernel.name), count.ratios());
-            println!("| {name:<25} | {:>26} | {neon:>18.2} | {plain:>18.2} |", count.instructions[1][1]);
-        }
-        if !counts.is_empty() {
-            let [neon, plain] = [0, 1].map(|column| {
-                let (mean, target) = (geometric_mean(counts.iter().map(|it| it.ratios()[column])), ARM_TARGETS[column]);
-                match (class, mode) {
-                    (Class::Integer, Mode::Typical) => verdict(mean, target, mean <= target),
-                    _ => format!("{mean:.2}"),
-                }
-            });
-            println!("| {:<25} | {:>26} | {neon:>18} | {plain:>18} |", format!("**{}, mean**", class.name()), "");
-        }
-    }
     println!();
 }
 
-fn verdict(mean: f64, target: f64, is_met: bool) -> String {
-    format!("{mean:.2} ({} {target})", if is_met { "meets" } else { "misses" })
+pub fn print_counts(mode: Mode, kernels: &[&Kernel], columns: &[Counts]) {
+    let row = |name: String, kind: &str, is_included: &dyn Fn(&Kernel) -> bool| {
+        let mean = |column: &Counts| {
+            let included = kernels.iter().zip(&column.ratios).filter(|(kernel, _)| is_included(kernel));
+            figure(geometric_mean(&Vec::from_iter(included.map(|(_, &ratio)| ratio))))
+        };
+        Vec::from_iter([name, kind.into()].into_iter().chain(columns.iter().map(mean)))
+    };
+    let mut rows = vec![vec![format!("Instructions over checked Rust's, {} inputs", mode.name()), "Kind".into()]];
+    rows[0].extend(columns.iter().map(|column| column.heading.into()));
+    rows.extend(kernels.iter().map(|kernel| row(kernel.name.into(), kernel.kind, &|other| other.name == kernel.name)));
+    for class in Class::ALL.into_iter().filter(|&class| kernels.iter().any(|kernel| kernel.class == class)) {
+        rows.push(row(format!("**mean of {} kernels**", class.name()), "", &|kernel| kernel.class == class));
+    }
+    rows.push(row("**mean of all**".into(), "", &|_| true));
+    print_table(2, &rows);
+}
+
+fn figure(ratio: f64) -> String {
+    if ratio < 0.1 { format!("{ratio:.3}") } else { format!("{ratio:.2}") }
+}
+
+/// The first row is the headings. The first `labels` columns hold text, and the others numbers.
+fn print_table(labels: usize, rows: &[impl AsRef<[String]>]) {
+    let width = |column: usize| rows.iter().map(|row| row.as_ref()[column].len()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows[0].as_ref().len()).map(width).collect();
+    for (index, row) in rows.iter().enumerate() {
+        for (column, (cell, &width)) in row.as_ref().iter().zip(&widths).enumerate() {
+            if column < labels { print!("| {cell:<width$} ") } else { print!("| {cell:>width$} ") }
+        }
+        println!("|");
+        if index == 0 {
+            for (column, width) in widths.iter().enumerate() {
+                print!("|{}{}", "-".repeat(width + 1), if column < labels { '-' } else { ':' });
+            }
+            println!("|");
+        }
+    }
+    println!();
 }

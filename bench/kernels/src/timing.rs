@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use crate::call::Call;
+use crate::foreign::Libraries;
 use crate::inputs::Mode;
-use crate::kernel::{Call, Kernel};
+use crate::kernel::{Build, Kernel};
 
 /// Long beside the clock's own cost, and short enough that most batches are not interrupted.
 const BATCH: Duration = Duration::from_micros(200);
@@ -11,33 +13,45 @@ const ROUNDS: usize = 60;
 
 pub struct Timing {
     pub kernel: &'static Kernel,
-    /// For one call of each of `Build::compared`.
-    pub nanoseconds: [f64; 4],
+    /// For one call of each build that was timed.
+    nanoseconds: Vec<(Build, f64)>,
 }
 
 impl Timing {
-    /// Each Rust build's time over chuchu's.
-    pub fn ratios(&self) -> [f64; 3] {
-        let [ours, rust @ ..] = self.nanoseconds;
-        rust.map(|theirs| theirs / ours)
+    /// The least time among `builds`, unless none of them was timed.
+    pub fn fastest(&self, builds: &[Build]) -> Option<f64> {
+        self.nanoseconds.iter().filter(|(build, _)| builds.contains(build)).map(|&(_, time)| time).reduce(f64::min)
+    }
+
+    /// The least time among `theirs`, over the least among `ours`.
+    pub fn ratio(&self, theirs: &[Build], ours: &[Build]) -> Option<f64> {
+        Some(self.fastest(theirs)? / self.fastest(ours)?)
     }
 }
 
 /// The least time of each build. A round visits every kernel, so that a busy second costs each only a few of its samples.
-pub fn measure(kernels: &[&'static Kernel], mode: Mode) -> Vec<Timing> {
-    let with_batch_size = |mut call: Box<dyn Call>| (batch_size(&mut *call), call);
-    let mut batches: Vec<_> = kernels.iter().map(|kernel| kernel.agreed_calls(mode).map(with_batch_size)).collect();
-    let mut timings: Vec<_> = kernels.iter().map(|kernel| Timing { kernel, nanoseconds: [f64::INFINITY; 4] }).collect();
+pub fn measure(
+    kernels: &[&'static Kernel],
+    builds: &[Build],
+    libraries: &Libraries,
+    mode: Mode,
+) -> Result<Vec<Timing>, String> {
+    let (mut timings, mut batches) = (Vec::new(), Vec::new());
+    for &kernel in kernels {
+        let calls = kernel.agreed_calls(builds, libraries, mode)?;
+        timings.push(Timing { kernel, nanoseconds: calls.iter().map(|&(build, _)| (build, f64::INFINITY)).collect() });
+        batches.push(Vec::from_iter(calls.into_iter().map(|(_, mut call)| (batch_size(&mut *call), call))));
+    }
     for _ in 0..ROUNDS {
         for (timing, batches) in timings.iter_mut().zip(&mut batches) {
-            for (least, (size, call)) in timing.nanoseconds.iter_mut().zip(batches) {
+            for ((_, least), (passes, call)) in timing.nanoseconds.iter_mut().zip(batches) {
                 // The first batch fills the caches and trains the branch predictor.
-                let elapsed = time(&mut **call, *size).min(time(&mut **call, *size));
-                *least = least.min(elapsed.as_nanos() as f64 / *size as f64);
+                let elapsed = time(&mut **call, *passes).min(time(&mut **call, *passes));
+                *least = least.min(elapsed.as_nanos() as f64 / (*passes as f64 * mode.pool_size() as f64));
             }
         }
     }
-    timings
+    Ok(timings)
 }
 
 fn batch_size(call: &mut dyn Call) -> u64 {
@@ -48,13 +62,8 @@ fn batch_size(call: &mut dyn Call) -> u64 {
     size
 }
 
-fn time(call: &mut dyn Call, times: u64) -> Duration {
+fn time(call: &mut dyn Call, passes: u64) -> Duration {
     let start = Instant::now();
-    call.repeat(times);
+    call.repeat(passes);
     start.elapsed()
-}
-
-pub fn geometric_mean(ratios: impl Iterator<Item = f64>) -> f64 {
-    let logarithms: Vec<f64> = ratios.map(f64::ln).collect();
-    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }

@@ -1,6 +1,7 @@
 //! The twins of chuchu/float.chuchu.
 
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Body {
     pub x: f64,
     pub y: f64,

@@ -1,6 +1,7 @@
 //! The twins of chuchu/integer.chuchu.
 
 #[derive(Debug)]
+#[repr(C)]
 pub struct Summary {
     pub total: i64,
     pub squares: i64,
@@ -9,6 +10,7 @@ pub struct Summary {
 }
 
 #[derive(Debug)]
+#[repr(C)]
 pub struct Order {
     pub price: i64,
     pub quantity: i64,
