@@ -10,6 +10,8 @@ pub(crate) mod interval;
 mod last_use;
 mod ownership;
 pub(crate) mod ranges;
+mod small;
+mod strip;
 mod tail;
 mod unshare;
 mod verify;
@@ -45,9 +47,15 @@ pub fn optimize(program: &mut Program, level: OptLevel) {
     if level != OptLevel::O0 {
         each_function(program, |function, body, _| {
             while fold::run(function, body) | dead::run(function, body) {}
+            while small::run(function, body) {
+                while fold::run(function, body) | dead::run(function, body) {}
+            }
             counted::run(function, body);
             while ranges::run(function, body) | fold::run(function, body) | dead::run(function, body) {}
             digits::run(function, body);
+            if level.is_tuned() {
+                strip::run(function, body);
+            }
         });
         each_function(program, |function, body, records| unshare::run(function, body, records));
     }

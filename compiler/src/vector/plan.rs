@@ -131,6 +131,10 @@ pub(crate) enum Expr {
     Ramp(Number),
     /// The last lane of one vector, and then all but the last of another.
     Slide(Operand, Operand),
+    /// The lanes of these numbers, among those of one vector and then of another.
+    Shuffle(Operand, Operand, Vec<u32>),
+    /// A float plus each lane in turn.
+    AddInOrder(Operand, Operand),
     /// In each lane, that lane combined with all before it. Neither this nor `Reduce` takes floats.
     Scan(Op, Operand),
     Reduce(Op, Operand),
@@ -313,6 +317,7 @@ impl Expr {
         match self {
             Self::Op(_, operands) | Self::Try(_, operands) => operands.clone(),
             Self::Overflows(_, [a, b]) | Self::Slide(a, b) | Self::Lane(a, b) | Self::Permute(a, b) => vec![*a, *b],
+            Self::Shuffle(a, b, _) | Self::AddInOrder(a, b) => vec![*a, *b],
             Self::Distances(a, b) | Self::Dot(a, b) | Self::RoundedProduct(a, b) => vec![*a, *b],
             Self::Splat(only) | Self::Scan(_, only) | Self::Reduce(_, only) | Self::Best(_, only) => vec![*only],
             Self::Bits { mask: only, .. } | Self::Pairs(only) => vec![*only],

@@ -238,6 +238,8 @@ impl Printer<'_> {
             Expr::Bits { is_reversed, .. } => {
                 format!("{}bits {}", if *is_reversed { "reversed " } else { "" }, operands[0])
             }
+            Expr::Shuffle(.., picks) => format!("shuffle {} by {picks:?}", operands.join(", ")),
+            Expr::AddInOrder(..) => format!("add_in_order {}", operands.join(", ")),
             Expr::Pairs(_) => format!("pairs {}", operands[0]),
             Expr::Distances(..) => format!("distances {}", operands.join(", ")),
             Expr::Dot(..) => format!("dot {}", operands.join(", ")),

@@ -1,7 +1,7 @@
 //! Decides whether a kernel pays on a processor, how many lanes it gets, and how its blocks start and end.
 
 use super::Processor;
-use super::kernel::{Cursor, Kernel, Kind, Node, lane_type, narrow_bits};
+use super::kernel::{Cursor, Forward, Kernel, Kind, Node, lane_type, narrow_bits};
 use super::layout::Layout;
 use super::method::Method;
 use super::refusal::{Cause, Refusal};
@@ -18,7 +18,7 @@ const LEAD: u32 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {
-    /// A power of two. With one, the gain is only in the checks and in narrower arithmetic.
+    /// A power of two, unless it is the distance of a forwarded load. With one, the gain is only in the checks and in narrower arithmetic.
     pub lanes: u32,
     /// How many vectors are computed before one test of all their flags, while that many are left.
     pub unroll: u32,
@@ -99,7 +99,21 @@ impl Candidate<'_> {
             Some(_) if self.processor.word_bits < 64 && self.kernel.suits_one_lane() => Ok(Width::single(1)),
             Some(refusal) => Err(refusal),
             None if self.kernel.is_lane_sum => Ok(Width::single(SUM_LANES as u32)),
-            None => Ok(self.vector_width()),
+            None => self.kernel.forward.map_or(Ok(self.vector_width()), |forward| self.forwarded_width(forward)),
+        }
+    }
+
+    /// One vector spans the distance, unless a scan can go beyond it.
+    fn forwarded_width(&self, forward: Forward) -> Result<Width, Refusal> {
+        let (kernel, load) = (self.kernel, &self.kernel[forward.load]);
+        let is_simple =
+            !kernel.has_inner_loop() && self.methods().iter().all(|(it, _)| matches!(it, Method::Window { stride: 1 }));
+        match forward.as_scan(kernel) {
+            Some(_) if is_simple => {
+                Ok(Width::single((128 / load.ty.bits()).max((2 * forward.distance).next_power_of_two())))
+            }
+            None if is_simple && forward.distance > 2 => Ok(Width::single(forward.distance)),
+            Some(_) | None => Err(Cause::Dependence(forward.distance.into()).at(load.span)),
         }
     }
 
@@ -123,7 +137,16 @@ impl Candidate<'_> {
         // Where an `int` takes two registers, the plain loop is about that much dearer.
         let is_sure = self.processor.word_bits < 64 && self.kernel.suits_one_lane() && dearest.is_none();
         let share = if self.processor.word_bits < 64 { 0.9 } else { 0.6 };
-        (!is_sure && vector > share * cost.plain).then(|| dearest.unwrap_or(Cause::Unprofitable.at(self.counted.span)))
+        let ordered = self.kernel.reductions.iter().find(|reduction| reduction.op == Op::Add).map(|sum| {
+            let name = if let Kind::Outer(local) = self.kernel[sum.total].kind {
+                self.function.local(local).name.clone()
+            } else {
+                None
+            };
+            Cause::FloatSum(name.map(|(name, _)| name)).at(self.kernel[sum.contribution].span)
+        });
+        (!is_sure && vector > share * cost.plain)
+            .then(|| ordered.or(dearest).unwrap_or(Cause::Unprofitable.at(self.counted.span)))
     }
 
     fn vector_width(&self) -> Width {
@@ -188,6 +211,7 @@ impl Candidate<'_> {
         let worthwhile = if is_known { 0 } else { (WORTH_A_BLOCK / kernel.cost().plain) as u32 };
         let (min_block, tail) = match lanes {
             1 => (4, Tail::Plain),
+            _ if kernel.forward.is_some() => (lanes.max(16), Tail::Plain),
             _ if self.can_mask() && kernel.has_inner_loop() => ((lanes / 4).max(4), Tail::Masked),
             _ if self.can_mask() => (worthwhile.clamp(4, 24), Tail::Masked),
             _ if kernel.is_repeatable => (lanes.max(worthwhile.min(24)), Tail::Repeated),

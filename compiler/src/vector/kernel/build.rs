@@ -268,6 +268,10 @@ impl<'a> Builder<'a> {
                 let (to, from) = (self.place(to)?, self.part(&from.part)?);
                 self.copy(&to, &from)?;
             }
+            Statement::CopyElements { to, from } => {
+                let (to, from) = (self.part(to)?, self.part(from)?);
+                self.copy_elements(&to, &from)?;
+            }
             Statement::Swap { array, first, second } => {
                 let (array, indices) = (self.part(array)?, [self.operand(*first)?, self.operand(*second)?]);
                 self.swap(&array, indices)?;
@@ -309,7 +313,6 @@ impl<'a> Builder<'a> {
                 return self.graph.refuse(Cause::Results);
             }
             Statement::Release(_)
-            | Statement::CopyElements { .. }
             | Statement::Sort(_)
             | Statement::Elementwise(_)
             | Statement::Compare { .. }

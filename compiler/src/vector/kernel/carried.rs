@@ -4,7 +4,7 @@
 use super::build::{Builder, Key};
 use super::graph::Graph;
 use super::memory::Memory;
-use super::reduction::{Extraction, contribution};
+use super::reduction::{Extraction, contribution, ordered_sum};
 use super::*;
 
 /// What an iteration leaves behind.
@@ -23,7 +23,7 @@ struct Effects {
 
 /// Adds to `hints` what it learns. After that, a refusal means only that the loop must be built again.
 pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Built<Kernel> {
-    let Builder { kernels, mut graph, memory, path, .. } = builder;
+    let Builder { kernels, mut graph, mut memory, path, .. } = builder;
     graph.away_from_edges = false;
     let mut values = path.map(|path| path.values).unwrap_or_default();
     values.remove(&Key::Local(0, counted.counter));
@@ -32,6 +32,9 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
     let mut roots = effects.offered();
     let Effects { stores, finals, cursors, checksums, choices, .. } = effects;
 
+    // Such a kernel may have three lanes, which no accumulator allows.
+    let stands_alone = reductions.is_empty() && roots.is_empty() && hints.recurrences.is_empty();
+    let forward = stands_alone.then(|| forward::find(&graph, &mut memory, &stores)).flatten();
     let mut overlaps = overlap::find(&graph.nodes, &memory)?;
     cursor::trail(&graph.nodes, &cursors, &mut overlaps)?;
     roots.extend(stores.iter().flat_map(|(location, value)| location.indices().chain([*value])));
@@ -66,6 +69,9 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
     }
     if let Some(used) = reductions.iter().find(|reduction| graph[reduction.total].is_live) {
         let local = graph.local(used.total);
+        if used.op == Op::Add {
+            return Err(Cause::FloatSum(name_of(kernels, &graph, used.total)).at(graph[used.contribution].span));
+        }
         hints.recurrences.extend(local.map(|local| (local, Recurrence::Running(used.op))));
         let cause = if local.is_some() { Cause::UsesTotal } else { Cause::CarriedInMemory };
         return Err(cause(name_of(kernels, &graph, used.total)).at(graph[used.total].span));
@@ -88,7 +94,8 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
         step: counted.step.integer().expect("the iteration was built") * hints.group,
         group: hints.group,
         block: block.min(KEPT_BYTES.checked_div(kept_bytes.into()).map_or(block, |most| 1 << most.max(64).ilog2())),
-        is_repeatable: !accumulates
+        is_repeatable: forward.is_none()
+            && !accumulates
             && reductions.is_empty()
             && overlaps.is_empty()
             && !rereads
@@ -96,6 +103,7 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
         cursors,
         checksums,
         choices,
+        forward,
         is_lane_sum,
         ends_early: ir::ends_early(counted),
         nodes: graph.nodes,
@@ -204,7 +212,9 @@ fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: 
         let form = &graph[after].form;
         if let Some(local) = local.filter(|_| form.terms == graph[before].form.terms && graph[after].shape == UNIFORM) {
             hints.inductions.insert(local, form.constant);
-        } else if let Some(reduction) = Extraction::run(graph, before, after) {
+        } else if let Some(reduction) =
+            Extraction::run(graph, before, after).or_else(|| ordered_sum(graph, before, after))
+        {
             reductions.push(reduction);
             continue;
         } else if let Some(local) = local.filter(|_| is_rare_update(graph, before, after)) {

@@ -104,9 +104,19 @@ impl Kernel {
             total.plain += 1.0;
             total.bits += self.access_weight(location) * f64::from(self[*value].ty.bits().max(8));
         }
+        let mut has_order = false;
         for reduction in &self.reductions {
             let tests = if self.has_small_terms(reduction) { 0 } else { 2 * reduction.terms.len() };
             let added = &self[reduction.contribution];
+            // The plain loop does its other work while it waits for each addition.
+            let waits = std::mem::replace(&mut has_order, reduction.op == Op::Add);
+            total.single += if reduction.op != Op::Add {
+                0.0
+            } else if waits {
+                2.0
+            } else {
+                5.0
+            };
             total.plain += if reduction.packing.is_some() { 4.0 } else { 2.0 };
             total.bits +=
                 (1 + tests) as f64 * f64::from(if tests > 0 { added.ty.bits() } else { 2 * narrow_bits(added) });
@@ -156,6 +166,7 @@ impl Kernel {
             }
             Kind::Op(Op::Multiply, _) if node.ty.is_integer() => (2.0, 1.5 + 6.0 * check, 0.0),
             Kind::Op(Op::Convert(to) | Op::Wrap(to), _) if to.is_integer() => (0.5, 0.5 + 2.0 * check, 0.0),
+            Kind::Op(Op::Divide | Op::Sqrt, _) => (8.0, 8.0, 0.0),
             Kind::Op(Op::Select, _) => (2.0, 1.0, 0.0),
             Kind::Previous { .. } => (0.5, 1.0, 0.0),
             Kind::Running { .. } => (0.5, 6.0, 0.0),

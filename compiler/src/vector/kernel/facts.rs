@@ -275,7 +275,12 @@ impl Search<'_> {
         }
         self.items(&inner.body);
         let latched = |carried: &Carried| Some((*carried, self.offered(carried.next, carried.current)?));
-        let latches: Vec<_> = inner.carried.iter().filter(|_| inner.is_masked).filter_map(latched).collect();
+        let latches: Vec<_> = inner
+            .carried
+            .iter()
+            .filter(|it| inner.is_masked && self.kernel[it.current].is_live)
+            .filter_map(latched)
+            .collect();
         for (carried, offered) in &latches {
             self.kernel.nodes[carried.current.0].range = self.kernel[carried.start].range.join(*offered);
         }

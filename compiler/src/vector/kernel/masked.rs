@@ -4,7 +4,7 @@
 
 use super::build::{Builder, Key, Path, Target};
 use super::*;
-use crate::ir::Label;
+use crate::ir::{Label, Operand};
 
 /// The most iterations of such a loop, after which the plain loop takes over. That bounds the counters within it, and
 /// ends a lane that the plain loop would never have come to.
@@ -20,6 +20,27 @@ pub(super) struct Header<'a> {
     pub distance: NodeId,
 }
 
+/// Whether all that a block does with an integer is to add positive constants to it.
+fn only_counts(block: &[Statement], local: LocalId) -> bool {
+    let (mut sums, mut others) = (BTreeSet::new(), 0);
+    ir::walk(block, &mut |statement| {
+        if let Statement::Compute { to, op: Op::Add, operands, .. } = statement
+            && operands[0] == local.into()
+            && operands[1].integer() > Some(0)
+        {
+            sums.insert(*to);
+        } else if statement.defined() == Some(local) {
+            others += usize::from(
+                !matches!(statement, Statement::Set { value: Operand::Local(sum), .. } if sums.contains(sum)),
+            );
+        }
+    });
+    let reads = ir::reads(block);
+    others == 0
+        && reads.get(&local) == Some(&(sums.len() as u32))
+        && sums.iter().all(|sum| *sum == local || reads.get(sum) == Some(&1))
+}
+
 impl Builder<'_> {
     pub(super) fn masked_loop(&mut self, label: Label, body: &[Statement], header: Option<Header>) -> Built {
         if self.depth == inner::MOST_LOOP_DEPTH {
@@ -30,6 +51,14 @@ impl Builder<'_> {
         let longest = self.graph.integer(Scalar::I64, LONGEST * step.abs());
         let distance = uniform.map_or(longest, |it| self.graph.op(Op::Min, &[it.distance, longest]));
         let mut starts = self.starts(body)?;
+        // A variable that the loop only counts in starts again from zero, so that it can be a total of the outer loop.
+        let mut counted = BTreeMap::new();
+        for (key, start) in &mut starts {
+            if matches!(*key, Key::Local(_, local) if only_counts(body, local)) && self.graph.number(*start).is_none() {
+                let zero = self.graph.integer(self.graph[*start].ty, 0);
+                counted.insert(*key, std::mem::replace(start, zero));
+            }
+        }
         let counter =
             header.filter(|_| uniform.is_none()).map(|it| (Key::Local(self.call.number, it.counted.counter), it));
         starts.extend(counter.map(|(key, header)| (key, header.from)));
@@ -90,12 +119,16 @@ impl Builder<'_> {
             path.values.extend(values.map(|(key, variable)| (key, carried[variable].result)));
             path
         };
-        for (target, has_left, values) in ways_out {
-            self.call.targets[target].2.push(path(has_left, &mut values.into_iter()));
-        }
-        self.path = uniform.map(|_| path(0, &mut starts.iter().map(|&(key, _)| key).zip(1..)));
+        let exits: Vec<_> =
+            ways_out.into_iter().map(|(to, has_left, values)| (to, path(has_left, &mut values.into_iter()))).collect();
+        let end = uniform.map(|_| path(0, &mut starts.iter().map(|&(key, _)| key).zip(1..)));
         let unfinished = carried[0].result;
         self.graph.items.push(Item::Inner(Box::new(Inner { offset, step, distance, carried, body, is_masked: true })));
+        for (target, path) in exits {
+            let path = self.with_counts(path, &counted);
+            self.call.targets[target].2.push(path);
+        }
+        self.path = end.map(|path| self.with_counts(path, &counted));
         let is_cut = uniform.map(|it| self.graph.op(Op::Compare(Comparison::Greater), &[it.distance, longest]));
         if is_cut.is_none_or(|is_cut| self.graph.number(is_cut) != Some(Number::bool(false))) {
             let unfinished = self.graph.within(is_cut, unfinished);
@@ -103,6 +136,17 @@ impl Builder<'_> {
             self.graph.record(Event::Fallback(unfinished));
         }
         Ok(())
+    }
+
+    /// Adds what the loop has counted to what each variable held before it.
+    fn with_counts(&mut self, mut path: Path, counted: &BTreeMap<Key, NodeId>) -> Path {
+        for (key, &before) in counted {
+            let operands = vec![before, path.values[key]];
+            let result = self.graph.checked(Op::Add, &operands, None);
+            self.graph.record(Event::Operation { op: Op::Add, operands, result });
+            path.values.insert(*key, result);
+        }
+        path
     }
 
     fn looped_like(&mut self, model: NodeId) -> NodeId {

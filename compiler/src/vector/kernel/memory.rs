@@ -247,6 +247,24 @@ impl Builder<'_> {
         self.copy_pairs(&pairs)
     }
 
+    pub(super) fn copy_elements(&mut self, to: &View, from: &View) -> Built {
+        let (length, mut pairs) = (self.length(from)?, Vec::new());
+        let length = self.graph.number(length).map(Number::as_integer).filter(|_| to.ty.element().is_some());
+        let Some(length) = length.filter(|&it| it <= MOST_PARTS as i128) else {
+            return self.graph.refuse(Cause::WholeValue);
+        };
+        self.pair_elements(to, from, length, &mut pairs)?;
+        self.copy_pairs(&pairs)
+    }
+
+    fn pair_elements(&mut self, to: &View, from: &View, length: i128, pairs: &mut Vec<(View, View)>) -> Built {
+        (0..length).try_for_each(|index| {
+            let index = self.graph.integer(Scalar::I64, index);
+            let (to, from) = (self.element(to.clone(), index)?, self.element(from.clone(), index)?);
+            self.pair_parts(&to, &from, pairs)
+        })
+    }
+
     pub(super) fn swap(&mut self, array: &View, indices: [NodeId; 2]) -> Built {
         let (first, second) = (self.element(array.clone(), indices[0])?, self.element(array.clone(), indices[1])?);
         let mut pairs = Vec::new();
@@ -272,11 +290,9 @@ impl Builder<'_> {
                     self.pair_parts(&to, &from, pairs)
                 })
             }
-            Type::Array(_, Some(length)) if *length <= MOST_PARTS as u64 => (0..*length).try_for_each(|index| {
-                let index = self.graph.integer(Scalar::I64, index.into());
-                let (to, from) = (self.element(to.clone(), index)?, self.element(from.clone(), index)?);
-                self.pair_parts(&to, &from, pairs)
-            }),
+            Type::Array(_, Some(length)) if *length <= MOST_PARTS as u64 => {
+                self.pair_elements(to, from, (*length).into(), pairs)
+            }
             Type::Nothing | Type::Scalar(_) | Type::String | Type::Array(..) | Type::Result(_) => {
                 self.graph.refuse(Cause::WholeValue)
             }

@@ -12,6 +12,7 @@ mod choice;
 mod cost;
 mod cursor;
 mod facts;
+mod forward;
 mod graph;
 mod inner;
 mod lane_type;
@@ -31,6 +32,7 @@ pub(super) use self::checksum::{Accumulated, Checksum, Reduce};
 pub(super) use self::choice::Choice;
 pub(super) use self::cost::{INNER_ITERATIONS, narrow_bits};
 pub(super) use self::cursor::Cursor;
+pub(super) use self::forward::Forward;
 pub(super) use self::lane_type::{divisor_for_floats, lane_type, narrow_side, narrowest};
 pub(super) use self::packing::Packing;
 use self::recurrence::Recurrence;
@@ -68,6 +70,7 @@ pub(crate) struct Kernel {
     pub cursors: Vec<Cursor>,
     pub checksums: Vec<Checksum>,
     pub choices: Vec<Choice>,
+    pub forward: Option<Forward>,
     /// The other locals that are live between iterations, with what an iteration leaves in them.
     pub finals: Vec<(LocalId, NodeId)>,
     pub overlaps: Vec<Overlap>,
@@ -216,7 +219,7 @@ pub(crate) struct Carried {
 pub(crate) struct Reduction {
     /// A [`Kind::Outer`] or a uniform [`Kind::Load`].
     pub total: NodeId,
-    /// `WrappingAdd` stands for any sum.
+    /// `WrappingAdd` stands for any sum of integers. `Add` is a sum of floats, whose order does matter.
     pub op: Op,
     pub contribution: NodeId,
     /// What checked operations add (1) or subtract (-1) in an iteration.
@@ -393,6 +396,7 @@ impl Kernel {
         let has_latency = self.reductions.iter().any(|reduction| self[reduction.total].ty.is_float())
             || self.choices.iter().any(|choice| choice.order.is_some());
         !recurs
+            && self.forward.is_none()
             && self.cursors.is_empty()
             && !has_latency
             && !self.is_lane_sum
@@ -403,8 +407,9 @@ impl Kernel {
     /// Whether a plan with one lane can do it, and is likely to beat the plain loop.
     pub(crate) fn suits_one_lane(&self) -> bool {
         let needs_lanes = |node: &Node| matches!(node.kind, Kind::Running { .. } | Kind::Lookup(_));
-        let packs = self.reductions.iter().any(|reduction| reduction.packing.is_some());
-        let is_plain = self.cursors.is_empty() && self.choices.is_empty() && !packs && self.group == 1;
+        let packs = self.reductions.iter().any(|reduction| reduction.packing.is_some() || reduction.op == Op::Add);
+        let is_plain =
+            self.cursors.is_empty() && self.choices.is_empty() && !packs && self.forward.is_none() && self.group == 1;
         is_plain && !self.is_lane_sum && !self.has_inner_loop() && !self.varying().any(needs_lanes)
     }
 

@@ -20,7 +20,7 @@ pub(super) fn may_overlap(nodes: &[Node], a: &Location, b: &Location) -> bool {
     a.root == b.root && !matches!(a.root, Root::Scratch(_)) && !a.path.iter().zip(&b.path).any(differs)
 }
 
-fn distance(nodes: &[Node], from: NodeId, to: NodeId) -> Option<i128> {
+pub(super) fn distance(nodes: &[Node], from: NodeId, to: NodeId) -> Option<i128> {
     let (from, to) = (&nodes[from.0].form, &nodes[to.0].form);
     (from.terms == to.terms).then(|| to.constant - from.constant)
 }

@@ -9,6 +9,22 @@ pub(super) fn contribution(graph: &mut Graph, op: Op, before: NodeId, after: Nod
     extraction.contribution(after)?.filter(|_| extraction.op == Some(op))
 }
 
+/// A float to which an iteration adds at most one term.
+pub(super) fn ordered_sum(graph: &mut Graph, total: NodeId, after: NodeId) -> Option<Reduction> {
+    let update = graph.update(total, after).filter(|_| graph[total].ty.is_float())?;
+    let Kind::Op(op, sides) = graph[update.value].kind.clone() else { return None };
+    let mut contribution = match (op, &sides[..]) {
+        (Op::Add, &[own, term] | &[term, own]) if own == total => term,
+        (Op::Subtract, &[own, term]) if own == total => graph.op(Op::Negate, &[term]),
+        _ => return None,
+    };
+    if let Some(mask) = graph.conjunction(&update.conditions) {
+        let nothing = graph.constant(identity(Op::Add, graph[total].ty));
+        contribution = graph.op(Op::Select, &[mask, contribution, nothing]);
+    }
+    Some(Reduction { total, op: Op::Add, contribution, terms: Vec::new(), packing: None })
+}
+
 /// Separates what an iteration contributes to a total from the total itself.
 pub(super) struct Extraction<'a> {
     graph: &'a mut Graph,
@@ -89,6 +105,7 @@ impl<'a> Extraction<'a> {
 pub(crate) fn identity(op: Op, ty: Scalar) -> Number {
     match (op, ty.is_float()) {
         (Op::Min | Op::Max, true) => Number::float(ty, f64::NAN),
+        (Op::Add, true) => Number::float(ty, -0.0),
         (Op::Min, false) => Number::wrapped(ty, ty.greatest()),
         (Op::Max, false) => Number::wrapped(ty, ty.least()),
         (Op::And, false) => Number::wrapped(ty, -1),

@@ -206,6 +206,13 @@ impl<'a> Frame<'a> {
                 Some(*sum)
             })),
             Expr::Reduce(op, vector) => out.extend(all(vector).reduce(|a, b| combine(op, a, b))),
+            Expr::Shuffle(a, b, ref picks) => {
+                let both: Vec<_> = all(a).chain(all(b)).collect();
+                out.extend(picks.iter().map(|&pick| both[pick as usize]))
+            }
+            Expr::AddInOrder(start, terms) => {
+                out.push(all(terms).fold(self.scalar(start), |a, b| combine(Op::Add, a, b)))
+            }
             Expr::Best(op, vector) => {
                 let best = all(vector).reduce(|a, b| combine(op, a, b));
                 // The sign that a plan may not count on.

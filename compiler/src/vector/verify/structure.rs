@@ -87,7 +87,8 @@ impl Scope<'_> {
 
     fn allows(&self, step: &Step, part: Part) -> bool {
         match step {
-            Step::Let(_, Expr::Load(..) | Expr::Gather(_)) | Step::Flag { .. } => part == Part::Compute,
+            Step::Let(_, Expr::Gather(_)) => matches!(part, Part::Setup | Part::Compute),
+            Step::Let(_, Expr::Load(..)) | Step::Flag { .. } => part == Part::Compute,
             Step::Let(_, Expr::Input(Input::Count)) => part > Part::First,
             Step::Let(_, Expr::Input(Input::Position | Input::Active)) => matches!(part, Part::Compute | Part::Commit),
             Step::Let(_, Expr::Input(Input::Done)) | Step::Write(..) | Step::Assign(..) => part == Part::Finish,

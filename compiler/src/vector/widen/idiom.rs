@@ -17,6 +17,7 @@ impl Widener<'_> {
         answer
             .map(|answer| integer(Scalar::Bool, answer))
             .or_else(|| self.narrow_comparison(id))
+            .or_else(|| self.forwarder.filter(|_| node.kind.source().is_none()).and_then(|it| it.lanes(self, id)))
             .or_else(|| Kept::running_extreme(self, id))
             .or_else(|| self.rounded_product(id))
     }
@@ -34,7 +35,7 @@ impl Widener<'_> {
         let (product, _) = [(a, b), (b, a)].into_iter().find(|&(_, half)| is(half, 0x4000))?;
         let factors = sides(product, Op::Multiply)?;
         let is_short = factors.iter().all(|&factor| kernel[factor].range.is_within(Interval::of(Scalar::I16)));
-        (is_short && self.schedule.lanes > 1 && self.candidate.processor.vectors.shuffle().is_some()).then_some(())?;
+        (is_short && self.schedule.lanes >= 8 && self.candidate.processor.vectors.shuffle().is_some()).then_some(())?;
         let factors = factors.map(|factor| self.vector(factor, Scalar::I16));
         if !kernel[id].range.is_within(Interval::of(Scalar::I16)) {
             // Only the square of the least value does not fit.

@@ -9,11 +9,13 @@ mod checksum;
 mod choice;
 mod cursor;
 mod extreme;
+mod forward;
 mod guards;
 mod idiom;
 mod inner;
 mod lookup;
 pub(super) mod operation;
+mod ordered;
 mod sum;
 mod total;
 pub(super) mod writer;
@@ -26,8 +28,10 @@ use self::checksum::Summer;
 use self::choice::Chooser;
 use self::cursor::Filter;
 use self::extreme::Extreme;
+use self::forward::Forwarder;
 use self::inner::Carries;
 use self::operation::{Flag, Operation, outside};
+use self::ordered::Ordered;
 use self::total::Total;
 use self::writer::{Writer, integer, prune};
 use super::kernel::{Item, Kernel, Kind, NodeId, Shape, narrowest};
@@ -47,6 +51,7 @@ pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule
         setup: Vec::new(),
         buffers: Vec::new(),
         looping: None,
+        forwarder: None,
     };
 
     this.guard_first_iteration();
@@ -57,6 +62,8 @@ pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule
 
     this.kept = Kept::start_all(&mut this);
     this.load_tables();
+    this.forwarder = kernel.forward.map(|forward| Forwarder::start(&mut this, forward));
+    carries.extend(this.forwarder.map(|forwarder| Box::new(forwarder) as Box<dyn Carry>));
     let mut setup = take(&mut this.out.steps);
 
     let outside_vectors = (this.nodes.values.clone(), this.out.known.clone());
@@ -106,11 +113,10 @@ trait Carry {
 fn carries<'a>(this: &mut Widener<'a>) -> Vec<Box<dyn Carry + 'a>> {
     let (kernel, mut all) = (this.nodes.kernel, Vec::<Box<dyn Carry>>::new());
     for (index, reduction) in kernel.reductions.iter().enumerate() {
-        let is_float = kernel[reduction.total].ty.is_float();
-        all.push(if is_float {
-            Box::new(Extreme::start(this, reduction))
-        } else {
-            Box::new(Total::guard(this, index))
+        all.push(match (kernel[reduction.total].ty.is_float(), reduction.op == Op::Add) {
+            (true, true) => Box::new(Ordered::start(this, reduction)),
+            (true, false) => Box::new(Extreme::start(this, reduction)),
+            (false, _) => Box::new(Total::guard(this, index)),
         });
     }
     (0..kernel.checksums.len()).for_each(|index| all.push(Box::new(Summer::guard(this, index))));
@@ -132,6 +138,7 @@ struct Widener<'a> {
     buffers: Vec<(Scalar, u32)>,
     /// The lanes that are still in the masked loop that is being written.
     looping: Option<Operand>,
+    forwarder: Option<Forwarder>,
 }
 
 /// The value of each node that has been written. A varying node has a vector. Any other has a scalar, which is its
@@ -342,7 +349,8 @@ impl Widener<'_> {
             }
             Kind::Previous { .. } | Kind::Running { .. } => Kept::recurrence(self, id),
             Kind::Load(location) | Kind::Lookup(location) => {
-                let loaded = self.load(location, node, siblings);
+                let forwarded = self.forwarder.and_then(|forwarder| forwarder.lanes(self, id));
+                let loaded = forwarded.unwrap_or_else(|| self.load(location, node, siblings));
                 if let Some(bound) = node.bound {
                     let flag = outside(&mut self.out, loaded, bound);
                     self.raise(flag, Subject::Bound(id));

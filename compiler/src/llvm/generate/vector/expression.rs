@@ -1,6 +1,7 @@
 //! The expressions of a plan.
 
 use super::super::emit::Val;
+use super::super::flow::returned;
 use super::step::Translator;
 use crate::model::Op;
 use crate::vector::plan::{Expr, Input, Operand, ValueType};
@@ -34,6 +35,11 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                 let mask = self.lanes(*mask);
                 e.widen(e.bits(if *is_reversed { e.shuffle(mask, mask, (0..lanes).rev()) } else { mask }))
             }
+            Expr::Shuffle(a, b, picks) => e.shuffle(self.lanes(*a), self.lanes(*b), picks.iter().copied()),
+            Expr::AddInOrder(start, terms) => {
+                let terms = self.lanes(*terms);
+                returned(e.call_intrinsic("vector.reduce.fadd", &[terms.get_type()], &[self.operand(*start), terms]))
+            }
             Expr::Pairs(vector) => self.pairs(*vector),
             Expr::Distances(a, b) => self.distances(*a, *b),
             Expr::Dot(a, b) => self.dot(*a, *b, ty),
@@ -41,7 +47,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             Expr::Lane(only, _) if lanes == 1 => self.operand(*only),
             Expr::Lane(vector, lane) => e.lane_at(self.lanes(*vector), self.operand(*lane)),
             Expr::Load(window, place, offset) => self.load(window, place, *offset),
-            Expr::Gather(place) => self.gather(place, ty.scalar),
+            Expr::Gather(place) => self.gather(place, ty.scalar, ty.lanes.unwrap_or(1)),
             Expr::Table(array) => self.table(array, ty.scalar, ty.lanes.unwrap_or(1)),
             Expr::Constants(numbers) => e.constant_vector(&numbers.iter().map(|&it| e.number(it)).collect::<Vec<_>>()),
             Expr::Permute(table, index) => self.permute(*table, *index),

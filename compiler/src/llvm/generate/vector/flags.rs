@@ -71,7 +71,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             }
             if let Some(bits) = bits {
                 let width = bits.get_type().into_int_type().get_bit_width();
-                while e.lanes(lanes) > 2 && e.lanes(lanes) * width > vector_bits {
+                while e.lanes(lanes) % 4 == 0 && e.lanes(lanes) * width > vector_bits {
                     let half = e.lanes(lanes) / 2;
                     lanes = e.or(e.shuffle(lanes, lanes, 0..half), e.shuffle(lanes, lanes, half..2 * half));
                 }

@@ -10,9 +10,8 @@ use crate::model::{Scalar, Type};
 use crate::vector::plan::{Operand, Place, Projection};
 
 impl<'c> Translator<'_, '_, 'c, '_> {
-    pub(super) fn gather(&mut self, place: &Place, scalar: Scalar) -> Val<'c> {
-        let (e, lanes, element) =
-            (self.frame.unit, self.plan.schedule.lanes, self.frame.unit.layout(&Type::Scalar(scalar)));
+    pub(super) fn gather(&mut self, place: &Place, scalar: Scalar, lanes: u32) -> Val<'c> {
+        let (e, element) = (self.frame.unit, self.frame.unit.layout(&Type::Scalar(scalar)));
         let picked = place.path.iter().enumerate().find_map(|(position, step)| {
             if let Projection::Lanes(index) = step { Some((position, *index)) } else { None }
         });
@@ -32,7 +31,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                 }
                 (0..lanes).map(|lane| e.nth(&entry, start, e.widen(e.lane(index, lane)))).collect()
             }
-            None => self.addresses(place),
+            None => self.addresses(place, lanes),
         };
         let empty = e.vector(element, lanes).into_vector_type().get_poison();
         let all = (0..).zip(addresses).fold(empty, |all, (lane, address)| {
@@ -45,15 +44,15 @@ impl<'c> Translator<'_, '_, 'c, '_> {
     pub(super) fn scatter(&mut self, place: &Place, value: Operand) {
         let (e, scalar, mut lanes) = (self.frame.unit, self.plan.type_of(value).scalar, self.lanes(value));
         if let Some(active) = self.inputs.active {
-            lanes = e.select(active, lanes, self.gather(place, scalar));
+            lanes = e.select(active, lanes, self.gather(place, scalar, e.lanes(lanes)));
         }
         (0..)
-            .zip(self.addresses(place))
+            .zip(self.addresses(place, e.lanes(lanes)))
             .for_each(|(lane, address)| e.store_scalar(scalar, address, e.lane(lanes, lane)));
     }
 
-    fn addresses(&mut self, place: &Place) -> Vec<Val<'c>> {
-        (0..self.plan.schedule.lanes).map(|lane| self.locate_lane(place, lane).0).collect()
+    fn addresses(&mut self, place: &Place, lanes: u32) -> Vec<Val<'c>> {
+        (0..lanes).map(|lane| self.locate_lane(place, lane).0).collect()
     }
 
     /// For the array that the step at `position` picks from: its elements, their type, and indices that are all in bounds.
