@@ -62,6 +62,7 @@ const fn math(signature: &'static str, function: MathFunction, doc: &'static str
 pub(crate) const GLOBAL: &[Entry] = &[
     each("abs(x)", Op::Abs, Domain::Numbers, "The magnitude. Fails on a signed type's least value."),
     each("sqrt(x)", Op::Sqrt, Domain::Real, "The square root, which is NaN for a negative number."),
+    each("fma(a, b, c)", Op::Fma, Domain::Real, "`a * b + c`, rounded only once."),
     entry("min(a, b)", Rule::Extreme(Op::Min, Builtin::Least), "The lesser of two numbers, or as `min(array)` the least element."),
     entry("max(a, b)", Rule::Extreme(Op::Max, Builtin::Greatest), "The greater of two numbers, or as `max(array)` the greatest element."),
     own("clamp(x, low, high)", Builtin::Clamp, "`min(max(x, low), high)`."),

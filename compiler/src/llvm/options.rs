@@ -75,6 +75,7 @@ impl Variant {
     pub(super) fn features(self) -> &'static [&'static str] {
         const X86: &[&str] = &[
             "+avx2",
+            "+fma",
             "+bmi",
             "+bmi2",
             "+lzcnt",
@@ -86,7 +87,7 @@ impl Variant {
             "+avx512vl",
         ];
         match self {
-            Self::Avx2 => &X86[..5],
+            Self::Avx2 => &X86[..6],
             Self::Avx512 => X86,
             Self::Neon => &["+neon"],
         }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use chuchu_runtime::abi::FailureKind;
+use chuchu_runtime::entry;
 
 use super::{
     Comparison, MathFunction, Number, Op, Scalar, arithmetic_op, float_only_op, integer_only_op, unchecked_op,
@@ -18,7 +19,8 @@ impl Op {
             arithmetic_op!() | Self::Not | Self::And | Self::Or | Self::Xor | Self::ShiftLeft => operand,
             Self::ShiftRight | Self::RotateLeft | Self::RotateRight | Self::WrappingAdd => operand,
             Self::WrappingSubtract | Self::WrappingMultiply | Self::SaturatingAdd | Self::SaturatingSubtract => operand,
-            Self::Sqrt | Self::Floor | Self::Ceil | Self::Round | Self::Trunc | Self::Math(_) | Self::Select => operand,
+            Self::Sqrt | Self::Fma | Self::Floor | Self::Ceil | Self::Round | Self::Trunc => operand,
+            Self::Math(_) | Self::Select => operand,
         }
     }
 
@@ -54,9 +56,9 @@ impl Op {
             Self::Select => Ok(if first.is_true() { second } else { operands[2] }),
             Self::Reinterpret(to) => Ok(Number::from_bits(to, first.bits())),
             Self::Compare(comparison) => Ok(Number::bool(comparison.accepts(first.compare(second)))),
-            float_only_op!() => self.on_floats(ty, first.as_float(), second.as_float()),
+            float_only_op!() => self.on_floats(ty, operands),
             arithmetic_op!() | Self::Convert(_) | Self::Saturate(_) if ty.is_float() => {
-                self.on_floats(ty, first.as_float(), second.as_float())
+                self.on_floats(ty, operands)
             }
             arithmetic_op!() | Self::Convert(_) | Self::Saturate(_) | integer_only_op!() => {
                 self.on_integers(ty, first.as_integer(), second.as_integer())
@@ -112,7 +114,8 @@ impl Op {
     }
 
     /// An `f32` is computed as a `float` and rounded: with over twice the digits, that is exact for `+ - * /` and `sqrt`.
-    fn on_floats(self, ty: Scalar, a: f64, b: f64) -> Result<Number, FailureKind> {
+    fn on_floats(self, ty: Scalar, operands: &[Number]) -> Result<Number, FailureKind> {
+        let [a, b, c] = [0, 1, 2].map(|at| operands.get(at).map_or(0.0, |operand| operand.as_float()));
         let value = match self {
             Self::Add => a + b,
             Self::Subtract => a - b,
@@ -127,6 +130,8 @@ impl Op {
             Self::Min => std::cmp::min_by(a, b, f64::total_cmp),
             Self::Max => std::cmp::max_by(a, b, f64::total_cmp),
             Self::Sqrt => a.sqrt(),
+            Self::Fma if ty == Scalar::F32 => entry::fma_f32(a as f32, b as f32, c as f32).into(),
+            Self::Fma => entry::fma_f64(a, b, c),
             Self::Floor => a.floor(),
             Self::Ceil => a.ceil(),
             Self::Round => a.round(),

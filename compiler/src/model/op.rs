@@ -44,6 +44,8 @@ pub(crate) enum Op {
     /// `to_bits` and `from_bits`.
     Reinterpret(Scalar),
     Sqrt,
+    /// `a * b + c`, rounded once.
+    Fma,
     Floor,
     Ceil,
     Round,
@@ -67,7 +69,7 @@ macro_rules! arithmetic_op {
 /// The operations that only floats have.
 macro_rules! float_only_op {
     () => {
-        Op::Sqrt | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan | Op::Math(_)
+        Op::Sqrt | Op::Fma | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan | Op::Math(_)
     };
 }
 
@@ -118,6 +120,7 @@ macro_rules! unchecked_op {
             | Op::Wrap(_)
             | Op::Reinterpret(_)
             | Op::Sqrt
+            | Op::Fma
             | Op::Floor
             | Op::Ceil
             | Op::Round

@@ -332,6 +332,7 @@ fn floats_at_their_boundaries() {
         {
             each.check(&apply(op, [A]), &values, &UNITS);
         }
+        each.check(&apply(Fma, [A, B, A]), &values, &UNITS[..1]);
         for op in [Add, Subtract, Multiply, Divide, Min, Max].into_iter().chain(COMPARISONS.map(Compare)) {
             constants(ty)
                 .into_iter()

@@ -84,7 +84,12 @@ impl Generator {
     /// Nothing here can show the sign or the payload of a NaN, which may differ between targets.
     fn float_operation(&mut self, ty: Scalar, shape: &Shape, depth: usize) -> (String, Vec<Expression>) {
         let (template, operands) = match self.below(100) {
-            0..55 => (self.pick(&["($ + $)", "($ - $)", "($ * $)"]), self.mixed_pair(ty, shape, depth)),
+            0..50 => (self.pick(&["($ + $)", "($ - $)", "($ * $)"]), self.mixed_pair(ty, shape, depth)),
+            50..55 => {
+                let mut operands = self.pair(ty, shape, depth);
+                operands.insert(self.below(3), self.operand(ty, shape, depth));
+                ("fma($, $, $)", operands)
+            }
             55..66 => (self.pick(&["($ / $)", "($ / $)", "($ / $)", "($ % $)"]), self.pair(ty, shape, depth)),
             66..76 => (self.pick(&["min($, $)", "max($, $)"]), self.pair(ty, shape, depth)),
             76..78 => {

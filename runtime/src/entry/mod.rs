@@ -115,6 +115,8 @@ macro_rules! with_entry_points {
             hypot_f64(x: f64, y: f64) -> f64;
             remainder_f32(x: f32, y: f32) -> f32;
             remainder_f64(x: f64, y: f64) -> f64;
+            fma_f32(a: f32, b: f32, c: f32) -> f32;
+            fma_f64(a: f64, b: f64, c: f64) -> f64;
 
             text_length(s: Bytes, n: usize) -> usize;
             compare_text(a: Bytes, n: usize, b: Bytes, m: usize) -> i32;

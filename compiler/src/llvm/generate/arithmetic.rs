@@ -229,6 +229,8 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             Op::Negate => e.negate_float(a),
             Op::Abs => e.intrinsic("fabs", &[a]),
             Op::Sqrt => e.intrinsic("sqrt", &[a]),
+            Op::Fma if self.processor.has_fma => e.intrinsic("fma", operands),
+            Op::Fma => self.library_by_lanes("fma", ty, operands),
             Op::IsNan => is_nan(a),
             Op::Min | Op::Max => {
                 // Equal operands differ at most in the sign of zero, which their bits settle.
@@ -289,6 +291,17 @@ impl<'c> Arithmetic<'_, 'c, '_> {
             assert_eq!(op, Op::Trunc);
             whole
         }
+    }
+
+    fn library_by_lanes(self, name: &str, ty: Scalar, operands: &[Val<'c>]) -> Val<'c> {
+        let e = self.unit;
+        if e.lanes(operands[0]) == 1 {
+            return self.library(name, ty, operands);
+        }
+        (0..e.lanes(operands[0])).fold(operands[0], |results, lane| {
+            let scalars: Vec<_> = operands.iter().map(|&operand| e.lane(operand, lane)).collect();
+            e.with_lane(results, lane, self.library(name, ty, &scalars))
+        })
     }
 
     fn library(self, name: &str, ty: Scalar, operands: &[Val<'c>]) -> Val<'c> {

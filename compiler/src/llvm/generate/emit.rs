@@ -277,6 +277,11 @@ impl<'c> Emitter<'c> {
         built(self.builder.build_extract_element(vector.into_vector_value(), lane.into_int_value(), ""))
     }
 
+    pub(super) fn with_lane(&self, vector: Val<'c>, lane: u32, value: Val<'c>) -> Val<'c> {
+        let lane = self.i32(lane).into_int_value();
+        built(self.builder.build_insert_element(vector.into_vector_value(), value, lane, "")).into()
+    }
+
     pub(super) fn extract(&self, pair: Val<'c>, index: u32) -> Val<'c> {
         built(self.builder.build_extract_value(pair.into_struct_value(), index, ""))
     }

@@ -31,7 +31,10 @@ impl<'c, 'p> Unit<'c, 'p> {
                 false
             }
         };
-        let is_wanted = self.has_variants[id.0 as usize] && self.pointer_bits == 64;
+        // A short copy is compiled for the baseline, where `fma` is a call.
+        let is_wanted = self.has_variants[id.0 as usize]
+            && self.pointer_bits == 64
+            && !self.gains_fma(function.body.as_deref().unwrap_or_default());
         is_wanted.then(|| hoist::short(function, &gains))?
     }
 

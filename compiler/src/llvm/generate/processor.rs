@@ -17,6 +17,8 @@ pub(super) struct Processor {
     pub features: &'static [&'static str],
     /// Whether it has instructions for `floor`, `ceil` and `trunc`.
     pub has_rounding: bool,
+    /// Whether it has an instruction for `fma`.
+    pub has_fma: bool,
 }
 
 impl Processor {
@@ -37,9 +39,15 @@ impl Processor {
             "wasm32" => (if has("simd128") { Unit::VECTORS_128 } else { no_vectors }, true),
             _ => (no_vectors, false),
         };
+        let has_fma = match &*architecture {
+            "x86-64" | "x86" => has("fma") && !has("soft-float"),
+            "aarch64" => has("neon"),
+            "arm" | "thumb" => has("vfp4d16") && !has("soft-float"),
+            _ => false,
+        };
         let word_bits = if architecture == "wasm32" { 64 } else { pointer_bits };
         let here = |unit| Unit { word_bits, pointer_bits, wide_alignment: wide_alignment.into(), ..unit };
-        let baseline = Self { unit: here(Unit { name: "baseline", ..unit }), level: 0, features: &[], has_rounding };
+        let baseline = Self { unit: here(Unit { name: "baseline", ..unit }), level: 0, features: &[], has_rounding, has_fma };
         let variant = |&variant: &Variant| {
             let unit = match variant {
                 Variant::Avx2 => Unit::AVX2,
@@ -51,6 +59,7 @@ impl Processor {
                 level: variant.level(),
                 features: variant.features(),
                 has_rounding: variant != Variant::Neon,
+                has_fma: has_fma || variant != Variant::Neon,
             }
         };
         let is_better = |it: &Self| it.unit.vector_bits > baseline.unit.vector_bits;

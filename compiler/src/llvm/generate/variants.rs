@@ -12,6 +12,7 @@ use super::flow::returned;
 use super::frame::{Frame, Home};
 use super::{Job, Unit, Version};
 use crate::ir::*;
+use crate::model::Op;
 
 /// The statements in the largest function, or nest, that is copied for each processor.
 const LARGE: usize = 300;
@@ -46,7 +47,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             if is_large && is_whole {
                 self.nests.retain(|(owner, _), _| *owner != id);
             }
-            self.has_variants.push(is_whole && self.gains(id, body));
+            self.has_variants.push(is_whole && self.gains(id, body) || !is_large && self.gains_fma(body));
             if !is_whole && self.program.entry == Entry::Main && self.program.starts == [id] {
                 self.nest_loops(id, body, &everywhere);
                 self.unoptimised = Some(id);
@@ -74,6 +75,13 @@ impl<'c, 'p> Unit<'c, 'p> {
             gains |= matches!(statement, Statement::For(counted) if self.loop_gains(function, counted))
         });
         gains
+    }
+
+    /// Whether the block has an `fma` that is an instruction in a variant, and a call in the baseline.
+    pub(super) fn gains_fma(&self, block: &[Statement]) -> bool {
+        let mut uses_fma = false;
+        walk(block, &mut |statement| uses_fma |= matches!(statement, Statement::Compute { op: Op::Fma, .. }));
+        uses_fma && self.is_tuned() && !self.processors[0].has_fma && self.processors.iter().any(|it| it.has_fma)
     }
 
     pub(super) fn loop_gains(&self, function: FunctionId, counted: &For) -> bool {
