@@ -2,7 +2,8 @@
 
 use super::builtins::{Entry, Rule, STATUS_MESSAGE};
 use super::checker::{Checker, Outcome, Reported, all};
-use super::operand::{Form, Guess, Operand, leaf, with_leaf};
+use super::coerce::convert_elements;
+use super::operand::{Form, Guess, Operand, is_mask, leaf, with_leaf};
 use super::operator::Domain;
 use super::tree::{Argument, Builtin, Expr, ExprKind};
 use crate::diagnostic::Diagnostic;
@@ -53,6 +54,15 @@ impl Checker<'_> {
             Rule::Builtin(builtin) => {
                 let (arguments, ty) = self.builtin(builtin, name, &values, span)?;
                 Expr { kind: ExprKind::Builtin(builtin, arguments), ty, span }
+            }
+            Rule::Select => {
+                let operands = all(values.iter().map(|value| self.value(value)))?;
+                let operation = self.elementwise(Op::Select, Domain::Scalars, name, operands)?;
+                return self.open_if_literal(operation, span);
+            }
+            Rule::Count => {
+                let ones = Argument::Value(convert_elements(self.mask(name, values[0])?, Scalar::I64));
+                Expr { kind: ExprKind::Builtin(Builtin::Sum, vec![ones]), ty: Type::INT, span }
             }
             Rule::HasCode(code) => {
                 let code = Expr { kind: ExprKind::Constant(Value::Number(Number::int(code))), ty: Type::INT, span };
@@ -106,7 +116,7 @@ impl Checker<'_> {
             (Op::Convert(Scalar::Bool), _) => {
                 Diagnostic::error(span, "nothing converts to `bool`").help("compare it, as in `x != 0`")
             }
-            (Op::Convert(to), &Type::BOOL) if to.is_integer() => {
+            (Op::Convert(to), ty) if to.is_integer() && Domain::Bools.admits(ty) => {
                 return self.on_typed(op, Domain::Bits, name, operand, span);
             }
             (_, Type::String) => Diagnostic::error(span, format!("`{}` converts numbers, not text", self.text(name)))
@@ -139,6 +149,7 @@ impl Checker<'_> {
                 let wanted = format!("an array of {}", domain.plural());
                 self.sole_argument(name, values[0], &wanted, |ty| ty.element().filter(|_| domain.admits(ty)).cloned())?
             }
+            Builtin::Any | Builtin::All => (vec![self.mask(name, values[0])?], Type::BOOL),
             Builtin::Length => self.sole_argument(name, values[0], "an array or a string", |ty| {
                 matches!(ty, Type::Array(..) | Type::String).then_some(Type::INT)
             })?,
@@ -175,6 +186,16 @@ impl Checker<'_> {
         match result(&value.ty) {
             Some(ty) => Ok((vec![value], ty)),
             None => Err(self.refuse_operand(name, wanted, &value.ty, value.span)),
+        }
+    }
+
+    /// The argument of `any`, `all` or `count`.
+    fn mask(&mut self, name: Span, value: &ast::Expr) -> Outcome<Expr> {
+        let value = self.alone(value)?;
+        if is_mask(&value.ty) {
+            Ok(value)
+        } else {
+            Err(self.refuse_operand(name, "an array of bools", &value.ty, value.span))
         }
     }
 

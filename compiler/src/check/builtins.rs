@@ -3,7 +3,7 @@
 use super::modules::Module;
 use super::operator::Domain;
 use super::tree::Builtin;
-use crate::model::{MathFunction, Op, Scalar, integer_scalar};
+use crate::model::{Comparison, MathFunction, Op, Scalar, integer_scalar};
 
 pub(crate) struct Entry {
     /// How it is called. Its name and the number of its arguments are read from this.
@@ -20,6 +20,9 @@ pub(crate) enum Rule {
     /// Of two operands, or of the elements of one.
     Extreme(Op, Builtin),
     Builtin(Builtin),
+    /// As an operator, so that a context reaches its literals.
+    Select,
+    Count,
     /// Whether a result has this code.
     HasCode(i64),
     ErrorMessage,
@@ -79,6 +82,12 @@ pub(crate) const GLOBAL: &[Entry] = &[
     entry("to_bits(x)", Rule::ToBits, "The bits of an `f32` as a `u32`, or of a `float` as a `u64`."),
     own("sum(array)", Builtin::Sum, "Adds the elements from left to right, in their own type."),
     own("lane_sum(array)", Builtin::LaneSum, "Adds floats in 16 interleaved totals, which vector units do quickly."),
+    each("equal(a, b)", Op::Compare(Comparison::Equal), Domain::Scalars, "`==`, element by element even between two arrays."),
+    each("not_equal(a, b)", Op::Compare(Comparison::NotEqual), Domain::Scalars, "`!=`, element by element even between two arrays."),
+    entry("select(mask, a, b)", Rule::Select, "`a` where the mask is true, and `b` elsewhere. All three are evaluated."),
+    own("any(mask) be bool", Builtin::Any, "Whether some element is true."),
+    own("all(mask) be bool", Builtin::All, "Whether every element is true."),
+    entry("count(mask) be int", Rule::Count, "How many elements are true."),
     own("length(x) be int", Builtin::Length, "The elements of an array, or the code points of a string."),
     own("len(x) be int", Builtin::Length, "The older name of `length`."),
     own("append(array, element)", Builtin::Append, "The array with one more element."),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::checker::{Checker, Outcome, Reported, all};
 use super::operand::{
-    Form, Guess, Operand, Operation, leaf, rank, same_but_lengths, unequal_lengths, widens, with_leaf,
+    Form, Guess, Operand, Operation, is_mask, leaf, rank, same_but_lengths, unequal_lengths, widens, with_leaf,
 };
 use super::tree::{self, Argument, Builtin, Expr, ExprKind, FunctionId, Origin, Statement, StatementKind, VariableId};
 use crate::diagnostic::Diagnostic;
@@ -150,9 +150,9 @@ impl Checker<'_> {
 
     /// Finishes an operation that works in the type `ty`.
     pub(super) fn operation(&mut self, operation: Operation, ty: Scalar, span: Span) -> Outcome<Expr> {
-        let Operation { op, operands, count, guess } = operation;
-        let mut operands = all(operands.into_iter().map(|(operand, guess)| self.with_elements(operand, &guess, ty)))?;
-        operands.extend(count);
+        let Operation { op, mask, operands, count, guess } = operation;
+        let operands = all(operands.into_iter().map(|(operand, guess)| self.with_elements(operand, &guess, ty)))?;
+        let operands = mask.into_iter().chain(operands).chain(count).collect();
         Ok(Expr { kind: ExprKind::Op(op, operands), ty: with_leaf(&guess.ty, Type::Scalar(op.result(ty))), span })
     }
 
@@ -202,6 +202,9 @@ impl Checker<'_> {
             }
             (Type::Array(..), Type::Array(..), [Some(_), Some(to)]) => {
                 wrap(error.help("an array's elements are not converted by themselves"), to.name())
+            }
+            (_, &Type::BOOL, _) if is_mask(found) => {
+                error.help("ask whether some element is true with `any(...)`, or every one with `all(...)`")
             }
             (Type::Scalar(_), &Type::BOOL, _) => {
                 error.help("nothing becomes a `bool` by itself: compare it, as in `x != 0`")

@@ -141,6 +141,8 @@ impl Evaluator<'_, '_> {
             Builtin::LaneSum => Value::Number(builtins::lane_sum(element, numbers())?),
             Builtin::Least => Value::Number(builtins::extreme(Op::Min, numbers())?),
             Builtin::Greatest => Value::Number(builtins::extreme(Op::Max, numbers())?),
+            Builtin::Any => Value::Number(builtins::settle(true, numbers())),
+            Builtin::All => Value::Number(builtins::settle(false, numbers())),
             Builtin::Length if is_string => Value::Number(builtins::code_points(first.text())),
             Builtin::Length => Value::Number(Number::int(first.parts().len() as i64)),
             Builtin::Append => array([first.parts(), &parts[1..]].concat()),

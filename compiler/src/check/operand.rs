@@ -34,6 +34,8 @@ pub(super) enum Form {
 /// An operation on scalars or element by element, before its operands have their common type.
 pub(super) struct Operation {
     pub op: Op,
+    /// The first argument of `select`, which keeps its own type.
+    pub mask: Option<Expr>,
     pub operands: Vec<(Operand, Guess)>,
     /// The count of a shift or a rotation, which keeps its own type.
     pub count: Option<Expr>,
@@ -251,6 +253,11 @@ pub(super) fn with_leaf(ty: &Type, new: Type) -> Type {
         Type::Result(payload) => Type::Result(Arc::new(with_leaf(payload, new))),
         Type::Nothing | Type::Scalar(_) | Type::String | Type::Record(_) => new,
     }
+}
+
+/// Whether a type is a one-dimensional array of bools.
+pub(super) fn is_mask(ty: &Type) -> bool {
+    ty.element() == Some(&Type::BOOL)
 }
 
 /// How many arrays deep a type is.

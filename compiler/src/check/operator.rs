@@ -1,7 +1,7 @@
 //! Operators, and the element-by-element rule that they share with the numeric builtins.
 
 use super::checker::{Checker, Outcome, Reported, all};
-use super::operand::{Form, Guess, Operand, Operation, leaf, rank, unequal_lengths, with_leaf};
+use super::operand::{Form, Guess, Operand, Operation, is_mask, leaf, rank, unequal_lengths, with_leaf};
 use super::tree::{Argument, Builtin, Expr, ExprKind};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Comparison, Op, Scalar, Type};
@@ -14,8 +14,11 @@ use crate::syntax::token::Operator;
 pub(crate) enum Domain {
     Numbers,
     Integers,
-    /// Integers, or bools that are in no array.
+    /// Integers or bools.
     Bits,
+    Bools,
+    /// Numbers or bools.
+    Scalars,
     /// Numbers, with an integer taken as a `float`.
     Real,
     Floats,
@@ -25,8 +28,8 @@ impl Domain {
     pub(super) fn admits(self, ty: &Type) -> bool {
         match (self, ty.element().unwrap_or(ty)) {
             (_, Type::Nothing) => true,
-            (_, Type::Scalar(Scalar::Bool)) => self == Self::Bits && *ty == Type::BOOL,
-            (Self::Numbers | Self::Real, Type::Scalar(_)) => true,
+            (_, Type::Scalar(Scalar::Bool)) => matches!(self, Self::Bits | Self::Bools | Self::Scalars),
+            (Self::Numbers | Self::Real | Self::Scalars, Type::Scalar(_)) => true,
             (Self::Integers | Self::Bits, Type::Scalar(scalar)) => scalar.is_integer(),
             (Self::Floats, Type::Scalar(scalar)) => scalar.is_float(),
             _ => false,
@@ -38,6 +41,8 @@ impl Domain {
             Self::Numbers | Self::Real => "numbers",
             Self::Integers => "integers",
             Self::Bits => "integers or bools",
+            Self::Bools => "bools",
+            Self::Scalars => "numbers or bools",
             Self::Floats => "floats",
         }
     }
@@ -54,7 +59,10 @@ impl Checker<'_> {
             Prefix::Not if Domain::Integers.admits(&guess.ty) => {
                 return Err(self.error(respell("~", "flips an integer's bits")));
             }
-            Prefix::Complement if guess.ty == Type::BOOL => return Err(self.error(respell("!", "negates a `bool`"))),
+            Prefix::Complement if guess.ty == Type::BOOL || is_mask(&guess.ty) => {
+                return Err(self.error(respell("!", "negates a `bool`")));
+            }
+            Prefix::Not if is_mask(&guess.ty) => (Op::Not, Domain::Bools),
             Prefix::Not => {
                 return Ok(Operand::new(
                     ExprKind::Op(Op::Not, vec![self.coerce(operand, &Type::BOOL)?]),
@@ -79,9 +87,12 @@ impl Checker<'_> {
     ) -> Outcome<Operand> {
         let Some(op) = operator.arithmetic() else {
             if let Operator::Compare(comparison) = operator {
-                return self
-                    .comparison(left, comparison, sign, right, span)
-                    .map(|kind| Operand::new(kind, Type::BOOL, span));
+                return self.comparison(left, comparison, sign, right, span).map(Operand::Typed);
+            }
+            if is_mask(&self.guess(&left)?.ty) && is_mask(&self.guess(&right)?.ty) {
+                let meant = if operator == Operator::And { "&" } else { "|" };
+                let error = Diagnostic::error(span, format!("`{}` does not take arrays", self.text(sign)));
+                return Err(self.error(error.help(format!("`{meant}` works element by element")).edit(sign, meant)));
             }
             let [left, right] = [left, right].map(|operand| self.coerce(operand, &Type::BOOL).map(Box::new));
             let kind =
@@ -103,7 +114,7 @@ impl Checker<'_> {
         self.open_if_literal(operation, span)
     }
 
-    fn open_if_literal(&mut self, operation: Operation, span: Span) -> Outcome<Operand> {
+    pub(super) fn open_if_literal(&mut self, operation: Operation, span: Span) -> Outcome<Operand> {
         if operation.guess.firm {
             return self.finish_operation(operation, span).map(Operand::Typed);
         }
@@ -126,8 +137,16 @@ impl Checker<'_> {
         operands: Vec<Operand>,
     ) -> Outcome<Operation> {
         let mut guessed = Vec::with_capacity(operands.len());
-        for operand in operands {
+        for (position, operand) in operands.into_iter().enumerate() {
             let guess = self.guess(&operand)?;
+            if op == Op::Select && position == 0 && !Domain::Bools.admits(&guess.ty) {
+                return Err(self.refuse_operand(
+                    name,
+                    "a `bool` or an array of bools first",
+                    &guess.ty,
+                    operand.span(),
+                ));
+            }
             if !domain.admits(&guess.ty) {
                 return Err(self.refuse_operand(name, domain.plural(), &guess.ty, operand.span()));
             }
@@ -147,6 +166,8 @@ impl Checker<'_> {
 
         let has_count = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::RotateLeft | Op::RotateRight);
         let count = if has_count { guessed.pop().map(|count| self.settle(count.0)).transpose()? } else { None };
+        let mask = (op == Op::Select).then(|| guessed.remove(0));
+        let mask = mask.map(|(mask, guess)| self.with_elements(mask, &guess, Scalar::Bool)).transpose()?;
         let mut common = Guess::UNKNOWN;
         for (operand, guess) in &guessed {
             let mut scalar = guess.with_type(leaf(&guess.ty).clone());
@@ -162,7 +183,7 @@ impl Checker<'_> {
         if let Some((length, _)) = shape {
             common.ty = Type::array(common.ty, length);
         }
-        Ok(Operation { op, operands: guessed, count, guess: common })
+        Ok(Operation { op, mask, operands: guessed, count, guess: common })
     }
 
     /// Reports that what is called `name` takes only `wanted`.
@@ -196,17 +217,26 @@ impl Checker<'_> {
         sign: Span,
         right: Operand,
         span: Span,
-    ) -> Outcome<ExprKind> {
+    ) -> Outcome<Expr> {
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let types = [self.guess(&left)?.ty, self.guess(&right)?.ty];
+        // `==` between two arrays compares them whole.
+        let has_array = types.iter().any(|ty| rank(ty) > 0);
+        if has_array && (!is_equality || types.iter().any(|ty| ty.scalar().is_some())) {
+            let domain = if is_equality { Domain::Scalars } else { Domain::Numbers };
+            let operation = self.elementwise(Op::Compare(comparison), domain, sign, vec![left, right])?;
+            return self.finish_operation(operation, span);
+        }
         let left_span = left.span();
         let [left, right] = self.comparable(left, right, span)?;
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
-        if left.ty.scalar().is_some_and(|scalar| is_equality || scalar != Scalar::Bool) {
-            Ok(ExprKind::Op(Op::Compare(comparison), vec![left, right]))
+        let kind = if left.ty.scalar().is_some_and(|scalar| is_equality || scalar != Scalar::Bool) {
+            ExprKind::Op(Op::Compare(comparison), vec![left, right])
         } else if is_equality || left.ty == Type::String {
-            Ok(ExprKind::Compare(comparison, Box::new(left), Box::new(right)))
+            ExprKind::Compare(comparison, Box::new(left), Box::new(right))
         } else {
-            Err(self.refuse_operand(sign, "numbers or strings", &left.ty, left_span))
-        }
+            return Err(self.refuse_operand(sign, "numbers or strings", &left.ty, left_span));
+        };
+        Ok(Expr { kind, ty: Type::BOOL, span })
     }
 
     /// Two values in one type in which they can be tested for equality.

@@ -203,6 +203,8 @@ pub(crate) enum Builtin {
     Least,
     /// `max(a)`.
     Greatest,
+    Any,
+    All,
     /// Of an array or a string.
     Length,
     /// Gives a `T[]`.
@@ -235,7 +237,7 @@ impl ExprKind {
             Self::Builtin(Clamp | Sum | LaneSum | Least | Greatest | Length | Append | Concat | Swap | Sort, _) => {
                 false
             }
-            Self::Builtin(ToString | Ok | Err | ErrorCode | Unwrap | Assert, _) => false,
+            Self::Builtin(Any | All | ToString | Ok | Err | ErrorCode | Unwrap | Assert, _) => false,
             Self::Constant(_) | Self::Variable(_) | Self::Current | Self::Access(..) | Self::Op(..) => false,
             Self::And(..) | Self::Or(..) | Self::Compare(..) | Self::If(..) | Self::Reshape(_) => false,
             Self::Array(_) | Self::Repeat(..) | Self::Record(_) | Self::Call(..) => false,

@@ -118,6 +118,7 @@ impl Machine<'_> {
             }
             Sink::Sum { to, .. } => (to, builtins::sum(self.function.scalar(to), numbers)?),
             Sink::LaneSum { to } => (to, builtins::lane_sum(self.function.scalar(to), numbers)?),
+            Sink::Settle { to, decisive } => (to, builtins::settle(decisive, numbers)),
             Sink::Extreme { to, op } => (to, builtins::extreme(op, numbers)?),
         };
         self.memory.set_number(to, result);

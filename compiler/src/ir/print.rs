@@ -206,6 +206,9 @@ impl Printer<'_> {
         self.line(&match &array.sink {
             Sink::Store { target, .. } => format!("each {} = {result}", self.part(target)),
             Sink::Sum { to, .. } => format!("{} = sum {result}", self.typed(*to)),
+            Sink::Settle { to, decisive } => {
+                format!("{} = {} {result}", self.typed(*to), if *decisive { "any" } else { "all" })
+            }
             Sink::LaneSum { to } => format!("{} = lane_sum {result}", self.typed(*to)),
             Sink::Extreme { to, op } => format!("{} = {}", self.typed(*to), checked(*op, vec![result], None)),
         })

@@ -352,6 +352,11 @@ pub(crate) enum Sink {
         to: LocalId,
         op: Op,
     },
+    /// `any` or `all`. The result is `decisive` if some element is, and otherwise its opposite.
+    Settle {
+        to: LocalId,
+        decisive: bool,
+    },
 }
 
 impl Operand {

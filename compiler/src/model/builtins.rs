@@ -61,6 +61,11 @@ pub(crate) fn extreme(op: Op, mut numbers: impl Iterator<Item = Number>) -> Resu
     numbers.try_fold(first, |best, next| op.evaluate(&[best, next]))
 }
 
+/// `any` where one true element is `decisive`, and `all` where one false element is.
+pub(crate) fn settle(decisive: bool, mut bools: impl Iterator<Item = Number>) -> Number {
+    Number::bool(bools.any(|element| element.is_true() == decisive) == decisive)
+}
+
 /// The `length` of a string.
 pub(crate) fn code_points(text: &str) -> Number {
     Number::int(text.chars().count() as i64)

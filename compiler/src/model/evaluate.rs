@@ -24,6 +24,11 @@ impl Op {
         }
     }
 
+    /// The position of the operand whose type it works in.
+    pub(crate) fn typed_operand(self) -> usize {
+        usize::from(self == Self::Select)
+    }
+
     /// Whether some operands, the first of type `operand`, make it fail.
     pub(crate) fn can_fail(self, operand: Scalar) -> bool {
         match self {
@@ -57,9 +62,7 @@ impl Op {
             Self::Reinterpret(to) => Ok(Number::from_bits(to, first.bits())),
             Self::Compare(comparison) => Ok(Number::bool(comparison.accepts(first.compare(second)))),
             float_only_op!() => self.on_floats(ty, operands),
-            arithmetic_op!() | Self::Convert(_) | Self::Saturate(_) if ty.is_float() => {
-                self.on_floats(ty, operands)
-            }
+            arithmetic_op!() | Self::Convert(_) | Self::Saturate(_) if ty.is_float() => self.on_floats(ty, operands),
             arithmetic_op!() | Self::Convert(_) | Self::Saturate(_) | integer_only_op!() => {
                 self.on_integers(ty, first.as_integer(), second.as_integer())
             }

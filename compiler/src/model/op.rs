@@ -53,7 +53,7 @@ pub(crate) enum Op {
     /// Gives a `bool`.
     IsNan,
     Math(MathFunction),
-    /// A `bool`, the value for true and the value for false. Only passes make it.
+    /// A `bool`, the value for true and the value for false.
     Select,
 }
 

@@ -185,6 +185,7 @@ impl Folding<'_> {
             (Op::Add | Op::Subtract | Op::ShiftLeft | Op::ShiftRight, _, Some(0))
             | (Op::Multiply | Op::Divide, _, Some(1)) => Some(operands[0]),
             (Op::Add, Some(0), _) | (Op::Multiply, Some(1), _) => Some(operands[1]),
+            (Op::Select, Some(condition), _) => Some(operands[2 - condition as usize]),
             (Op::Convert(to), ..) if to == self.function.scalar(operands[0]) => Some(operands[0]),
             _ => None,
         }

@@ -70,12 +70,24 @@ impl Fusing<'_> {
             body.push(Statement::Compute { to, op, operands: vec![to.into(), element], check });
         };
         let ty = self.function.scalar(element);
+        let (label, mut kind) = (self.function.add_label(), LoopKind::Fused);
         match array.sink {
             Sink::Sum { to, check } => accumulate(to, Number::from_bits(ty, 0), Op::Add, check),
             // `min` and `max` ignore a NaN.
             Sink::Extreme { to, op } if ty.is_float() => accumulate(to, Number::float(ty, f64::NAN), op, None),
             Sink::Extreme { to, op } => {
                 accumulate(to, Number::wrapped(ty, if op == Op::Min { ty.greatest() } else { ty.least() }), op, None);
+            }
+            // A later element may fail, so all are computed.
+            Sink::Settle { to, decisive } if operators.iter().any(|operator| operator.check.is_some()) => {
+                accumulate(to, Number::bool(!decisive), if decisive { Op::Or } else { Op::And }, None);
+            }
+            Sink::Settle { to, decisive } => {
+                before.push(Statement::Set { to, value: Number::bool(!decisive).into() });
+                let condition = if decisive { element } else { self.compute(Op::Not, vec![element], &mut body) };
+                let then = vec![Statement::Set { to, value: Number::bool(decisive).into() }, Statement::Break(label)];
+                body.push(Statement::If { condition, then, otherwise: Vec::new() });
+                kind = LoopKind::Plain;
             }
             Sink::LaneSum { to } => {
                 let zero = Operand::from(Number::from_bits(ty, 0));
@@ -106,7 +118,7 @@ impl Fusing<'_> {
                 body.push(Statement::Store { to: target.place.at(index), value: element });
             }
         }
-        before.push(self.count(counter, array.length, body, LoopKind::Fused));
+        before.push(self.labelled_count(label, counter, array.length, body, kind));
         before.extend(after);
         out.push(Statement::Scope(before));
     }
@@ -171,7 +183,7 @@ impl Fusing<'_> {
             Element::Computed(result) => iteration.results[&result].into(),
             Element::Array(view) => {
                 let ty = self.function.local(view).ty.element().and_then(Type::scalar);
-                self.load(Place::from(view).at(iteration.counter), ty.expect("the elements are numbers"), out)
+                self.load(Place::from(view).at(iteration.counter), ty.expect("the elements are scalars"), out)
             }
         }
     }
@@ -189,7 +201,12 @@ impl Fusing<'_> {
     }
 
     fn count(&mut self, counter: LocalId, to: Operand, body: Block, kind: LoopKind) -> Statement {
-        let (label, from, step) = (self.function.add_label(), Operand::int(0), Operand::int(1));
+        let label = self.function.add_label();
+        self.labelled_count(label, counter, to, body, kind)
+    }
+
+    fn labelled_count(&self, label: Label, counter: LocalId, to: Operand, body: Block, kind: LoopKind) -> Statement {
+        let (from, step) = (Operand::int(0), Operand::int(1));
         Statement::For(For { label, counter, from, to, step, body, kind, span: self.span })
     }
 }

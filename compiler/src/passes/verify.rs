@@ -61,7 +61,7 @@ impl Verifier<'_> {
         let typed = match statement {
             Statement::Set { to, value } => function.scalar(*to) == function.scalar(*value),
             Statement::Compute { to, op, operands, check } => {
-                let operands = &operands[usize::from(*op == Op::Select)..];
+                let operands = &operands[op.typed_operand()..];
                 let ty = function.scalar(operands[0]);
                 let counts = matches!(op, Op::ShiftLeft | Op::ShiftRight | Op::RotateLeft | Op::RotateRight);
                 function.scalar(*to) == op.result(ty)

@@ -37,12 +37,43 @@ impl Generator {
             let operand = self.operand(from, shape, depth);
             return self.convert(operand, from, ty, shape);
         }
-        let (template, operands) = if ty.is_float() {
+        let (template, operands) = if self.chance(6) {
+            self.selection(ty, shape, depth)
+        } else if ty.is_float() {
             self.float_operation(ty, shape, depth)
         } else {
             self.integer_operation(ty, shape, depth)
         };
         Expression::new(shape.of(ty), template, operands)
+    }
+
+    /// A number that a mask decides.
+    fn selection(&mut self, ty: Scalar, shape: &Shape, depth: usize) -> (String, Vec<Expression>) {
+        if !ty.is_float() && self.chance(25) {
+            return (format!("{ty}($)"), vec![self.mask(shape, depth)]);
+        }
+        let mask = if self.chance(15) { self.mask(&Shape::Single, depth) } else { self.mask(shape, depth) };
+        ("select($, $, $)".into(), [mask].into_iter().chain(self.pair(ty, shape, depth)).collect())
+    }
+
+    /// A `bool`, or an array of them, from comparisons.
+    pub(super) fn mask(&mut self, shape: &Shape, depth: usize) -> Expression {
+        let (number, inner) = (self.number_type(), depth.saturating_sub(1));
+        let (template, operands) = match self.below(if depth == 0 { 7 } else { 11 }) {
+            0..5 => (self.pick(&["($ < $)", "($ <= $)", "($ > $)", "($ >= $)"]), self.pair(number, shape, inner)),
+            5 => (self.pick(&["equal($, $)", "not_equal($, $)"]), self.pair(number, shape, inner)),
+            6 => {
+                let single = self.operand(number, &Shape::Single, inner);
+                (self.pick(&["($ == $)", "($ != $)"]), self.beside(single, number, shape, inner))
+            }
+            7 | 8 => {
+                let template = self.pick(&["($ & $)", "($ | $)", "($ ^ $)", "equal($, $)"]);
+                (template, vec![self.mask(shape, inner), self.mask(shape, inner)])
+            }
+            9 => ("(!$)", vec![self.mask(shape, inner)]),
+            _ => ("select($, $, $)", (0..3).map(|_| self.mask(shape, inner)).collect()),
+        };
+        Expression::new(shape.of(Scalar::Bool), template, operands)
     }
 
     fn integer_operation(&mut self, ty: Scalar, shape: &Shape, depth: usize) -> (String, Vec<Expression>) {

@@ -160,6 +160,9 @@ impl Generator {
     pub(super) fn reduction(&mut self, ty: Scalar, depth: usize) -> Option<Expression> {
         let first = self.number_list(|_| true)?;
         let shape = Shape::Window(self.window(first));
+        if ty == Scalar::Int && self.chance(20) {
+            return Some(Expression::new(ty, "count($)", [self.mask(&shape, depth)]));
+        }
         let name = self.pick(&["sum", "sum", "min", "max", if ty.is_float() { "lane_sum" } else { "sum" }]);
         Some(Expression::new(ty, format!("{name}($)"), [self.arithmetic(ty, &shape, depth)]))
     }
@@ -187,6 +190,13 @@ impl Generator {
                     Expression::new(BOOL, template, [self.exact(&other, depth), self.exact(&other, depth)])
                 }
             },
+            11 | 12 if self.kernel.is_none() && depth > 0 => {
+                let shape = match self.number_list(|_| true) {
+                    Some(first) => Shape::Window(self.window(first)),
+                    None => Shape::Fixed(3),
+                };
+                Expression::new(BOOL, self.pick(&["any($)", "all($)"]), [self.mask(&shape, depth)])
+            }
             _ => Expression::new(BOOL, comparison, self.pair(number, &Shape::Single, depth)),
         }
     }
@@ -214,6 +224,12 @@ impl Generator {
         {
             let shape = Shape::Window(self.window(first));
             return self.arithmetic(number, &shape, depth + 1);
+        }
+        if *element == BOOL
+            && let Some(first) = self.number_list(|_| true).filter(|_| self.chance(40))
+        {
+            let shape = Shape::Window(self.window(first));
+            return self.mask(&shape, depth);
         }
         let (template, operands) = match self.below(12) {
             0..3 => ("append($, $)", vec![self.exact(&ty, depth), self.exact(element, depth)]),

@@ -26,7 +26,9 @@ impl Lowering<'_> {
                 let raised = self.compute(Op::Max, vec![x, low], None);
                 return Lowered::Scalar(self.compute(Op::Min, vec![raised, high], None));
             }
-            Builtin::Sum | Builtin::LaneSum | Builtin::Least | Builtin::Greatest => self.reduce(builtin, first, call),
+            Builtin::Sum | Builtin::LaneSum | Builtin::Least | Builtin::Greatest | Builtin::Any | Builtin::All => {
+                self.reduce(builtin, first, call)
+            }
             Builtin::Length => {
                 let of = self.lower(first).part();
                 if first.ty != Type::String {

@@ -33,6 +33,11 @@ pub(super) fn array_operands(expr: &Expr) -> Option<Vec<&Expr>> {
     }
 }
 
+/// The type of a scalar, or of an array's elements.
+fn scalar_of(expr: &Expr) -> Scalar {
+    expr.ty.element().unwrap_or(&expr.ty).scalar().expect("the elements are scalars")
+}
+
 impl Lowering<'_> {
     pub(super) fn new_array(&mut self, expr: &Expr, home: Option<LocalId>) -> LocalId {
         let to = self.fresh(&expr.ty, home);
@@ -54,6 +59,8 @@ impl Lowering<'_> {
                 Sink::Sum { to, check: Op::Add.can_fail(this.function.scalar(to)).then_some(site) }
             } else if builtin == Builtin::LaneSum {
                 Sink::LaneSum { to }
+            } else if matches!(builtin, Builtin::Any | Builtin::All) {
+                Sink::Settle { to, decisive: builtin == Builtin::Any }
             } else {
                 assert!(matches!(builtin, Builtin::Least | Builtin::Greatest), "{builtin:?} has no sink");
                 this.require(length, Comparison::NotEqual, Operand::int(0), FailureKind::EmptyArray, site);
@@ -141,8 +148,9 @@ impl Lowering<'_> {
             self.require_length(other, length, expr.span);
         }
         self.end_setup(gathering);
-        let ty = operands[0].ty.element().unwrap_or(&operands[0].ty).scalar().expect("the elements are numbers");
+        let types: Vec<_> = operands.iter().map(|operand| scalar_of(operand)).collect();
         let mut apply = |op: Op, operands| {
+            let ty = types[op.typed_operand()];
             let to = self.function.add_scalar(op.result(ty));
             gathering.stages.push(Stage::Apply {
                 to,

@@ -188,7 +188,7 @@ impl Lowering<'_> {
     }
 
     fn compute(&mut self, op: Op, operands: Vec<Operand>, check: Option<Span>) -> Operand {
-        let ty = self.function.scalar(operands[0]);
+        let ty = self.function.scalar(operands[op.typed_operand()]);
         let to = self.function.add_scalar(op.result(ty));
         self.emit(Statement::Compute { to, op, operands, check: check.filter(|_| op.can_fail(ty)) });
         to.into()

@@ -47,7 +47,8 @@ impl Processor {
         };
         let word_bits = if architecture == "wasm32" { 64 } else { pointer_bits };
         let here = |unit| Unit { word_bits, pointer_bits, wide_alignment: wide_alignment.into(), ..unit };
-        let baseline = Self { unit: here(Unit { name: "baseline", ..unit }), level: 0, features: &[], has_rounding, has_fma };
+        let baseline =
+            Self { unit: here(Unit { name: "baseline", ..unit }), level: 0, features: &[], has_rounding, has_fma };
         let variant = |&variant: &Variant| {
             let unit = match variant {
                 Variant::Avx2 => Unit::AVX2,
