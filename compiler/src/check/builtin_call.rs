@@ -49,6 +49,13 @@ impl Checker<'_> {
         let values: Vec<_> = arguments.iter().map(|argument| &argument.value).collect();
         let expr = match rule {
             Rule::Elementwise(op, domain) => self.numeric(op, domain, name, &values, span)?,
+            Rule::Written(module) => {
+                let (operands, ty) = self.in_common_type(Domain::Real, name, &values, span)?;
+                let bits = leaf(&ty).scalar().ok_or(Reported)?.bits();
+                let function = self.standard_function(module, &format!("{}_f{bits}", entry.name()));
+                let builtin = Builtin::Each(function.expect("the module defines it for both types"));
+                Expr { kind: ExprKind::Builtin(builtin, operands.into_iter().map(Argument::Value).collect()), ty, span }
+            }
             Rule::Extreme(op, _) => self.numeric(op, Domain::Numbers, name, &values, span)?,
             Rule::Builtin(Builtin::Ok) => return Ok(Operand::Open(Form::Ok(Box::new(self.value(values[0])?)), span)),
             Rule::Builtin(builtin) => {
@@ -104,6 +111,20 @@ impl Checker<'_> {
         self.finish_operation(operation, span)
     }
 
+    /// The operands and the type of something that works element by element and keeps their type, as `min` does.
+    fn in_common_type(
+        &mut self,
+        domain: Domain,
+        name: Span,
+        values: &[&ast::Expr],
+        span: Span,
+    ) -> Outcome<(Vec<Expr>, Type)> {
+        match self.numeric(Op::Min, domain, name, values, span)? {
+            Expr { kind: ExprKind::Op(_, operands), ty, .. } => Ok((operands, ty)),
+            _ => unreachable!("a numeric builtin is an operation"),
+        }
+    }
+
     fn on_typed(&mut self, op: Op, domain: Domain, name: Span, operand: Expr, span: Span) -> Outcome<Expr> {
         let operation = self.elementwise(op, domain, name, vec![Operand::Typed(operand)])?;
         self.finish_operation(operation, span)
@@ -140,10 +161,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Outcome<(Vec<Argument>, Type)> {
         let (arguments, ty) = match builtin {
-            Builtin::Clamp => match self.numeric(Op::Min, Domain::Numbers, name, values, span)? {
-                Expr { kind: ExprKind::Op(_, operands), ty, .. } => (operands, ty),
-                _ => unreachable!("a numeric builtin is an operation"),
-            },
+            Builtin::Clamp => self.in_common_type(Domain::Numbers, name, values, span)?,
             Builtin::Sum | Builtin::LaneSum | Builtin::Least | Builtin::Greatest => {
                 let domain = if builtin == Builtin::LaneSum { Domain::Floats } else { Domain::Numbers };
                 let wanted = format!("an array of {}", domain.plural());
@@ -169,7 +187,9 @@ impl Checker<'_> {
                 let (left, right) = (self.value(values[0]), self.value(values[1]));
                 (self.comparable(left?, right?, span)?.into(), Type::Nothing)
             }
-            Builtin::Show | Builtin::Ok | Builtin::Err => unreachable!("these have syntax or a rule of their own"),
+            Builtin::Each(_) | Builtin::Show | Builtin::Ok | Builtin::Err => {
+                unreachable!("these have syntax or a rule of their own")
+            }
         };
         Ok((arguments.into_iter().map(Argument::Value).collect(), ty))
     }

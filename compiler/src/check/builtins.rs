@@ -17,6 +17,8 @@ pub(crate) struct Entry {
 #[derive(Clone, Copy)]
 pub(crate) enum Rule {
     Elementwise(Op, Domain),
+    /// Element by element, by the function `NAME_f32` or `NAME_f64` of this private module.
+    Written(&'static str),
     /// Of two operands, or of the elements of one.
     Extreme(Op, Builtin),
     Builtin(Builtin),
@@ -58,6 +60,10 @@ const fn own(signature: &'static str, builtin: Builtin, doc: &'static str) -> En
 
 const fn math(signature: &'static str, function: MathFunction, doc: &'static str) -> Entry {
     each(signature, Op::Math(function), Domain::Real, doc)
+}
+
+const fn written(signature: &'static str, module: &'static str, doc: &'static str) -> Entry {
+    entry(signature, Rule::Written(module), doc)
 }
 
 /// Visible in every file, beside the prelude's functions.
@@ -108,18 +114,19 @@ pub(crate) const GLOBAL: &[Entry] = &[
 
 /// In `std.math`, beside what its file defines.
 pub(super) const MATH: &[Entry] = &[
-    math("sin(x)", MathFunction::Sin, "The sine of an angle in radians."),
-    math("cos(x)", MathFunction::Cos, "The cosine of an angle in radians."),
+    written("sin(x)", "math/trig", "The sine of an angle in radians."),
+    written("cos(x)", "math/trig", "The cosine of an angle in radians."),
     math("tan(x)", MathFunction::Tan, "The tangent of an angle in radians."),
     math("asin(x)", MathFunction::Asin, "The angle in radians that has this sine."),
     math("acos(x)", MathFunction::Acos, "The angle in radians that has this cosine."),
     math("atan(x)", MathFunction::Atan, "The angle in radians that has this tangent."),
     math("atan2(y, x)", MathFunction::Atan2, "The angle of a point from the x axis, from -pi to pi."),
-    math("exp(x)", MathFunction::Exp, "e to the power `x`."),
-    math("log(x)", MathFunction::Log, "The natural logarithm."),
-    math("log2(x)", MathFunction::Log2, "The logarithm to base 2."),
-    math("log10(x)", MathFunction::Log10, "The logarithm to base 10."),
-    math("pow(x, y)", MathFunction::Pow, "`x` to the power `y`."),
+    written("tanh(x)", "math/tanh", "The hyperbolic tangent."),
+    written("exp(x)", "math/exp", "e to the power `x`."),
+    written("log(x)", "math/log", "The natural logarithm."),
+    written("log2(x)", "math/log", "The logarithm to base 2."),
+    written("log10(x)", "math/log", "The logarithm to base 10."),
+    written("pow(x, y)", "math/pow", "`x` to the power `y`."),
     math("hypot(x, y)", MathFunction::Hypot, "The distance of a point from the origin."),
     each("floor(x)", Op::Floor, Domain::Real, "Rounds down."),
     each("ceil(x)", Op::Ceil, Domain::Real, "Rounds up."),

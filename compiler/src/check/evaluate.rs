@@ -164,6 +164,7 @@ impl Evaluator<'_, '_> {
                 let Value::Result(Ok(payload)) = first else { return Err(FailureKind::UnwrapError.into()) };
                 Value::clone(payload)
             }
+            Builtin::Each(_) => unreachable!("a constant calls no module"),
             Builtin::Swap | Builtin::Sort | Builtin::Show | Builtin::Assert | Builtin::AssertEqual | Builtin::Fail => {
                 unreachable!("{builtin:?} is not pure")
             }

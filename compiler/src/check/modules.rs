@@ -20,6 +20,16 @@ pub(crate) const STANDARD: &[(&str, &str)] = &[
     ("text", include_str!("../../std/text.chuchu")),
 ];
 
+/// The modules that only a standard module can import, by their paths under `std`.
+const PRIVATE: &[(&str, &str)] = &[
+    ("math/bits", include_str!("../../std/math/bits.chuchu")),
+    ("math/exp", include_str!("../../std/math/exp.chuchu")),
+    ("math/log", include_str!("../../std/math/log.chuchu")),
+    ("math/pow", include_str!("../../std/math/pow.chuchu")),
+    ("math/tanh", include_str!("../../std/math/tanh.chuchu")),
+    ("math/trig", include_str!("../../std/math/trig.chuchu")),
+];
+
 /// The builtins that are ordinary functions. Every program has it, and none can name it.
 const PRELUDE: (&str, &str) = ("prelude", include_str!("../../std/prelude.chuchu"));
 
@@ -146,6 +156,11 @@ impl Walk<'_> {
         let parts: Vec<_> = import.path.iter().map(|&part| self.out.sources.slice(part).to_owned()).collect();
         if parts.iter().any(String::is_empty) || self.out.diagnostics.len() > 2 * limits::DIAGNOSTICS {
             return None;
+        }
+        if self.out.modules[importer.0 as usize].standard.is_some()
+            && let Some(&private) = PRIVATE.iter().find(|private| private.0 == parts[1..].join("/"))
+        {
+            return Some(self.standard(private));
         }
         let folder = self.out.sources.location(importer).and_then(Path::parent);
         let path = folder.map(|folder| folder.join(parts.iter().collect::<PathBuf>()).with_extension("chuchu"));

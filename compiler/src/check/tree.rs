@@ -197,6 +197,8 @@ pub(crate) enum Argument {
 pub(crate) enum Builtin {
     /// `clamp`: three arguments as for an [`ExprKind::Op`], all evaluated before either comparison.
     Clamp,
+    /// A standard function on floats that has no effect and never fails. The arguments are as for an [`ExprKind::Op`].
+    Each(FunctionId),
     Sum,
     LaneSum,
     /// `min(a)`.
@@ -237,7 +239,7 @@ impl ExprKind {
             Self::Builtin(Clamp | Sum | LaneSum | Least | Greatest | Length | Append | Concat | Swap | Sort, _) => {
                 false
             }
-            Self::Builtin(Any | All | ToString | Ok | Err | ErrorCode | Unwrap | Assert, _) => false,
+            Self::Builtin(Each(_) | Any | All | ToString | Ok | Err | ErrorCode | Unwrap | Assert, _) => false,
             Self::Constant(_) | Self::Variable(_) | Self::Current | Self::Access(..) | Self::Op(..) => false,
             Self::And(..) | Self::Or(..) | Self::Compare(..) | Self::If(..) | Self::Reshape(_) => false,
             Self::Array(_) | Self::Repeat(..) | Self::Record(_) | Self::Call(..) => false,

@@ -7,7 +7,7 @@ use chuchu_runtime::FailureKind;
 
 use super::memory::{Memory, shared_children};
 use super::{Fallible, Machine};
-use crate::ir::{Element, Elementwise, LocalId, Operand, Part, Place, Range, Sink};
+use crate::ir::{Argument, EachCall, Element, Elementwise, Input, LocalId, Operand, Part, Place, Range, Sink};
 use crate::model::builtins::{self, Elements};
 use crate::model::{Op, Value};
 
@@ -103,6 +103,24 @@ impl Machine<'_> {
         let results = builtins::elementwise(&operands, length, |numbers| op.evaluate(numbers))?;
         self.memory.set(to, Value::Array(Arc::new(results)));
         Ok(())
+    }
+
+    pub(super) fn start_each(&mut self, each: &EachCall) -> Fallible {
+        let results = with_capacity(self.memory.size(each.length))?;
+        self.memory.set(each.to, Value::Array(Arc::new(results)));
+        Ok(())
+    }
+
+    /// The arguments for the first element that has no result yet.
+    pub(super) fn next_arguments(&self, each: &EachCall) -> Option<Vec<Argument>> {
+        let index = self.memory.read_local(each.to).children().len();
+        let argument = |&operand| Argument::Value(Input::Scalar(elements(&self.memory, operand).at(index).into()));
+        (index < self.memory.size(each.length)).then(|| each.operands.iter().map(argument).collect())
+    }
+
+    pub(super) fn collect(&mut self, each: &EachCall) {
+        let result = Value::Number(self.memory.number(each.returned.into()));
+        Arc::make_mut(shared_children(self.memory.write(&each.to.into()))).push(result);
     }
 
     pub(super) fn drain(&mut self, expression: &Elementwise) -> Fallible {

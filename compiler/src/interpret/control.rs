@@ -34,7 +34,11 @@ struct Frame<'a, 's> {
     receiver: Option<LocalId>,
 }
 
-impl<'a> Frame<'a, '_> {
+impl<'a, 's> Frame<'a, 's> {
+    fn new(id: FunctionId, steps: &'s [Placed<'a>], receiver: Option<LocalId>) -> Self {
+        Self { id, steps, next: 0, base: 0, receiver }
+    }
+
     /// The step that is running, or that has called.
     fn current(&self) -> &Placed<'a> {
         &self.steps[self.next - 1]
@@ -53,8 +57,7 @@ impl<'a> Machine<'a> {
         let program = self.program;
         let flattened: Vec<_> = program.functions.iter().map(|_| OnceCell::new()).collect();
         let steps_of = |id: FunctionId| &flattened[id.0 as usize].get_or_init(|| flatten(program.function(id)))[..];
-        let (mut callers, mut frame) =
-            (Vec::new(), Frame { id: start, steps: steps_of(start), next: 0, base: 0, receiver: None });
+        let (mut callers, mut frame) = (Vec::new(), Frame::new(start, steps_of(start), None));
         // For each call's base and handler, the failure of the earliest step that has come to it.
         let mut caught: HashMap<(usize, usize), (usize, Failure)> = HashMap::new();
         self.memory.slots.resize(self.function.locals.len(), Slot::empty());
@@ -65,18 +68,19 @@ impl<'a> Machine<'a> {
             let mut rethrown = None;
             let outcome = match *step {
                 Step::Call { to, function: id, arguments } if program.function(id).body.is_some() => {
-                    let (callee, base) = (program.function(id), self.memory.slots.len());
-                    let has_room = callers.len() < MOST_CALLS && base <= MOST_SLOTS;
-                    let passed =
-                        if has_room { self.push_arguments(callee, arguments) } else { Err(FailureKind::StackOverflow) };
-                    passed.map(|()| {
-                        self.memory.slots.resize(base + callee.locals.len(), Slot::empty());
-                        callers.push(std::mem::replace(
-                            &mut frame,
-                            Frame { id, steps: steps_of(id), next: 0, base, receiver: to },
-                        ));
-                        self.resume(&frame);
-                    })
+                    self.enter(Frame::new(id, steps_of(id), to), arguments, &mut frame, &mut callers)
+                }
+                Step::StartEach(each) => self.start_each(each),
+                Step::CallEach(each, end) => match self.next_arguments(each) {
+                    Some(arguments) => {
+                        let callee = Frame::new(each.function, steps_of(each.function), Some(each.returned));
+                        self.enter(callee, &arguments, &mut frame, &mut callers)
+                    }
+                    None => frame.jump_if(true, end),
+                },
+                Step::Collect(each) => {
+                    self.collect(each);
+                    continue;
                 }
                 Step::Return(value) => match (value.map(|value| self.input(value)).transpose(), callers.last()) {
                     (Err(kind), _) => Err(kind),
@@ -138,6 +142,25 @@ impl<'a> Machine<'a> {
 
     fn resume(&mut self, frame: &Frame) {
         (self.function, self.memory.base) = (self.program.function(frame.id), frame.base);
+    }
+
+    /// Makes `callee` the running call, with its slots after all the others.
+    fn enter<'s>(
+        &mut self,
+        callee: Frame<'a, 's>,
+        arguments: &[Argument],
+        frame: &mut Frame<'a, 's>,
+        callers: &mut Vec<Frame<'a, 's>>,
+    ) -> Fallible {
+        let (function, base) = (self.program.function(callee.id), self.memory.slots.len());
+        if callers.len() >= MOST_CALLS || base > MOST_SLOTS {
+            return Err(FailureKind::StackOverflow);
+        }
+        self.push_arguments(function, arguments)?;
+        self.memory.slots.resize(base + function.locals.len(), Slot::empty());
+        callers.push(std::mem::replace(frame, Frame { base, ..callee }));
+        self.resume(frame);
+        Ok(())
     }
 
     fn leave<'s>(&mut self, frame: &mut Frame<'a, 's>, callers: &mut Vec<Frame<'a, 's>>) {

@@ -1,7 +1,7 @@
 //! A function's body as a list of steps with jumps, so that running it needs none of the interpreter's own stack.
 
 use crate::ir::{
-    Argument, Block, Element, Elementwise, For, Function, FunctionId, Input, Label, LocalId, Operand,
+    Argument, Block, EachCall, Element, Elementwise, For, Function, FunctionId, Input, Label, LocalId, Operand,
     editing_statement, scalar_statement,
 };
 use crate::ir::{LoopKind, Sink, Stage, Statement};
@@ -19,6 +19,12 @@ pub(super) enum Step<'a> {
         operands: &'a [Element],
         length: Operand,
     },
+    /// Starts the array of results, with none.
+    StartEach(&'a EachCall),
+    /// Calls the function for the next element, or jumps if there is none.
+    CallEach(&'a EachCall, usize),
+    /// Adds what that call returned to the results.
+    Collect(&'a EachCall),
     Drain(&'a Elementwise),
     Jump(usize),
     JumpUnless(Operand, usize),
@@ -82,6 +88,7 @@ impl<'a> Flattener<'a> {
         let here = self.steps.len();
         if let Step::Jump(target)
         | Step::JumpUnless(_, target)
+        | Step::CallEach(_, target)
         | Step::FirstIteration(_, target)
         | Step::Blocks(_, target) = &mut self.steps[jump].step
         {
@@ -135,6 +142,14 @@ impl<'a> Flattener<'a> {
                 &Stage::Apply { to, op, ref operands, length, check } => {
                     self.push(Step::Apply { to, op, operands, length }, check.or(Some(expression.span)));
                     self.owned.push(to);
+                }
+                Stage::Call(each) => {
+                    self.push(Step::StartEach(each), Some(expression.span));
+                    let call = self.push(Step::CallEach(each, 0), Some(expression.span));
+                    self.push(Step::Collect(each), None);
+                    self.push(Step::Jump(call), None);
+                    self.land(call);
+                    self.owned.push(each.to);
                 }
             }
         }

@@ -196,6 +196,11 @@ impl Printer<'_> {
         for stage in &array.stages {
             match stage {
                 Stage::Setup(block) => block.iter().try_for_each(|statement| self.statement(statement))?,
+                Stage::Call(EachCall { to, function, operands, .. }) => {
+                    let operands: Vec<_> = operands.iter().map(|operand| self.element(operand)).collect();
+                    let name = &self.program.function(*function).name;
+                    self.line(&format!("each {} = call {name}({})", self.typed(*to), operands.join(", ")))?;
+                }
                 Stage::Apply { to, op, operands, check, .. } => {
                     let operands = operands.iter().map(|operand| self.element(operand)).collect();
                     self.line(&format!("each {} = {}", self.typed(*to), checked(*op, operands, *check)))?;

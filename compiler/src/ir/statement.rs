@@ -297,7 +297,8 @@ pub(crate) struct For {
 pub(crate) enum LoopKind {
     Plain,
     /// Only passes make it, from an array expression. No iteration reads what another writes. A failure ends only its iteration;
-    /// after the last, the one reported is that of the earliest statement, in the earliest iteration.
+    /// after the last, the one reported is that of the earliest statement, in the earliest iteration. It has a `Break` only
+    /// if nothing in it can fail.
     Fused,
 }
 
@@ -318,7 +319,25 @@ pub(crate) enum Stage {
     /// effect that the program can see. It has no `Own` of its own.
     Setup(Block),
     /// One operator. `to` is a scalar local that stands for each element of its result.
-    Apply { to: LocalId, op: Op, operands: Vec<Element>, length: Operand, check: Option<Span> },
+    Apply {
+        to: LocalId,
+        op: Op,
+        operands: Vec<Element>,
+        length: Operand,
+        check: Option<Span>,
+    },
+    Call(EachCall),
+}
+
+/// As [`Stage::Apply`], for a function on scalars that has no effect and never fails.
+#[derive(Clone, Debug)]
+pub(crate) struct EachCall {
+    pub to: LocalId,
+    /// A scalar local for the value of one call.
+    pub returned: LocalId,
+    pub function: FunctionId,
+    pub operands: Vec<Element>,
+    pub length: Operand,
 }
 
 /// An operand of an array operator.
@@ -328,7 +347,7 @@ pub(crate) enum Element {
     Scalar(Operand),
     /// A view of an array.
     Array(LocalId),
-    /// The result of an earlier `Apply`.
+    /// The result of an earlier `Apply` or `Call`.
     Computed(LocalId),
 }
 

@@ -162,18 +162,11 @@ impl MathFunction {
             };
         }
         match self {
-            Self::Sin => either!(sinf, sin, a),
-            Self::Cos => either!(cosf, cos, a),
             Self::Tan => either!(tanf, tan, a),
             Self::Asin => either!(asinf, asin, a),
             Self::Acos => either!(acosf, acos, a),
             Self::Atan => either!(atanf, atan, a),
             Self::Atan2 => either!(atan2f, atan2, a, b),
-            Self::Exp => either!(expf, exp, a),
-            Self::Log => either!(logf, log, a),
-            Self::Log2 => either!(log2f, log2, a),
-            Self::Log10 => either!(log10f, log10, a),
-            Self::Pow => either!(powf, pow, a, b),
             Self::Hypot => either!(hypotf, hypot, a, b),
         }
     }

@@ -146,18 +146,11 @@ pub(crate) enum Comparison {
 /// A function of `std.math` that the runtime computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum MathFunction {
-    Sin,
-    Cos,
     Tan,
     Asin,
     Acos,
     Atan,
     Atan2,
-    Exp,
-    Log,
-    Log2,
-    Log10,
-    Pow,
     Hypot,
 }
 
@@ -165,18 +158,11 @@ impl MathFunction {
     /// Its name in `std.math`. The runtime's entry points add `_f32` or `_f64`.
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Sin => "sin",
-            Self::Cos => "cos",
             Self::Tan => "tan",
             Self::Asin => "asin",
             Self::Acos => "acos",
             Self::Atan => "atan",
             Self::Atan2 => "atan2",
-            Self::Exp => "exp",
-            Self::Log => "log",
-            Self::Log2 => "log2",
-            Self::Log10 => "log10",
-            Self::Pow => "pow",
             Self::Hypot => "hypot",
         }
     }

@@ -33,11 +33,17 @@ struct Fusing<'a> {
 
 struct Operator {
     to: LocalId,
-    op: Op,
+    work: Work,
     operands: Vec<Element>,
     check: Option<Span>,
     /// Its length once the setup has got this far, and zero before.
     reached: LocalId,
+}
+
+#[derive(Clone, Copy)]
+enum Work {
+    Op(Op),
+    Call(FunctionId),
 }
 
 /// One iteration of a loop: its counter, and the local that holds each operator's result.
@@ -70,7 +76,7 @@ impl Fusing<'_> {
             body.push(Statement::Compute { to, op, operands: vec![to.into(), element], check });
         };
         let ty = self.function.scalar(element);
-        let (label, mut kind) = (self.function.add_label(), LoopKind::Fused);
+        let label = self.function.add_label();
         match array.sink {
             Sink::Sum { to, check } => accumulate(to, Number::from_bits(ty, 0), Op::Add, check),
             // `min` and `max` ignore a NaN.
@@ -87,7 +93,6 @@ impl Fusing<'_> {
                 let condition = if decisive { element } else { self.compute(Op::Not, vec![element], &mut body) };
                 let then = vec![Statement::Set { to, value: Number::bool(decisive).into() }, Statement::Break(label)];
                 body.push(Statement::If { condition, then, otherwise: Vec::new() });
-                kind = LoopKind::Plain;
             }
             Sink::LaneSum { to } => {
                 let zero = Operand::from(Number::from_bits(ty, 0));
@@ -118,7 +123,7 @@ impl Fusing<'_> {
                 body.push(Statement::Store { to: target.place.at(index), value: element });
             }
         }
-        before.push(self.labelled_count(label, counter, array.length, body, kind));
+        before.push(self.labelled_count(label, counter, array.length, body, LoopKind::Fused));
         before.extend(after);
         out.push(Statement::Scope(before));
     }
@@ -131,17 +136,19 @@ impl Fusing<'_> {
         let (mut operators, mut attempted) = (Vec::<Operator>::new(), Vec::new());
         for (position, stage) in stages.into_iter().enumerate() {
             let is_attempted = at_risk.is_some_and(|last| position <= last);
+            let mut add = |to, work, operands, length, check| {
+                let reached = self.function.add_scalar(Scalar::I64);
+                if is_attempted {
+                    out.push(Statement::Set { to: reached, value: Operand::int(0) });
+                    attempted.push(Statement::Set { to: reached, value: length });
+                }
+                operators.push(Operator { to, work, operands, check, reached });
+            };
             match stage {
+                Stage::Apply { to, op, operands, length, check } => add(to, Work::Op(op), operands, length, check),
+                Stage::Call(call) => add(call.to, Work::Call(call.function), call.operands, call.length, None),
                 Stage::Setup(block) if is_attempted && Some(position) > first_check => attempted.extend(block),
                 Stage::Setup(block) => out.extend(block),
-                Stage::Apply { to, op, operands, length, check } => {
-                    let reached = self.function.add_scalar(Scalar::I64);
-                    if is_attempted {
-                        out.push(Statement::Set { to: reached, value: Operand::int(0) });
-                        attempted.push(Statement::Set { to: reached, value: length });
-                    }
-                    operators.push(Operator { to, op, operands, check, reached });
-                }
             }
             if at_risk == Some(position) {
                 out.push(Statement::Attempt { body: std::mem::take(&mut attempted), replay: self.replay(&operators) });
@@ -171,9 +178,15 @@ impl Fusing<'_> {
     }
 
     fn apply(&mut self, operator: &Operator, iteration: &mut Iteration, out: &mut Block) {
-        let operands = operator.operands.iter().map(|&operand| self.element(operand, iteration, out)).collect();
+        let operands: Vec<_> = operator.operands.iter().map(|&operand| self.element(operand, iteration, out)).collect();
         let to = self.function.add_scalar(self.function.scalar(operator.to));
-        out.push(Statement::Compute { to, op: operator.op, operands, check: operator.check });
+        out.push(match operator.work {
+            Work::Op(op) => Statement::Compute { to, op, operands, check: operator.check },
+            Work::Call(function) => {
+                let arguments = operands.into_iter().map(|operand| Argument::Value(Input::Scalar(operand))).collect();
+                Statement::Call { to: Some(to), function, arguments, site: self.span }
+            }
+        });
         iteration.results.insert(operator.to, to);
     }
 

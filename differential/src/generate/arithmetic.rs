@@ -129,7 +129,11 @@ impl Generator {
             78..81 => ("clamp($, $, $)", vec![self.operand(ty, shape, depth), self.literal(ty), self.literal(ty)]),
             81..90 => (self.pick(&["abs($)", "(-$)", "sqrt($)"]), vec![self.operand(ty, shape, depth)]),
             _ => {
-                let name = self.pick(&["floor", "ceil", "round", "trunc", "floor", "round", "sin", "exp", "log"]);
+                let names = match self.chance(60) {
+                    true => &["floor", "ceil", "round", "trunc", "floor", "round"][..],
+                    false => &["sin", "cos", "exp", "exp", "log", "log2", "log10", "tanh", "atan"],
+                };
+                let name = self.pick(names);
                 return (format!("math.{name}($)"), vec![self.operand(ty, shape, depth)]);
             }
         };

@@ -1,4 +1,4 @@
-//! `std.math`, from one implementation, so that every target gives the same bits.
+//! The maths that is not written in chuchu, from one implementation, so that every target gives the same bits.
 
 macro_rules! from_libm {
     ($($name:ident = $function:ident($($parameter:ident),*): $type:ty;)*) => {$(
@@ -9,10 +9,6 @@ macro_rules! from_libm {
 }
 
 from_libm! {
-    sin_f32 = sinf(x): f32;
-    sin_f64 = sin(x): f64;
-    cos_f32 = cosf(x): f32;
-    cos_f64 = cos(x): f64;
     tan_f32 = tanf(x): f32;
     tan_f64 = tan(x): f64;
     asin_f32 = asinf(x): f32;
@@ -21,18 +17,8 @@ from_libm! {
     acos_f64 = acos(x): f64;
     atan_f32 = atanf(x): f32;
     atan_f64 = atan(x): f64;
-    exp_f32 = expf(x): f32;
-    exp_f64 = exp(x): f64;
-    log_f32 = logf(x): f32;
-    log_f64 = log(x): f64;
-    log2_f32 = log2f(x): f32;
-    log2_f64 = log2(x): f64;
-    log10_f32 = log10f(x): f32;
-    log10_f64 = log10(x): f64;
     atan2_f32 = atan2f(x, y): f32;
     atan2_f64 = atan2(x, y): f64;
-    pow_f32 = powf(x, y): f32;
-    pow_f64 = pow(x, y): f64;
     hypot_f32 = hypotf(x, y): f32;
     hypot_f64 = hypot(x, y): f64;
     remainder_f32 = fmodf(x, y): f32;

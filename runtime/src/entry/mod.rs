@@ -87,10 +87,6 @@ macro_rules! with_entry_points {
             sort_f64(data: *mut f64, n: usize) -> ();
             sort_string(data: *mut Array, n: usize) -> ();
 
-            sin_f32(x: f32) -> f32;
-            sin_f64(x: f64) -> f64;
-            cos_f32(x: f32) -> f32;
-            cos_f64(x: f64) -> f64;
             tan_f32(x: f32) -> f32;
             tan_f64(x: f64) -> f64;
             asin_f32(x: f32) -> f32;
@@ -99,18 +95,8 @@ macro_rules! with_entry_points {
             acos_f64(x: f64) -> f64;
             atan_f32(x: f32) -> f32;
             atan_f64(x: f64) -> f64;
-            exp_f32(x: f32) -> f32;
-            exp_f64(x: f64) -> f64;
-            log_f32(x: f32) -> f32;
-            log_f64(x: f64) -> f64;
-            log2_f32(x: f32) -> f32;
-            log2_f64(x: f64) -> f64;
-            log10_f32(x: f32) -> f32;
-            log10_f64(x: f64) -> f64;
             atan2_f32(x: f32, y: f32) -> f32;
             atan2_f64(x: f64, y: f64) -> f64;
-            pow_f32(x: f32, y: f32) -> f32;
-            pow_f64(x: f64, y: f64) -> f64;
             hypot_f32(x: f32, y: f32) -> f32;
             hypot_f64(x: f64, y: f64) -> f64;
             remainder_f32(x: f32, y: f32) -> f32;

@@ -9,7 +9,7 @@ use chuchu_runtime::{Context, entry, stack};
 fn descend(cx: &mut Context) -> usize {
     let frame = black_box([0u8; 512]);
     if stack::pointer() < cx.head.stack_limit {
-        entry::put_float(cx, entry::sin_f64(1e300) * 1e-300, 17);
+        entry::put_float(cx, entry::tan_f64(1e300) * 1e-300, 17);
         let mut numbers: Vec<i64> = (0..10_000).map(|n| n * 7919 % 10_007).collect();
         // SAFETY: the address and length are the vector's.
         unsafe { entry::sort_i64(numbers.as_mut_ptr(), numbers.len()) };

@@ -156,8 +156,15 @@ fn every_operation_links_and_runs_at_every_width() {
                 format!("float({ty}.max - a)"),
             ]);
         } else {
-            operations.extend(["-a", "to_bits(a)", "math.atan2(a, b)", "math.pow(a, b)", "math.hypot(a, b)"]);
-            let unary = "sin cos tan asin acos atan exp log log2 log10 floor ceil round trunc is_nan".split(' ');
+            operations.extend([
+                "-a",
+                "to_bits(a)",
+                "math.atan2(a, b)",
+                "math.pow(a, b)",
+                "math.hypot(a, b)",
+                "fma(a, b, a)",
+            ]);
+            let unary = "sin cos tan asin acos atan tanh exp log log2 log10 floor ceil round trunc is_nan".split(' ');
             owned.extend(unary.map(|name| format!("math.{name}(b / a)")));
         }
         writeln!(source, "function of_{ty}(a: {ty}, b: {ty}) {{").unwrap();

@@ -4,12 +4,12 @@ use std::fs;
 
 use libtest_mimic::Trial;
 
-use crate::support::{ARMV7, Run, Sandbox, repository};
+use crate::support::{AARCH64, ARMV7, Run, Sandbox, repository};
 
 const X86_64: &str = "x86_64-unknown-linux-gnu";
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![true => x86_instructions, aarch64_instructions, armv7_instructions, a_module_shows_its_exports, the_docs_show_real_output]
+    crate::trials![true => x86_instructions, aarch64_instructions, armv7_instructions, fma_is_an_instruction, masks_and_maths_use_vectors, a_module_shows_its_exports, the_docs_show_real_output]
 }
 
 fn loops() -> Sandbox {
@@ -85,6 +85,36 @@ fn armv7_instructions() {
     let assembly = assembly(ARMV7);
     assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.neon"), &["\tq"], &expected);
     assert!(!assembly.contains(".f32\tq"), "NEON flushes subnormal floats");
+}
+
+fn fma_is_an_instruction() {
+    let source = "export function one(a: f32, b: f32, c: f32) be f32 { return fma(a, b, c) }\n\
+        export function each(inout a: f32[], b: f32[], c: f32) { reassign a as fma(a, b, c) }\n";
+    let sandbox = Sandbox::with("a.chuchu", source);
+    sandbox.write("chuchu.yaml", format!("version: 1\ntargets:\n  vfp4: {{extends: {ARMV7}, features: [+vfp4]}}\n"));
+    let assembly = |target| sandbox.toolchain(&format!("build a.chuchu --emit asm --target {target}")).run().succeeds();
+    let (x86, avx2) = (assembly(X86_64).stdout, |name: &str| format!("chuchu.enter.{name}.avx2"));
+    assert_instructions(&x86, avx2, &["%xmm"], &["one: vfmadd"]);
+    assert_instructions(&x86, avx2, &["%ymm"], &["each: vfmadd"]);
+    let export = |name: &str| format!("chuchu_export_{name}");
+    assert_instructions(&assembly(AARCH64).stdout, export, &["s"], &["one: fmadd", "each: fmla"]);
+    assert_instructions(&assembly("vfp4").stdout, export, &["\ts"], &["one: vfma.f32", "each: vfma.f32"]);
+    // Neither the instruction nor a call to the C library.
+    assert!(!assembly(ARMV7).stdout.contains("fma"));
+}
+
+fn masks_and_maths_use_vectors() {
+    let source = "use module std.math\n\
+        export function cut(inout a: u8[], level: u8) { reassign a as select(a > level, a, 0) }\n\
+        export function has(a: i16[], wanted: i16) be bool { return any(a == wanted) }\n\
+        export function matches(a: u8[], b: u8[]) be int { return count(equal(a, b)) }\n\
+        export function grow(inout a: f32[]) { reassign a as math.exp(a) }\n\
+        export function shrink(inout a: float[]) { for i in 0..length(a) { reassign a[i] as math.log(a[i]) } }\n";
+    let sandbox = Sandbox::with("a.chuchu", source);
+    let assembly = sandbox.toolchain(&format!("build a.chuchu --emit asm --target {X86_64}")).run().succeeds().stdout;
+    let expected = ["cut: vpcmp", "has: vpcmpeqw", "matches: vpcmpeqb", "grow: vmulps", "shrink: vdivpd"];
+    assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.avx2"), &["mm"], &expected);
+    assert!(!assembly.contains("vfmadd"));
 }
 
 /// Each block is of the `chuchu` block before it. Of assembly, only the instructions are compared.

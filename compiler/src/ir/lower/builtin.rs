@@ -26,6 +26,11 @@ impl Lowering<'_> {
                 let raised = self.compute(Op::Max, vec![x, low], None);
                 return Lowered::Scalar(self.compute(Op::Min, vec![raised, high], None));
             }
+            Builtin::Each(function) => {
+                let to = self.fresh(&call.ty, home);
+                self.call(Some(to), function, arguments, site);
+                to
+            }
             Builtin::Sum | Builtin::LaneSum | Builtin::Least | Builtin::Greatest | Builtin::Any | Builtin::All => {
                 self.reduce(builtin, first, call)
             }

@@ -26,7 +26,7 @@ pub(super) fn array_operands(expr: &Expr) -> Option<Vec<&Expr>> {
     expr.ty.element()?;
     if let ExprKind::Op(_, operands) = &expr.kind {
         Some(operands.iter().collect())
-    } else if let ExprKind::Builtin(Builtin::Clamp, arguments) = &expr.kind {
+    } else if let ExprKind::Builtin(Builtin::Clamp | Builtin::Each(_), arguments) = &expr.kind {
         Some(arguments.iter().map(value_of).collect())
     } else {
         None
@@ -148,6 +148,12 @@ impl Lowering<'_> {
             self.require_length(other, length, expr.span);
         }
         self.end_setup(gathering);
+        if let ExprKind::Builtin(Builtin::Each(function), _) = expr.kind {
+            let [to, returned] = [(); 2].map(|()| self.function.add_scalar(scalar_of(expr)));
+            let function = self.reached.id(function);
+            gathering.stages.push(Stage::Call(EachCall { to, returned, function, operands: elements, length }));
+            return (Element::Computed(to), Some(length));
+        }
         let types: Vec<_> = operands.iter().map(|operand| scalar_of(operand)).collect();
         let mut apply = |op: Op, operands| {
             let ty = types[op.typed_operand()];

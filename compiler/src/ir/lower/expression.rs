@@ -55,7 +55,9 @@ impl Lowering<'_> {
             ExprKind::Variable(variable) => local_of(*variable),
             ExprKind::Current => return self.read(self.current.clone().expect("only an update has a current value")),
             ExprKind::Access(base, access) => return self.access(base, access, site),
-            ExprKind::Op(..) | ExprKind::Builtin(Builtin::Clamp, _) if expr.ty.element().is_some() => {
+            ExprKind::Op(..) | ExprKind::Builtin(Builtin::Clamp | Builtin::Each(_), _)
+                if expr.ty.element().is_some() =>
+            {
                 self.new_array(expr, home)
             }
             ExprKind::Op(op, operands) => {
