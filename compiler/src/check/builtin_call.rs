@@ -2,7 +2,8 @@
 
 use super::builtins::{Entry, Rule, STATUS_MESSAGE};
 use super::checker::{Checker, Outcome, Reported, all};
-use super::operand::{Form, Guess, Operand, leaf, with_leaf};
+use super::coerce::convert_elements;
+use super::operand::{Form, Guess, Operand, is_mask, leaf, with_leaf};
 use super::operator::Domain;
 use super::tree::{Argument, Builtin, Expr, ExprKind};
 use crate::diagnostic::Diagnostic;
@@ -48,11 +49,27 @@ impl Checker<'_> {
         let values: Vec<_> = arguments.iter().map(|argument| &argument.value).collect();
         let expr = match rule {
             Rule::Elementwise(op, domain) => self.numeric(op, domain, name, &values, span)?,
+            Rule::Written(module) => {
+                let (operands, ty) = self.in_common_type(Domain::Real, name, &values, span)?;
+                let bits = leaf(&ty).scalar().ok_or(Reported)?.bits();
+                let function = self.standard_function(module, &format!("{}_f{bits}", entry.name()));
+                let builtin = Builtin::Each(function.expect("the module defines it for both types"));
+                Expr { kind: ExprKind::Builtin(builtin, operands.into_iter().map(Argument::Value).collect()), ty, span }
+            }
             Rule::Extreme(op, _) => self.numeric(op, Domain::Numbers, name, &values, span)?,
             Rule::Builtin(Builtin::Ok) => return Ok(Operand::Open(Form::Ok(Box::new(self.value(values[0])?)), span)),
             Rule::Builtin(builtin) => {
                 let (arguments, ty) = self.builtin(builtin, name, &values, span)?;
                 Expr { kind: ExprKind::Builtin(builtin, arguments), ty, span }
+            }
+            Rule::Select => {
+                let operands = all(values.iter().map(|value| self.value(value)))?;
+                let operation = self.elementwise(Op::Select, Domain::Scalars, name, operands)?;
+                return self.open_if_literal(operation, span);
+            }
+            Rule::Count => {
+                let ones = Argument::Value(convert_elements(self.mask(name, values[0])?, Scalar::I64));
+                Expr { kind: ExprKind::Builtin(Builtin::Sum, vec![ones]), ty: Type::INT, span }
             }
             Rule::HasCode(code) => {
                 let code = Expr { kind: ExprKind::Constant(Value::Number(Number::int(code))), ty: Type::INT, span };
@@ -94,6 +111,20 @@ impl Checker<'_> {
         self.finish_operation(operation, span)
     }
 
+    /// The operands and the type of something that works element by element and keeps their type, as `min` does.
+    fn in_common_type(
+        &mut self,
+        domain: Domain,
+        name: Span,
+        values: &[&ast::Expr],
+        span: Span,
+    ) -> Outcome<(Vec<Expr>, Type)> {
+        match self.numeric(Op::Min, domain, name, values, span)? {
+            Expr { kind: ExprKind::Op(_, operands), ty, .. } => Ok((operands, ty)),
+            _ => unreachable!("a numeric builtin is an operation"),
+        }
+    }
+
     fn on_typed(&mut self, op: Op, domain: Domain, name: Span, operand: Expr, span: Span) -> Outcome<Expr> {
         let operation = self.elementwise(op, domain, name, vec![Operand::Typed(operand)])?;
         self.finish_operation(operation, span)
@@ -106,7 +137,7 @@ impl Checker<'_> {
             (Op::Convert(Scalar::Bool), _) => {
                 Diagnostic::error(span, "nothing converts to `bool`").help("compare it, as in `x != 0`")
             }
-            (Op::Convert(to), &Type::BOOL) if to.is_integer() => {
+            (Op::Convert(to), ty) if to.is_integer() && Domain::Bools.admits(ty) => {
                 return self.on_typed(op, Domain::Bits, name, operand, span);
             }
             (_, Type::String) => Diagnostic::error(span, format!("`{}` converts numbers, not text", self.text(name)))
@@ -130,15 +161,13 @@ impl Checker<'_> {
         span: Span,
     ) -> Outcome<(Vec<Argument>, Type)> {
         let (arguments, ty) = match builtin {
-            Builtin::Clamp => match self.numeric(Op::Min, Domain::Numbers, name, values, span)? {
-                Expr { kind: ExprKind::Op(_, operands), ty, .. } => (operands, ty),
-                _ => unreachable!("a numeric builtin is an operation"),
-            },
+            Builtin::Clamp => self.in_common_type(Domain::Numbers, name, values, span)?,
             Builtin::Sum | Builtin::LaneSum | Builtin::Least | Builtin::Greatest => {
                 let domain = if builtin == Builtin::LaneSum { Domain::Floats } else { Domain::Numbers };
                 let wanted = format!("an array of {}", domain.plural());
                 self.sole_argument(name, values[0], &wanted, |ty| ty.element().filter(|_| domain.admits(ty)).cloned())?
             }
+            Builtin::Any | Builtin::All => (vec![self.mask(name, values[0])?], Type::BOOL),
             Builtin::Length => self.sole_argument(name, values[0], "an array or a string", |ty| {
                 matches!(ty, Type::Array(..) | Type::String).then_some(Type::INT)
             })?,
@@ -158,7 +187,9 @@ impl Checker<'_> {
                 let (left, right) = (self.value(values[0]), self.value(values[1]));
                 (self.comparable(left?, right?, span)?.into(), Type::Nothing)
             }
-            Builtin::Show | Builtin::Ok | Builtin::Err => unreachable!("these have syntax or a rule of their own"),
+            Builtin::Each(_) | Builtin::Show | Builtin::Ok | Builtin::Err => {
+                unreachable!("these have syntax or a rule of their own")
+            }
         };
         Ok((arguments.into_iter().map(Argument::Value).collect(), ty))
     }
@@ -175,6 +206,16 @@ impl Checker<'_> {
         match result(&value.ty) {
             Some(ty) => Ok((vec![value], ty)),
             None => Err(self.refuse_operand(name, wanted, &value.ty, value.span)),
+        }
+    }
+
+    /// The argument of `any`, `all` or `count`.
+    fn mask(&mut self, name: Span, value: &ast::Expr) -> Outcome<Expr> {
+        let value = self.alone(value)?;
+        if is_mask(&value.ty) {
+            Ok(value)
+        } else {
+            Err(self.refuse_operand(name, "an array of bools", &value.ty, value.span))
         }
     }
 

@@ -3,7 +3,7 @@
 use super::modules::Module;
 use super::operator::Domain;
 use super::tree::Builtin;
-use crate::model::{MathFunction, Op, Scalar, integer_scalar};
+use crate::model::{Comparison, MathFunction, Op, Scalar, integer_scalar};
 
 pub(crate) struct Entry {
     /// How it is called. Its name and the number of its arguments are read from this.
@@ -17,9 +17,14 @@ pub(crate) struct Entry {
 #[derive(Clone, Copy)]
 pub(crate) enum Rule {
     Elementwise(Op, Domain),
+    /// Element by element, by the function `NAME_f32` or `NAME_f64` of this private module.
+    Written(&'static str),
     /// Of two operands, or of the elements of one.
     Extreme(Op, Builtin),
     Builtin(Builtin),
+    /// As an operator, so that a context reaches its literals.
+    Select,
+    Count,
     /// Whether a result has this code.
     HasCode(i64),
     ErrorMessage,
@@ -57,11 +62,16 @@ const fn math(signature: &'static str, function: MathFunction, doc: &'static str
     each(signature, Op::Math(function), Domain::Real, doc)
 }
 
+const fn written(signature: &'static str, module: &'static str, doc: &'static str) -> Entry {
+    entry(signature, Rule::Written(module), doc)
+}
+
 /// Visible in every file, beside the prelude's functions.
 #[rustfmt::skip]
 pub(crate) const GLOBAL: &[Entry] = &[
     each("abs(x)", Op::Abs, Domain::Numbers, "The magnitude. Fails on a signed type's least value."),
     each("sqrt(x)", Op::Sqrt, Domain::Real, "The square root, which is NaN for a negative number."),
+    each("fma(a, b, c)", Op::Fma, Domain::Real, "`a * b + c`, rounded only once."),
     entry("min(a, b)", Rule::Extreme(Op::Min, Builtin::Least), "The lesser of two numbers, or as `min(array)` the least element."),
     entry("max(a, b)", Rule::Extreme(Op::Max, Builtin::Greatest), "The greater of two numbers, or as `max(array)` the greatest element."),
     own("clamp(x, low, high)", Builtin::Clamp, "`min(max(x, low), high)`."),
@@ -78,6 +88,12 @@ pub(crate) const GLOBAL: &[Entry] = &[
     entry("to_bits(x)", Rule::ToBits, "The bits of an `f32` as a `u32`, or of a `float` as a `u64`."),
     own("sum(array)", Builtin::Sum, "Adds the elements from left to right, in their own type."),
     own("lane_sum(array)", Builtin::LaneSum, "Adds floats in 16 interleaved totals, which vector units do quickly."),
+    each("equal(a, b)", Op::Compare(Comparison::Equal), Domain::Scalars, "`==`, element by element even between two arrays."),
+    each("not_equal(a, b)", Op::Compare(Comparison::NotEqual), Domain::Scalars, "`!=`, element by element even between two arrays."),
+    entry("select(mask, a, b)", Rule::Select, "`a` where the mask is true, and `b` elsewhere. All three are evaluated."),
+    own("any(mask) be bool", Builtin::Any, "Whether some element is true."),
+    own("all(mask) be bool", Builtin::All, "Whether every element is true."),
+    entry("count(mask) be int", Rule::Count, "How many elements are true."),
     own("length(x) be int", Builtin::Length, "The elements of an array, or the code points of a string."),
     own("len(x) be int", Builtin::Length, "The older name of `length`."),
     own("append(array, element)", Builtin::Append, "The array with one more element."),
@@ -98,18 +114,19 @@ pub(crate) const GLOBAL: &[Entry] = &[
 
 /// In `std.math`, beside what its file defines.
 pub(super) const MATH: &[Entry] = &[
-    math("sin(x)", MathFunction::Sin, "The sine of an angle in radians."),
-    math("cos(x)", MathFunction::Cos, "The cosine of an angle in radians."),
+    written("sin(x)", "math/trig", "The sine of an angle in radians."),
+    written("cos(x)", "math/trig", "The cosine of an angle in radians."),
     math("tan(x)", MathFunction::Tan, "The tangent of an angle in radians."),
     math("asin(x)", MathFunction::Asin, "The angle in radians that has this sine."),
     math("acos(x)", MathFunction::Acos, "The angle in radians that has this cosine."),
     math("atan(x)", MathFunction::Atan, "The angle in radians that has this tangent."),
     math("atan2(y, x)", MathFunction::Atan2, "The angle of a point from the x axis, from -pi to pi."),
-    math("exp(x)", MathFunction::Exp, "e to the power `x`."),
-    math("log(x)", MathFunction::Log, "The natural logarithm."),
-    math("log2(x)", MathFunction::Log2, "The logarithm to base 2."),
-    math("log10(x)", MathFunction::Log10, "The logarithm to base 10."),
-    math("pow(x, y)", MathFunction::Pow, "`x` to the power `y`."),
+    written("tanh(x)", "math/tanh", "The hyperbolic tangent."),
+    written("exp(x)", "math/exp", "e to the power `x`."),
+    written("log(x)", "math/log", "The natural logarithm."),
+    written("log2(x)", "math/log", "The logarithm to base 2."),
+    written("log10(x)", "math/log", "The logarithm to base 10."),
+    written("pow(x, y)", "math/pow", "`x` to the power `y`."),
     math("hypot(x, y)", MathFunction::Hypot, "The distance of a point from the origin."),
     each("floor(x)", Op::Floor, Domain::Real, "Rounds down."),
     each("ceil(x)", Op::Ceil, Domain::Real, "Rounds up."),

@@ -141,6 +141,8 @@ impl Evaluator<'_, '_> {
             Builtin::LaneSum => Value::Number(builtins::lane_sum(element, numbers())?),
             Builtin::Least => Value::Number(builtins::extreme(Op::Min, numbers())?),
             Builtin::Greatest => Value::Number(builtins::extreme(Op::Max, numbers())?),
+            Builtin::Any => Value::Number(builtins::settle(true, numbers())),
+            Builtin::All => Value::Number(builtins::settle(false, numbers())),
             Builtin::Length if is_string => Value::Number(builtins::code_points(first.text())),
             Builtin::Length => Value::Number(Number::int(first.parts().len() as i64)),
             Builtin::Append => array([first.parts(), &parts[1..]].concat()),
@@ -162,6 +164,7 @@ impl Evaluator<'_, '_> {
                 let Value::Result(Ok(payload)) = first else { return Err(FailureKind::UnwrapError.into()) };
                 Value::clone(payload)
             }
+            Builtin::Each(_) => unreachable!("a constant calls no module"),
             Builtin::Swap | Builtin::Sort | Builtin::Show | Builtin::Assert | Builtin::AssertEqual | Builtin::Fail => {
                 unreachable!("{builtin:?} is not pure")
             }

@@ -196,6 +196,11 @@ impl Printer<'_> {
         for stage in &array.stages {
             match stage {
                 Stage::Setup(block) => block.iter().try_for_each(|statement| self.statement(statement))?,
+                Stage::Call(EachCall { to, function, operands, .. }) => {
+                    let operands: Vec<_> = operands.iter().map(|operand| self.element(operand)).collect();
+                    let name = &self.program.function(*function).name;
+                    self.line(&format!("each {} = call {name}({})", self.typed(*to), operands.join(", ")))?;
+                }
                 Stage::Apply { to, op, operands, check, .. } => {
                     let operands = operands.iter().map(|operand| self.element(operand)).collect();
                     self.line(&format!("each {} = {}", self.typed(*to), checked(*op, operands, *check)))?;
@@ -206,6 +211,9 @@ impl Printer<'_> {
         self.line(&match &array.sink {
             Sink::Store { target, .. } => format!("each {} = {result}", self.part(target)),
             Sink::Sum { to, .. } => format!("{} = sum {result}", self.typed(*to)),
+            Sink::Settle { to, decisive } => {
+                format!("{} = {} {result}", self.typed(*to), if *decisive { "any" } else { "all" })
+            }
             Sink::LaneSum { to } => format!("{} = lane_sum {result}", self.typed(*to)),
             Sink::Extreme { to, op } => format!("{} = {}", self.typed(*to), checked(*op, vec![result], None)),
         })

@@ -75,6 +75,7 @@ impl Variant {
     pub(super) fn features(self) -> &'static [&'static str] {
         const X86: &[&str] = &[
             "+avx2",
+            "+fma",
             "+bmi",
             "+bmi2",
             "+lzcnt",
@@ -91,7 +92,7 @@ impl Variant {
             "+avx512vpopcntdq",
         ];
         match self {
-            Self::Avx2 => &X86[..5],
+            Self::Avx2 => &X86[..6],
             Self::Avx512 => X86,
             Self::Neon => &["+neon"],
         }

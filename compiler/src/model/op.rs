@@ -44,6 +44,8 @@ pub(crate) enum Op {
     /// `to_bits` and `from_bits`.
     Reinterpret(Scalar),
     Sqrt,
+    /// `a * b + c`, rounded once.
+    Fma,
     Floor,
     Ceil,
     Round,
@@ -51,7 +53,7 @@ pub(crate) enum Op {
     /// Gives a `bool`.
     IsNan,
     Math(MathFunction),
-    /// A `bool`, the value for true and the value for false. Only passes make it.
+    /// A `bool`, the value for true and the value for false.
     Select,
 }
 
@@ -67,7 +69,7 @@ macro_rules! arithmetic_op {
 /// The operations that only floats have.
 macro_rules! float_only_op {
     () => {
-        Op::Sqrt | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan | Op::Math(_)
+        Op::Sqrt | Op::Fma | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::IsNan | Op::Math(_)
     };
 }
 
@@ -118,6 +120,7 @@ macro_rules! unchecked_op {
             | Op::Wrap(_)
             | Op::Reinterpret(_)
             | Op::Sqrt
+            | Op::Fma
             | Op::Floor
             | Op::Ceil
             | Op::Round
@@ -143,18 +146,11 @@ pub(crate) enum Comparison {
 /// A function of `std.math` that the runtime computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum MathFunction {
-    Sin,
-    Cos,
     Tan,
     Asin,
     Acos,
     Atan,
     Atan2,
-    Exp,
-    Log,
-    Log2,
-    Log10,
-    Pow,
     Hypot,
 }
 
@@ -162,18 +158,11 @@ impl MathFunction {
     /// Its name in `std.math`. The runtime's entry points add `_f32` or `_f64`.
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Sin => "sin",
-            Self::Cos => "cos",
             Self::Tan => "tan",
             Self::Asin => "asin",
             Self::Acos => "acos",
             Self::Atan => "atan",
             Self::Atan2 => "atan2",
-            Self::Exp => "exp",
-            Self::Log => "log",
-            Self::Log2 => "log2",
-            Self::Log10 => "log10",
-            Self::Pow => "pow",
             Self::Hypot => "hypot",
         }
     }

@@ -33,11 +33,17 @@ struct Fusing<'a> {
 
 struct Operator {
     to: LocalId,
-    op: Op,
+    work: Work,
     operands: Vec<Element>,
     check: Option<Span>,
     /// Its length once the setup has got this far, and zero before.
     reached: LocalId,
+}
+
+#[derive(Clone, Copy)]
+enum Work {
+    Op(Op),
+    Call(FunctionId),
 }
 
 /// One iteration of a loop: its counter, and the local that holds each operator's result.
@@ -70,12 +76,23 @@ impl Fusing<'_> {
             body.push(Statement::Compute { to, op, operands: vec![to.into(), element], check });
         };
         let ty = self.function.scalar(element);
+        let label = self.function.add_label();
         match array.sink {
             Sink::Sum { to, check } => accumulate(to, Number::from_bits(ty, 0), Op::Add, check),
             // `min` and `max` ignore a NaN.
             Sink::Extreme { to, op } if ty.is_float() => accumulate(to, Number::float(ty, f64::NAN), op, None),
             Sink::Extreme { to, op } => {
                 accumulate(to, Number::wrapped(ty, if op == Op::Min { ty.greatest() } else { ty.least() }), op, None);
+            }
+            // A later element may fail, so all are computed.
+            Sink::Settle { to, decisive } if operators.iter().any(|operator| operator.check.is_some()) => {
+                accumulate(to, Number::bool(!decisive), if decisive { Op::Or } else { Op::And }, None);
+            }
+            Sink::Settle { to, decisive } => {
+                before.push(Statement::Set { to, value: Number::bool(!decisive).into() });
+                let condition = if decisive { element } else { self.compute(Op::Not, vec![element], &mut body) };
+                let then = vec![Statement::Set { to, value: Number::bool(decisive).into() }, Statement::Break(label)];
+                body.push(Statement::If { condition, then, otherwise: Vec::new() });
             }
             Sink::LaneSum { to } => {
                 let zero = Operand::from(Number::from_bits(ty, 0));
@@ -106,7 +123,7 @@ impl Fusing<'_> {
                 body.push(Statement::Store { to: target.place.at(index), value: element });
             }
         }
-        before.push(self.count(counter, array.length, body, LoopKind::Fused));
+        before.push(self.labelled_count(label, counter, array.length, body, LoopKind::Fused));
         before.extend(after);
         out.push(Statement::Scope(before));
     }
@@ -119,17 +136,19 @@ impl Fusing<'_> {
         let (mut operators, mut attempted) = (Vec::<Operator>::new(), Vec::new());
         for (position, stage) in stages.into_iter().enumerate() {
             let is_attempted = at_risk.is_some_and(|last| position <= last);
+            let mut add = |to, work, operands, length, check| {
+                let reached = self.function.add_scalar(Scalar::I64);
+                if is_attempted {
+                    out.push(Statement::Set { to: reached, value: Operand::int(0) });
+                    attempted.push(Statement::Set { to: reached, value: length });
+                }
+                operators.push(Operator { to, work, operands, check, reached });
+            };
             match stage {
+                Stage::Apply { to, op, operands, length, check } => add(to, Work::Op(op), operands, length, check),
+                Stage::Call(call) => add(call.to, Work::Call(call.function), call.operands, call.length, None),
                 Stage::Setup(block) if is_attempted && Some(position) > first_check => attempted.extend(block),
                 Stage::Setup(block) => out.extend(block),
-                Stage::Apply { to, op, operands, length, check } => {
-                    let reached = self.function.add_scalar(Scalar::I64);
-                    if is_attempted {
-                        out.push(Statement::Set { to: reached, value: Operand::int(0) });
-                        attempted.push(Statement::Set { to: reached, value: length });
-                    }
-                    operators.push(Operator { to, op, operands, check, reached });
-                }
             }
             if at_risk == Some(position) {
                 out.push(Statement::Attempt { body: std::mem::take(&mut attempted), replay: self.replay(&operators) });
@@ -159,9 +178,15 @@ impl Fusing<'_> {
     }
 
     fn apply(&mut self, operator: &Operator, iteration: &mut Iteration, out: &mut Block) {
-        let operands = operator.operands.iter().map(|&operand| self.element(operand, iteration, out)).collect();
+        let operands: Vec<_> = operator.operands.iter().map(|&operand| self.element(operand, iteration, out)).collect();
         let to = self.function.add_scalar(self.function.scalar(operator.to));
-        out.push(Statement::Compute { to, op: operator.op, operands, check: operator.check });
+        out.push(match operator.work {
+            Work::Op(op) => Statement::Compute { to, op, operands, check: operator.check },
+            Work::Call(function) => {
+                let arguments = operands.into_iter().map(|operand| Argument::Value(Input::Scalar(operand))).collect();
+                Statement::Call { to: Some(to), function, arguments, site: self.span }
+            }
+        });
         iteration.results.insert(operator.to, to);
     }
 
@@ -171,7 +196,7 @@ impl Fusing<'_> {
             Element::Computed(result) => iteration.results[&result].into(),
             Element::Array(view) => {
                 let ty = self.function.local(view).ty.element().and_then(Type::scalar);
-                self.load(Place::from(view).at(iteration.counter), ty.expect("the elements are numbers"), out)
+                self.load(Place::from(view).at(iteration.counter), ty.expect("the elements are scalars"), out)
             }
         }
     }
@@ -189,7 +214,12 @@ impl Fusing<'_> {
     }
 
     fn count(&mut self, counter: LocalId, to: Operand, body: Block, kind: LoopKind) -> Statement {
-        let (label, from, step) = (self.function.add_label(), Operand::int(0), Operand::int(1));
+        let label = self.function.add_label();
+        self.labelled_count(label, counter, to, body, kind)
+    }
+
+    fn labelled_count(&self, label: Label, counter: LocalId, to: Operand, body: Block, kind: LoopKind) -> Statement {
+        let (from, step) = (Operand::int(0), Operand::int(1));
         Statement::For(For { label, counter, from, to, step, body, kind, span: self.span })
     }
 }

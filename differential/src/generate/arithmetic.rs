@@ -37,12 +37,43 @@ impl Generator {
             let operand = self.operand(from, shape, depth);
             return self.convert(operand, from, ty, shape);
         }
-        let (template, operands) = if ty.is_float() {
+        let (template, operands) = if self.chance(6) {
+            self.selection(ty, shape, depth)
+        } else if ty.is_float() {
             self.float_operation(ty, shape, depth)
         } else {
             self.integer_operation(ty, shape, depth)
         };
         Expression::new(shape.of(ty), template, operands)
+    }
+
+    /// A number that a mask decides.
+    fn selection(&mut self, ty: Scalar, shape: &Shape, depth: usize) -> (String, Vec<Expression>) {
+        if !ty.is_float() && self.chance(25) {
+            return (format!("{ty}($)"), vec![self.mask(shape, depth)]);
+        }
+        let mask = if self.chance(15) { self.mask(&Shape::Single, depth) } else { self.mask(shape, depth) };
+        ("select($, $, $)".into(), [mask].into_iter().chain(self.pair(ty, shape, depth)).collect())
+    }
+
+    /// A `bool`, or an array of them, from comparisons.
+    pub(super) fn mask(&mut self, shape: &Shape, depth: usize) -> Expression {
+        let (number, inner) = (self.number_type(), depth.saturating_sub(1));
+        let (template, operands) = match self.below(if depth == 0 { 7 } else { 11 }) {
+            0..5 => (self.pick(&["($ < $)", "($ <= $)", "($ > $)", "($ >= $)"]), self.pair(number, shape, inner)),
+            5 => (self.pick(&["equal($, $)", "not_equal($, $)"]), self.pair(number, shape, inner)),
+            6 => {
+                let single = self.operand(number, &Shape::Single, inner);
+                (self.pick(&["($ == $)", "($ != $)"]), self.beside(single, number, shape, inner))
+            }
+            7 | 8 => {
+                let template = self.pick(&["($ & $)", "($ | $)", "($ ^ $)", "equal($, $)"]);
+                (template, vec![self.mask(shape, inner), self.mask(shape, inner)])
+            }
+            9 => ("(!$)", vec![self.mask(shape, inner)]),
+            _ => ("select($, $, $)", (0..3).map(|_| self.mask(shape, inner)).collect()),
+        };
+        Expression::new(shape.of(Scalar::Bool), template, operands)
     }
 
     fn integer_operation(&mut self, ty: Scalar, shape: &Shape, depth: usize) -> (String, Vec<Expression>) {
@@ -84,7 +115,12 @@ impl Generator {
     /// Nothing here can show the sign or the payload of a NaN, which may differ between targets.
     fn float_operation(&mut self, ty: Scalar, shape: &Shape, depth: usize) -> (String, Vec<Expression>) {
         let (template, operands) = match self.below(100) {
-            0..55 => (self.pick(&["($ + $)", "($ - $)", "($ * $)"]), self.mixed_pair(ty, shape, depth)),
+            0..50 => (self.pick(&["($ + $)", "($ - $)", "($ * $)"]), self.mixed_pair(ty, shape, depth)),
+            50..55 => {
+                let mut operands = self.pair(ty, shape, depth);
+                operands.insert(self.below(3), self.operand(ty, shape, depth));
+                ("fma($, $, $)", operands)
+            }
             55..66 => (self.pick(&["($ / $)", "($ / $)", "($ / $)", "($ % $)"]), self.pair(ty, shape, depth)),
             66..76 => (self.pick(&["min($, $)", "max($, $)"]), self.pair(ty, shape, depth)),
             76..78 => {
@@ -93,7 +129,11 @@ impl Generator {
             78..81 => ("clamp($, $, $)", vec![self.operand(ty, shape, depth), self.literal(ty), self.literal(ty)]),
             81..90 => (self.pick(&["abs($)", "(-$)", "sqrt($)"]), vec![self.operand(ty, shape, depth)]),
             _ => {
-                let name = self.pick(&["floor", "ceil", "round", "trunc", "floor", "round", "sin", "exp", "log"]);
+                let names = match self.chance(60) {
+                    true => &["floor", "ceil", "round", "trunc", "floor", "round"][..],
+                    false => &["sin", "cos", "exp", "exp", "log", "log2", "log10", "tanh", "atan"],
+                };
+                let name = self.pick(names);
                 return (format!("math.{name}($)"), vec![self.operand(ty, shape, depth)]);
             }
         };

@@ -26,11 +26,16 @@ pub(super) fn array_operands(expr: &Expr) -> Option<Vec<&Expr>> {
     expr.ty.element()?;
     if let ExprKind::Op(_, operands) = &expr.kind {
         Some(operands.iter().collect())
-    } else if let ExprKind::Builtin(Builtin::Clamp, arguments) = &expr.kind {
+    } else if let ExprKind::Builtin(Builtin::Clamp | Builtin::Each(_), arguments) = &expr.kind {
         Some(arguments.iter().map(value_of).collect())
     } else {
         None
     }
+}
+
+/// The type of a scalar, or of an array's elements.
+fn scalar_of(expr: &Expr) -> Scalar {
+    expr.ty.element().unwrap_or(&expr.ty).scalar().expect("the elements are scalars")
 }
 
 impl Lowering<'_> {
@@ -54,6 +59,8 @@ impl Lowering<'_> {
                 Sink::Sum { to, check: Op::Add.can_fail(this.function.scalar(to)).then_some(site) }
             } else if builtin == Builtin::LaneSum {
                 Sink::LaneSum { to }
+            } else if matches!(builtin, Builtin::Any | Builtin::All) {
+                Sink::Settle { to, decisive: builtin == Builtin::Any }
             } else {
                 assert!(matches!(builtin, Builtin::Least | Builtin::Greatest), "{builtin:?} has no sink");
                 this.require(length, Comparison::NotEqual, Operand::int(0), FailureKind::EmptyArray, site);
@@ -141,8 +148,15 @@ impl Lowering<'_> {
             self.require_length(other, length, expr.span);
         }
         self.end_setup(gathering);
-        let ty = operands[0].ty.element().unwrap_or(&operands[0].ty).scalar().expect("the elements are numbers");
+        if let ExprKind::Builtin(Builtin::Each(function), _) = expr.kind {
+            let [to, returned] = [(); 2].map(|()| self.function.add_scalar(scalar_of(expr)));
+            let function = self.reached.id(function);
+            gathering.stages.push(Stage::Call(EachCall { to, returned, function, operands: elements, length }));
+            return (Element::Computed(to), Some(length));
+        }
+        let types: Vec<_> = operands.iter().map(|operand| scalar_of(operand)).collect();
         let mut apply = |op: Op, operands| {
+            let ty = types[op.typed_operand()];
             let to = self.function.add_scalar(op.result(ty));
             gathering.stages.push(Stage::Apply {
                 to,
