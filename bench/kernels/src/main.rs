@@ -22,7 +22,7 @@ use lexopt::prelude::*;
 
 use crate::foreign::Libraries;
 use crate::inputs::Mode;
-use crate::kernel::{Build, Class, Kernel};
+use crate::kernel::{Build, Class, Kernel, Vectors};
 use crate::suite::KERNELS;
 
 const USAGE: &str = "\
@@ -124,6 +124,9 @@ fn time(kernels: &[&'static Kernel], builds: &[Build], modes: &[Mode], chart: Op
     let machine = report::machine(&libraries.versions);
     println!("{machine}");
     libraries.notes.iter().for_each(|note| println!("{note}"));
+    if Vectors::limit().is_some() && builds.contains(&Build::Specialist) {
+        println!("The specialist crates choose their own vectors, whatever CHUCHU_VARIANT says.");
+    }
     let Some(path) = chart else { return Ok(()) };
     fs::write(&path, chart::svg(&runs[0].1, &machine))
         .map_err(|error| format!("cannot write {}: {error}", path.display()))
@@ -157,8 +160,8 @@ fn groups() -> String {
 
 /// Leaves out C and ISPC, so that it needs neither compiler. `--compare` has them too.
 #[test]
-fn every_linked_build_gives_the_same_results() {
-    // In a debug build, the other builds of Rust differ from the checked one only by its checks.
+fn chuchu_and_the_crates_agree_with_checked_rust() {
+    // In a debug build, the other builds of Rust are the checked one without its checks.
     let builds = [Build::Chuchu, Build::Tuned, Build::Specialist];
     if let Err(errors) = compare(&Vec::from_iter(KERNELS), &builds, &Libraries::default(), &Mode::ALL) {
         panic!("{errors}");

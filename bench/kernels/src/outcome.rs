@@ -35,7 +35,7 @@ pub fn difference(found: &str, expected: &str, tolerance: Tolerance) -> Option<S
 
 fn difference_in_array(found: &[&str], expected: &[&str], tolerance: Tolerance) -> Option<String> {
     if found.len() != expected.len() {
-        return Some(format!("{} values in place of {}", found.len(), expected.len()));
+        return Some(format!("a length of {} in place of {}", found.len(), expected.len()));
     }
     // A sum that cancels keeps the error of its terms, so a float is also measured against the mean of its array.
     let sizes: Vec<f64> = expected.iter().filter_map(|word| Some(float(word)?.abs())).collect();
@@ -70,7 +70,7 @@ fn only_floats_may_differ_and_only_a_little() {
     assert_eq!(near("[1e9] [2.001]", "[1e9] [2.0]").unwrap(), "2.001 in place of 2.0, at index 0");
     assert_eq!(near("[100000001]", "[100000000]").unwrap(), "100000001 in place of 100000000, at index 0");
     assert_eq!(near("[NaN]", "[1.0]").unwrap(), "NaN in place of 1.0, at index 0");
-    assert_eq!(near("[1.0]", "[1.0, 2.0]").unwrap(), "1 values in place of 2");
+    assert_eq!(near("[1.0]", "[1.0, 2.0]").unwrap(), "a length of 1 in place of 2");
     assert!(difference("[1.0000001]", "[1.0]", Tolerance::Exact).is_some());
     assert!(difference("[-0.0]", "[0.0]", Tolerance::Exact).is_some());
 }

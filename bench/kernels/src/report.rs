@@ -104,7 +104,7 @@ fn print_slow(runs: &[(Mode, Vec<Timing>)]) {
     for (mode, timings) in runs {
         let entry = |timing: &Timing| {
             let ratio = timing.ratio(&[Build::Checked], &[Build::Chuchu])?;
-            (ratio < SLOW).then(|| format!("`{}` {}", timing.kernel.name, figure(ratio)))
+            (ratio < SLOW).then(|| format!("`{}` {ratio:.3}", timing.kernel.name))
         };
         let slow: Vec<_> = timings.iter().filter_map(entry).collect();
         println!("- {} inputs: {}", mode.name(), if slow.is_empty() { "none".into() } else { slow.join(", ") });

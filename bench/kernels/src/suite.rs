@@ -114,7 +114,10 @@ static PALETTE: LazyLock<[u32; 256]> = LazyLock::new(|| array::from_fn(|i| (i as
 pub const KERNELS: &[Kernel] = kernels! {
     x;
     Integer arithmetic in integer {
-        add(a = x.signed(x.length(1024), 1_000_000, i64::MAX / 2), b = x.signed(x.length(1024), 1_000_000, i64::MAX / 2)) [a];
+        add(
+            a = x.signed(x.length(1024), 1_000_000, i64::MAX / 2),
+            b = x.signed(x.length(1024), 1_000_000, i64::MAX / 2),
+        ) [a];
         total(a = x.signed(x.length(1024), 1_000_000, 1 << 57)) [a];
         dot(a = x.signed(x.length(1024), 10_000, 1 << 29), b = x.signed(x.length(1024), 10_000, 1 << 28)) [a];
         add_scaled(
@@ -171,14 +174,30 @@ pub const KERNELS: &[Kernel] = kernels! {
             quantity: x.int(1..=100),
             shipped: x.int(0..=3) > 0,
         })) [orders];
-        smooth(out = x.zeros(x.length(4096)), values = x.signed(x.length(4096), 100_000, (i32::MAX / 4).into())) [values];
+        smooth(
+            out = x.zeros(x.length(4096)),
+            values = x.signed(x.length(4096), 100_000, (i32::MAX / 4).into()),
+        ) [values];
     }
     Float arithmetic in float {
-        crossfade(out = x.zeros(x.length(2048)), from = x.samples(x.length(2048)), to = x.samples(x.length(2048)), position = 0.3_f32) [out];
+        crossfade(
+            out = x.zeros(x.length(2048)),
+            from = x.samples(x.length(2048)),
+            to = x.samples(x.length(2048)),
+            position = 0.3_f32,
+        ) [out];
         overdrive(out = x.zeros(x.length(2048)), samples = x.samples(x.length(2048)), gain = 4.0_f32) [out];
-        biquad(out = x.zeros(x.length(2048)), samples = x.samples(x.length(2048)), c = [0.0675_f32, 0.135, 0.0675, -1.143, 0.413]) [out];
+        biquad(
+            out = x.zeros(x.length(2048)),
+            samples = x.samples(x.length(2048)),
+            c = [0.0675_f32, 0.135, 0.0675, -1.143, 0.413],
+        ) [out];
         standardise(values = x.floats(x.length(1024))) [values];
-        distances(out = x.zeros(x.length(1024)), east = x.floats(x.length(1024)), north = x.floats(x.length(1024))) [out];
+        distances(
+            out = x.zeros(x.length(1024)),
+            east = x.floats(x.length(1024)),
+            north = x.floats(x.length(1024)),
+        ) [out];
         diffuse(
             width = x.length(100),
             height = x.size(50, 3),
@@ -216,7 +235,10 @@ pub const KERNELS: &[Kernel] = kernels! {
     }
     Integer lookup in lookups {
         hex_encode(out = x.zeros(2 * x.length(4096)), data = x.bytes(x.length(4096))) [data] beside faster_hex;
-        hex_decode(out = x.zeros(x.length(8192) / 2), text = x.text(x.length(8192) / 2 * 2, HEX)) [out] beside faster_hex;
+        hex_decode(
+            out = x.zeros(x.length(8192) / 2),
+            text = x.text(x.length(8192) / 2 * 2, HEX),
+        ) [out] beside faster_hex;
         base64_encode(
             out = x.zeros(x.length(6144) / 3 * 4),
             data = x.bytes(x.length(6144) / 3 * 3),
@@ -226,7 +248,11 @@ pub const KERNELS: &[Kernel] = kernels! {
             text = x.text(x.length(8192) / 4 * 4, BASE64),
         ) [text] beside base64_simd;
         translate(data = x.bytes(x.length(8192)), table = Table(&SUBSTITUTION)) [data];
-        apply_palette(out = x.zeros(x.length(4096)), indices = x.bytes(x.length(4096)), palette = Table(&PALETTE)) [out];
+        apply_palette(
+            out = x.zeros(x.length(4096)),
+            indices = x.bytes(x.length(4096)),
+            palette = Table(&PALETTE),
+        ) [out];
     }
     Integer filter in filters {
         keep_above(
@@ -247,7 +273,12 @@ pub const KERNELS: &[Kernel] = kernels! {
             values = x.between(x.length(1024), x.value(-8.0, -80.0), x.value(8.0, 80.0)),
         ) [out];
         decibels(out = x.zeros(x.length(1024)), samples = x.samples(x.length(1024))) [out];
-        tone(out = x.zeros(x.length(1024)), start = x.int(0..=100) + x.value(0, 10_000), pitch = 0.0627_f32, volume = 0.5_f32) [out];
+        tone(
+            out = x.zeros(x.length(1024)),
+            start = x.int(0..=100) + x.value(0, 10_000),
+            pitch = 0.0627_f32,
+            volume = 0.5_f32,
+        ) [out];
         gamma_correct(
             out = x.zeros(x.length(1024)),
             levels = x.between(x.length(1024), 0.001, x.value(1.0, 1e30)),
@@ -292,7 +323,12 @@ pub const KERNELS: &[Kernel] = kernels! {
         to_mono(out = x.zeros(x.length(4096)), stereo = x.signed(2 * x.length(4096), 12_000, 32_767)) [out];
     }
     Float layout in layouts {
-        pan(stereo = x.zeros(2 * x.length(2048)), mono = x.samples(x.length(2048)), left = 0.8_f32, right = 0.6_f32) [mono];
+        pan(
+            stereo = x.zeros(2 * x.length(2048)),
+            mono = x.samples(x.length(2048)),
+            left = 0.8_f32,
+            right = 0.6_f32,
+        ) [mono];
         move_particles(
             particles = x.array(x.length(1024), |x| {
                 let [x, y, vx, vy] = [(); 4].map(|()| (x.float() * x.value(1.0, 1e20)) as f32);
@@ -346,7 +382,12 @@ pub const KERNELS: &[Kernel] = kernels! {
         ) [mask, column];
     }
     Float transposition in packing {
-        transpose(rows = x.side(48), columns = x.side(80), out = x.zeros(rows * columns), matrix = x.samples(rows * columns)) [];
+        transpose(
+            rows = x.side(48),
+            columns = x.side(80),
+            out = x.zeros(rows * columns),
+            matrix = x.samples(rows * columns),
+        ) [];
     }
     Integer transposition in packing {
         transpose_8x8(
