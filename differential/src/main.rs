@@ -49,6 +49,7 @@ impl Arguments {
     fn program(&self, seed: u64) -> Program {
         match self.family {
             Some(Family::Enumerated) => enumerate(seed),
+            Some(Family::Idioms) => chuchu_differential::idiom(seed),
             Some(Family::Terms) => enumerate_terms(seed),
             Some(Family::Loop | Family::FreeForm) | None => generate(seed),
         }

@@ -23,6 +23,8 @@ pub enum Family {
     Enumerated,
     /// Likewise, with the simplest loop around each term.
     Terms,
+    /// One loop of a kind that has a plan of its own, such as a lookup or a filter.
+    Idioms,
 }
 
 pub(crate) type Block = Vec<Statement>;
