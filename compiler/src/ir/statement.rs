@@ -290,6 +290,8 @@ pub(crate) struct For {
     pub step: Operand,
     pub body: Block,
     pub kind: LoopKind,
+    /// It is known to have no more iterations than this.
+    pub longest: u64,
     pub span: Span,
 }
 

@@ -141,6 +141,7 @@ impl Count {
             body,
             kind: LoopKind::Plain,
             span: self.span,
+            longest: u64::MAX,
         }));
         Statement::Scope(block)
     }

@@ -220,6 +220,6 @@ impl Fusing<'_> {
 
     fn labelled_count(&self, label: Label, counter: LocalId, to: Operand, body: Block, kind: LoopKind) -> Statement {
         let (from, step) = (Operand::int(0), Operand::int(1));
-        Statement::For(For { label, counter, from, to, step, body, kind, span: self.span })
+        Statement::For(For { label, counter, from, to, step, body, kind, span: self.span, longest: u64::MAX })
     }
 }

@@ -197,7 +197,7 @@ impl<'a> Analysis<'a> {
                 self.merge(then, otherwise);
             }
             Statement::Loop { label, body } => self.iterations(*label, body, None),
-            Statement::For(For { label, counter, from, to, step, body, .. }) => {
+            Statement::For(For { label, counter, from, to, step, body, longest, .. }) => {
                 let is_unit_step = matches!(step.integer(), Some(1 | -1));
                 let (start, end, step) = (self.get(*from), self.get(*to), self.get(*step));
                 let outer = self.below.len();
@@ -211,6 +211,9 @@ impl<'a> Analysis<'a> {
                     self.below.push(((*counter).into(), *to));
                 } else if step.greatest <= 0 {
                     counts = Interval::new(counts.least, start.greatest).refine(Comparison::Greater, end);
+                }
+                if !self.is_trial {
+                    *longest = u64::try_from(counts.greatest - counts.least + 1).unwrap_or(u64::MAX);
                 }
                 self.iterations(*label, body, Some((*counter, counts)));
                 self.below.truncate(outer);

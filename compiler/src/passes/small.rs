@@ -181,7 +181,8 @@ fn rewrite(function: &mut Function, fixed: &BTreeMap<LocalId, u64>, statement: &
         let (label, counter, kind) = (function.add_label(), function.add_scalar(Scalar::I64), LoopKind::Plain);
         let body = vec![Statement::Store { to: to.at(counter), value: Number::from_bits(ty, 0).into() }];
         let (from, step) = (Operand::int(0), Operand::int(1));
-        *statement = Statement::For(For { label, counter, from, to: length, step, body, kind, span: *site });
+        *statement =
+            Statement::For(For { label, counter, from, to: length, step, body, kind, span: *site, longest: u64::MAX });
     } else if matches!(statement, Statement::Allocate { to: array, .. } | Statement::Unshare { array, .. } if length(array).is_some())
     {
         *statement = Statement::Scope(Vec::new());

@@ -74,6 +74,6 @@ fn split(function: &mut Function, mut inner: For, shift: i128) -> Statement {
     });
     let (step, kind, span) = (inner.step, inner.kind, inner.span);
     body.push(Statement::For(inner));
-    before.push(Statement::For(For { label, counter, from, to, step, body, kind, span }));
+    before.push(Statement::For(For { label, counter, from, to, step, body, kind, span, longest: u64::MAX }));
     Statement::Scope(before)
 }

@@ -1,6 +1,6 @@
 //! Chooses how a processor gets the lanes of each access from memory, and what that costs.
 
-use super::kernel::{Item, Kind, Location, Node, Root, Selector, Shape, narrowest};
+use super::kernel::{DIVERGENCE, INNER_ITERATIONS, Item, Kind, Location, Node, Root, Selector, Shape, narrowest};
 use super::refusal::{Cause, Refusal};
 use super::schedule::Candidate;
 use crate::model::{Number, Type, Value};
@@ -128,7 +128,8 @@ impl Candidate<'_> {
                 Method::Spread => (BY_LANE, Some(Cause::FarApart(bytes()))),
                 Method::Gather => (BY_LANE + BY_INDEX, Some(Cause::Lookup)),
             };
-            total += cost * if self.is_repeated(node) { super::kernel::INNER_ITERATIONS } else { 1.0 };
+            let waits = if self.kernel.has_masked_loop() { DIVERGENCE } else { 1.0 };
+            total += cost * if self.is_repeated(node) { waits * INNER_ITERATIONS } else { 1.0 };
             dearest = dearest.or(cause.map(|cause| cause.at(node.span)));
         }
         (total, dearest)

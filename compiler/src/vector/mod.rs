@@ -97,7 +97,8 @@ impl Planned<'_> {
 
     /// Whether any processor but the baseline runs it on vectors.
     pub(crate) fn gains_by_variants(&self) -> bool {
-        self.plans[1..].iter().flatten().any(|plan| plan.schedule.lanes > 1)
+        let is_tiny = |plan: &Plan| plan.schedule.is_whole_loop && plan.schedule.iterations() == 4;
+        self.plans[1..].iter().flatten().any(|plan| plan.schedule.lanes > 1 && !is_tiny(plan))
     }
 }
 

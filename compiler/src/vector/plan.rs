@@ -61,6 +61,8 @@ pub(crate) struct Variable {
     pub ty: ValueType,
     /// Whether it passes from one vector to the next. Any other belongs to an inner loop.
     pub is_accumulator: bool,
+    /// If `commit` only combines it with values by this operation. A back end may then keep several, and merge them.
+    pub merge: Option<Op>,
 }
 
 /// Where a vector is needed, a scalar stands for itself in every lane.
@@ -263,6 +265,8 @@ pub(crate) struct Window {
     pub stride: i128,
     /// Of each access from the first. They ascend, and are less than the stride's magnitude.
     pub offsets: Vec<u32>,
+    /// Whether a load does best to take a lane's elements as one wider integer, since they are widened that far anyway.
+    pub is_by_words: bool,
 }
 
 impl Plan {

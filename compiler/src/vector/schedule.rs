@@ -10,7 +10,11 @@ use crate::model::Op;
 use crate::model::builtins::SUM_LANES;
 
 /// A loop that is known to have fewer iterations is left for the back end to unroll.
-const FEWEST_ITERATIONS: i128 = 8;
+const FEWEST_ITERATIONS: u64 = 8;
+/// The exception: the back end can put a loop of this length in one vector only if it has no checks.
+const SMALL_VECTOR: i128 = 4;
+/// The least cost of an iteration for which a vector as short as a forwarded load's distance pays.
+const WORTH_A_PIXEL: f64 = 16.0;
 /// The plain loop's work that takes as long as a block's guards and one vector.
 const WORTH_A_BLOCK: f64 = 80.0;
 /// The iterations that the plain loop does first where it may end early, so that a short search starts no block.
@@ -30,6 +34,8 @@ pub(crate) struct Schedule {
     pub min_block: u32,
     pub max_block: u32,
     pub tail: Tail,
+    /// Whether the loop is always one block, of just the vectors that are computed together.
+    pub is_whole_loop: bool,
     /// Whether the lanes before the first one with a flag count as done. The plan then commits nothing.
     pub skips_to_flag: bool,
     /// The iterations that the plain loop does before the first block, and at least after each flag.
@@ -79,7 +85,8 @@ pub(super) fn constant_iterations(counted: &For) -> Option<i128> {
 }
 
 pub(super) fn check_length(counted: &For) -> Result<(), Refusal> {
-    let is_short = constant_iterations(counted).is_some_and(|iterations| iterations < FEWEST_ITERATIONS);
+    let longest = constant_iterations(counted).map_or(counted.longest.into(), |iterations| iterations);
+    let is_short = longest < FEWEST_ITERATIONS.into() && constant_iterations(counted) != Some(SMALL_VECTOR);
     if is_short { Err(Cause::FewIterations.at(counted.span)) } else { Ok(()) }
 }
 
@@ -94,25 +101,43 @@ pub(super) struct Candidate<'a> {
 
 impl Candidate<'_> {
     pub(super) fn width(&self) -> Result<Width, Refusal> {
+        let is_contiguous = self.methods().iter().all(|(method, _)| matches!(method, Method::Window { stride: 1 }));
+        let is_simple = is_contiguous && !self.kernel.has_inner_loop();
+        if constant_iterations(self.counted) == Some(SMALL_VECTOR) {
+            let has_checks = self.kernel.varying().any(|node| node.is_checked || node.bound.is_some());
+            let is_map = self.kernel.unrolls() && self.kernel.results().count() == self.kernel.stores.len();
+            let pays = is_simple
+                && is_map
+                && has_checks
+                && self.kernel.group == 1
+                && self.obstacle().or(self.loss()).is_none();
+            return if pays {
+                Ok(Width::single(SMALL_VECTOR as u32))
+            } else {
+                Err(Cause::FewIterations.at(self.counted.span))
+            };
+        }
         match self.obstacle().or_else(|| self.loss()) {
             // With 32-bit words, narrower arithmetic and fewer checks pay even in scalar code.
             Some(_) if self.processor.word_bits < 64 && self.kernel.suits_one_lane() => Ok(Width::single(1)),
             Some(refusal) => Err(refusal),
             None if self.kernel.is_lane_sum => Ok(Width::single(SUM_LANES as u32)),
-            None => self.kernel.forward.map_or(Ok(self.vector_width()), |forward| self.forwarded_width(forward)),
+            None => {
+                self.kernel.forward.map_or(Ok(self.vector_width()), |forward| self.forwarded_width(forward, is_simple))
+            }
         }
     }
 
     /// One vector spans the distance, unless a scan can go beyond it.
-    fn forwarded_width(&self, forward: Forward) -> Result<Width, Refusal> {
+    fn forwarded_width(&self, forward: Forward, is_simple: bool) -> Result<Width, Refusal> {
         let (kernel, load) = (self.kernel, &self.kernel[forward.load]);
-        let is_simple =
-            !kernel.has_inner_loop() && self.methods().iter().all(|(it, _)| matches!(it, Method::Window { stride: 1 }));
         match forward.as_scan(kernel) {
             Some(_) if is_simple => {
                 Ok(Width::single((128 / load.ty.bits()).max((2 * forward.distance).next_power_of_two())))
             }
-            None if is_simple && forward.distance > 2 => Ok(Width::single(forward.distance)),
+            None if is_simple && forward.distance > 2 && kernel.cost().plain >= WORTH_A_PIXEL => {
+                Ok(Width::single(forward.distance))
+            }
             Some(_) | None => Err(Cause::Dependence(forward.distance.into()).at(load.span)),
         }
     }
@@ -165,7 +190,7 @@ impl Candidate<'_> {
         let is_shuffled = accesses.iter().any(|(method, _)| !matches!(method, Method::Window { stride: 1 }));
         let registers = if kernel.has_masked_loop() {
             2
-        } else if is_shuffled {
+        } else if is_shuffled || kernel.cursors.iter().any(|cursor| cursor.mask.is_some()) {
             1
         } else if self.skips_to_flag() {
             4
@@ -181,7 +206,9 @@ impl Candidate<'_> {
         };
         // A store or a shuffle of half a register is about as dear as one of a whole.
         let permutes = accesses.iter().filter(|(method, _)| matches!(method, Method::Permute { .. })).map(|_| 8);
+        let picks = accesses.iter().filter(|_| !kernel.cursors.is_empty()).map(|(_, node)| node.ty.bits());
         let narrowest = stored.into_iter().chain(permutes).min().unwrap_or(widest).max(widest / 4);
+        let narrowest = picks.fold(narrowest, u32::min).max(8);
         let mut all = (registers * register / widest).max(register / narrowest).max(4);
         if let Some(known) = constant_iterations(self.counted).map(|it| (it / kernel.group).clamp(4, 256) as u32) {
             all = all.min(if self.can_mask() { known.next_power_of_two() } else { 1 << known.ilog2() });
@@ -208,6 +235,7 @@ impl Candidate<'_> {
         let (kernel, skips_to_flag) = (self.kernel, self.skips_to_flag() && lanes > 1);
         // Guards on constants cost nothing.
         let is_known = constant_iterations(self.counted).is_some();
+        let unroll = if seldom_runs && !is_known { 1 } else { unroll };
         let worthwhile = if is_known { 0 } else { (WORTH_A_BLOCK / kernel.cost().plain) as u32 };
         let (min_block, tail) = match lanes {
             1 => (4, Tail::Plain),
@@ -220,12 +248,13 @@ impl Candidate<'_> {
         };
         Schedule {
             lanes,
-            unroll: if seldom_runs { 1 } else { unroll },
+            unroll,
             group: kernel.group as u32,
             step: kernel.step,
             min_block,
             max_block: kernel.block as u32,
             tail,
+            is_whole_loop: constant_iterations(self.counted) == Some(i128::from(lanes * unroll) * kernel.group),
             skips_to_flag,
             lead: if kernel.ends_early && !skips_to_flag { LEAD } else { 0 },
             // A value that is too large tends to have company. A rare branch is followed by iterations that do not take it.

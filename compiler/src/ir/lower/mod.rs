@@ -224,7 +224,7 @@ impl Lowering<'_> {
         let body = self.collect(|this| build(this, counter));
         self.loops.pop();
         let (step, kind) = (Operand::int(1), LoopKind::Plain);
-        self.emit(Statement::For(For { label, counter, from, to, step, body, kind, span }));
+        self.emit(Statement::For(For { label, counter, from, to, step, body, kind, span, longest: u64::MAX }));
     }
 
     fn part_type(&self, part: &Part) -> Type {

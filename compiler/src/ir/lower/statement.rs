@@ -95,7 +95,17 @@ impl Lowering<'_> {
                 }
                 let (label, counter) = (self.function.add_label(), local_of(*variable));
                 let (body, kind) = (self.loop_body(label, body), LoopKind::Plain);
-                self.emit(Statement::For(For { label, counter, from, to, step: stride, body, kind, span: site }));
+                self.emit(Statement::For(For {
+                    label,
+                    counter,
+                    from,
+                    to,
+                    step: stride,
+                    body,
+                    kind,
+                    span: site,
+                    longest: u64::MAX,
+                }));
             }
             StatementKind::ForEach { variable, array, body } => self.for_each(*variable, array, body, site),
             StatementKind::Break => self.emit(Statement::Break(self.innermost_loop())),

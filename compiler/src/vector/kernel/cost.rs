@@ -6,6 +6,8 @@ use crate::passes::interval::outcome;
 /// What an inner loop is taken to multiply its body by.
 pub(crate) const INNER_ITERATIONS: f64 = 8.0;
 
+/// What a masked loop's vectors cost besides, since they wait for their last lane and for each iteration's result.
+pub(crate) const DIVERGENCE: f64 = 2.5;
 /// A branch that goes the wrong way, in instructions.
 const MISPREDICTION: f64 = 20.0;
 
@@ -89,7 +91,9 @@ impl Kernel {
                         total.single += times * cost.single;
                     }
                     Item::Inner(inner) => {
+                        let before = total.bits;
                         add(kernel, &inner.body, times * INNER_ITERATIONS, total);
+                        total.bits += if inner.is_masked { (DIVERGENCE - 1.0) * (total.bits - before) } else { 0.0 };
                         // The plain loop mispredicts where it ends.
                         total.plain += if inner.is_masked { times * MISPREDICTION } else { 0.0 };
                     }
@@ -161,7 +165,7 @@ impl Kernel {
                     _ if divisor_for_floats(self, node).is_some() => (5.0, 7.0, 0.0),
                     Some(_) if bits > 32.0 => (5.0, 0.0, 7.0),
                     Some(_) => (5.0, 6.0, 0.0),
-                    None => (20.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
+                    None => (14.0, 64.0 * if bits > 32.0 { 24.0 } else { 16.0 } / bits, 0.0),
                 }
             }
             Kind::Op(Op::Multiply, _) if node.ty.is_integer() => (2.0, 1.5 + 6.0 * check, 0.0),

@@ -278,7 +278,7 @@ impl Search<'_> {
         let latches: Vec<_> = inner
             .carried
             .iter()
-            .filter(|it| inner.is_masked && self.kernel[it.current].is_live)
+            .filter(|it| it.is_latch && self.kernel[it.current].is_live)
             .filter_map(latched)
             .collect();
         for (carried, offered) in &latches {

@@ -140,7 +140,7 @@ impl Builder<'_> {
             misjudged.extend((shape != Shape::Varying && shape != self.graph[next].shape).then_some(key));
             let result = self.graph.add(Kind::Looped, self.graph[start].ty, shape);
             self.put(key, result);
-            carried.push(Carried { start, current, next, result });
+            carried.push(Carried { start, current, next, result, is_latch: false });
         }
         self.graph.items.push(Item::Inner(Box::new(Inner { offset, step, distance, carried, body, is_masked: false })));
         Ok(misjudged)

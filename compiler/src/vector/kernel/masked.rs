@@ -111,9 +111,14 @@ impl Builder<'_> {
             // A constant that was first made within the loop is not known before it.
             *start = self.graph.number(*start).map_or(*start, |number| self.graph.constant(number));
         }
-        let mut carry =
-            |[start, current, next]: [NodeId; 3]| Carried { start, current, next, result: self.looped_like(start) };
-        let carried: Vec<_> = variables.into_iter().map(&mut carry).collect();
+        let carry = |(position, [start, current, next]): (usize, [NodeId; 3])| Carried {
+            start,
+            current,
+            next,
+            result: self.looped_like(start),
+            is_latch: position > starts.len(),
+        };
+        let carried: Vec<_> = variables.into_iter().enumerate().map(carry).collect();
         let path = |mask: usize, values: &mut dyn Iterator<Item = (Key, usize)>| {
             let mut path = Path { mask: Some(carried[mask].result), values: before.values.clone() };
             path.values.extend(values.map(|(key, variable)| (key, carried[variable].result)));

@@ -30,7 +30,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use self::checksum::{Accumulated, Checksum, Reduce};
 pub(super) use self::choice::Choice;
-pub(super) use self::cost::{INNER_ITERATIONS, narrow_bits};
+pub(super) use self::cost::{DIVERGENCE, INNER_ITERATIONS, narrow_bits};
 pub(super) use self::cursor::Cursor;
 pub(super) use self::forward::Forward;
 pub(super) use self::lane_type::{divisor_for_floats, lane_type, narrow_side, narrowest};
@@ -212,6 +212,8 @@ pub(crate) struct Carried {
     pub current: NodeId,
     pub next: NodeId,
     pub result: NodeId,
+    /// Whether it only keeps a value with which a lane has left the loop, which the body then does not read.
+    pub is_latch: bool,
 }
 
 /// A total to which every iteration contributes, in an order that does not matter unless it overflows.

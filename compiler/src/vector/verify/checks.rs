@@ -8,7 +8,9 @@ use super::reach::Reach;
 use super::{Duty, Fault, Proof};
 use crate::ir::{Statement, Test};
 use crate::model::{Comparison, Op};
-use crate::vector::kernel::{Checksum, Cursor, Event, Kernel, Kind, Location, NodeId, Requirement, Root, StatementId};
+use crate::vector::kernel::{
+    Checksum, Cursor, Event, Kernel, Kind, Location, NodeId, Requirement, Root, Shape, StatementId,
+};
 use crate::vector::plan::Subject;
 
 pub(super) fn duties(kernel: &Kernel, reach: &Reach, hoisted: &[&Statement]) -> Result<Vec<Duty>, Fault> {
@@ -118,7 +120,7 @@ impl Checker<'_> {
                     bounded = Some(index);
                 }
                 // No load or store has such an index, and a lookup is safe whatever its index.
-                Event::Element { index, .. } if self.linear.of_all([index]) == Change::Irregular => {}
+                Event::Element { index, .. } if self.kernel[index].shape == Shape::Varying => {}
                 Event::Element { index, .. } => {
                     let is_safe = mask.is_none() && !may_have_left || bounded == Some(index);
                     ensure(is_safe, || "an access under a condition is not guarded".into())?;
@@ -228,7 +230,9 @@ impl Checker<'_> {
             |(_, event): &(_, Event)| if let Event::Element { absolute, .. } = event { Some(*absolute) } else { None };
         let selected: Vec<_> = kernel.trace.iter().filter_map(element).collect();
         let strided = stored.iter().copied().chain(kernel.ids().filter_map(in_memory)).flat_map(Location::indices);
-        ensure(self.linear.of_all(strided) != Change::Irregular, || "an index is irregular".into())?;
+        let is_steady =
+            |index: NodeId| self.linear.of_all([index]) != Change::Irregular && kernel[index].shape != Shape::Varying;
+        ensure({ strided }.all(is_steady), || "an index is irregular".into())?;
         let read = kernel.nodes.iter().filter_map(|node| node.kind.source());
         let mut indices = stored.iter().copied().chain(read).flat_map(Location::indices);
         ensure(indices.all(|index| selected.contains(&index)), || "an access is none of the loop's".into())?;

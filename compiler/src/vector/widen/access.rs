@@ -2,11 +2,22 @@
 
 use super::Widener;
 use super::writer::integer;
-use crate::model::Scalar;
-use crate::vector::kernel::{Item, Kind, Location, Node, Selector, Shape};
+use crate::model::{Op, Scalar};
+use crate::vector::kernel::{Item, Kernel, Kind, Location, Node, Selector, Shape, lane_type};
 use crate::vector::layout::Geometry;
 use crate::vector::method::Method;
 use crate::vector::plan::*;
+
+/// The width of the narrowest lanes in which a value, or a conversion of it, is worked on.
+fn narrowest_use(kernel: &Kernel, value: &Node) -> u32 {
+    let users = kernel.varying().filter(|user| user.kind.operands().iter().any(|&it| std::ptr::eq(&kernel[it], value)));
+    let width = |user: &Node| match user.kind {
+        Kind::Op(Op::Convert(to), _) if to.is_integer() => narrowest_use(kernel, user),
+        _ if user.ty.is_float() => user.ty.bits(),
+        _ => lane_type(kernel, user).bits(),
+    };
+    users.map(width).min().unwrap_or(0)
+}
 
 impl Widener<'_> {
     pub(super) fn geometry(&self, location: &Location) -> (Scalar, Geometry) {
@@ -57,7 +68,7 @@ impl Widener<'_> {
                     window.offsets.push(offset);
                     members.push(access);
                 }
-                None => windows.push((Window { scalar, stride, offsets: vec![0] }, vec![access])),
+                None => windows.push((Window { scalar, stride, offsets: vec![0], is_by_words: false }, vec![access])),
             }
         }
         windows
@@ -80,7 +91,10 @@ impl Widener<'_> {
                 accesses.push(other);
             }
         }
-        let own = self.windows(&accesses).into_iter().find_map(|(window, members)| {
+        let own = self.windows(&accesses).into_iter().find_map(|(mut window, members)| {
+            let bits = ty.bits() * window.stride.unsigned_abs() as u32;
+            let is_word = ty.is_integer() && bits > ty.bits() && bits <= 32 && bits.is_power_of_two();
+            window.is_by_words = is_word && narrowest_use(kernel, node) >= bits;
             let offset = window.offsets[members.iter().position(|&member| member == 0)?];
             Some(Expr::Load(window, self.place(location), offset))
         });

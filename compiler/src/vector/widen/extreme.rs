@@ -71,6 +71,8 @@ impl Carry for Extreme<'_> {
             let sides = [out.with(Op::And, size, sign - 1), out.with(Op::And, bits, sign)];
             let signed = out.op(Op::Or, &sides);
             best = out.op(Op::Reinterpret(out.scalar(best)), &[signed]);
+        } else {
+            best = out.op(Op::Abs, &[best]);
         }
         let best = out.op(Op::Select, &[is_nan, nan, best]);
         let value = out.op(op, &[self.before, best]);

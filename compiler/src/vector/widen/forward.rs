@@ -32,26 +32,40 @@ impl Forwarder {
 
     /// The lanes of the load and, where the vector is longer than the distance, those of the value that is stored.
     pub(super) fn lanes(&self, this: &mut Widener, id: NodeId) -> Option<Operand> {
-        let (Forward { load, value, distance }, lanes) = (self.forward, this.schedule.lanes);
-        if id == load {
+        if id == self.forward.load {
             return Some(this.out.get(self.stored));
         }
-        let ((op, term), ty) = (self.scan.filter(|_| id == value)?, this.nodes.kernel[load].ty);
+        let (op, sums) = (id == self.forward.value).then(|| self.sums(this))??;
+        let before = this.out.get(self.stored);
+        Some(this.out.op(op, &[before, sums]))
+    }
+
+    /// The scan's operation, and in each lane the total of the vector's terms in that lane's channel so far.
+    fn sums(&self, this: &mut Widener) -> Option<(Op, Operand)> {
+        let (Forward { load, distance, .. }, lanes) = (self.forward, this.schedule.lanes);
+        let ((op, term), ty) = (self.scan?, this.nodes.kernel[load].ty);
         let (mut sums, zero) = (this.vector(term, ty), Operand::Constant(Number::from_bits(ty, 0)));
         for back in (0..).map(|level| distance << level).take_while(|&back| back < lanes) {
             let earlier = this.shuffle(zero, sums, |lane| lanes + lane - back);
             sums = this.out.op(op, &[sums, earlier]);
         }
-        let before = this.out.get(self.stored);
-        Some(this.out.op(op, &[before, sums]))
+        Some((op, sums))
     }
 }
 
 impl Carry for Forwarder {
     fn commit(&mut self, this: &mut Widener) {
         let (Forward { load, value, distance }, lanes) = (self.forward, this.schedule.lanes);
-        let stored = this.vector(value, this.nodes.kernel[load].ty);
-        let last = this.shuffle(stored, stored, |lane| lanes - distance + lane % distance);
+        let ends = |this: &mut Widener, all| this.shuffle(all, all, |lane| lanes - distance + lane % distance);
+        let last = match self.sums(this) {
+            // This way the next vector waits for one operation only.
+            Some((op, sums)) => {
+                let before = this.out.get(self.stored);
+                let sides = [if lanes % distance == 0 { before } else { ends(this, before) }, ends(this, sums)];
+                this.out.op(op, &sides)
+            }
+            None => this.vector(value, this.nodes.kernel[load].ty),
+        };
         this.out.steps.push(Step::Set(self.stored, last));
     }
 

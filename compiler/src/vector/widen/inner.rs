@@ -37,7 +37,8 @@ impl Widener<'_> {
             let start =
                 if Some(one) == active { self.active_within(Some(one.start)) } else { self.value(one.start, ty) };
             let start = self.held(start, ty);
-            let held = Variable { ty: ValueType { scalar: self.out.scalar(start), ..ty }, is_accumulator: false };
+            let held =
+                Variable { ty: ValueType { scalar: self.out.scalar(start), ..ty }, is_accumulator: false, merge: None };
             carried.push((one, self.out.variable(start, held), ty));
         }
 

@@ -232,7 +232,7 @@ impl Widener<'_> {
 
     /// `start` is a constant, or comes before `setup`.
     fn accumulator(&mut self, ty: ValueType, start: Operand) -> VariableId {
-        let variable = self.out.variable(start, Variable { ty, is_accumulator: true });
+        let variable = self.out.variable(start, Variable { ty, is_accumulator: true, merge: None });
         self.setup.extend(self.out.steps.pop());
         variable
     }

@@ -77,7 +77,9 @@ impl Widener<'_> {
     pub(super) fn ranged(&mut self, id: NodeId, masks: &[Operand]) -> Ranged {
         let node = &self.nodes.kernel[id];
         let range = node.range.join(Interval::new(0, 0));
-        let ty = narrowest(node.ty, range);
+        // Lanes that do not fill a register gain nothing by being narrow.
+        let (ty, filling) = (narrowest(node.ty, range), self.candidate.processor.vectors.bits() / self.schedule.lanes);
+        let ty = ty.with_bits(filling.clamp(ty.bits(), node.ty.bits()));
         let lanes = self.vector(id, ty);
         let lanes = masks.iter().fold(lanes, |lanes, &mask| self.out.op(Op::Select, &[mask, lanes, integer(ty, 0)]));
         Ranged { lanes: self.out.broadcast(lanes), range }

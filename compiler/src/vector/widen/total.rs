@@ -114,7 +114,9 @@ impl Carry for Total<'_> {
             }
             None if op == Op::WrappingAdd => {
                 let addend = this.addend(*contribution);
-                self.so_far = Some(Accumulator::Sum(Sum::add(this, addend, ty)));
+                let sum = Sum::add(this, addend, ty);
+                this.out.variables[sum.variable.0].merge = Some(op);
+                self.so_far = Some(Accumulator::Sum(sum));
                 return;
             }
             None => {
@@ -125,6 +127,7 @@ impl Carry for Total<'_> {
                 (variable, this.where_active(added, identity(op, ty)))
             }
         };
+        this.out.variables[variable.0].merge = Some(op);
         this.out.combine(variable, op, added);
     }
 

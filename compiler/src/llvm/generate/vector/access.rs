@@ -3,12 +3,14 @@
 use inkwell::intrinsics::Intrinsic;
 use inkwell::values::CallSiteValue;
 
-use super::super::emit::{Memory, Ty, Val};
+use super::super::emit::{Memory, Opcode, Ty, Val};
 use super::super::flow::returned;
 use super::super::layout::element_of;
+use super::interleave::Network;
 use super::step::Translator;
 use crate::ir;
 use crate::model::{Scalar, Type};
+use crate::vector::Vectors;
 use crate::vector::kernel::Root;
 use crate::vector::plan::{Operand, Place, Projection, Window};
 
@@ -17,7 +19,7 @@ fn spacing(window: &Window) -> u32 {
     window.stride.unsigned_abs() as u32
 }
 
-impl<'c> Translator<'_, '_, 'c, '_> {
+impl<'u, 'c, 'p> Translator<'_, 'u, 'c, 'p> {
     /// The address of a place, in lane 0, and its type.
     pub(super) fn locate(&mut self, place: &Place) -> (Val<'c>, Type) {
         self.locate_lane(place, 0)
@@ -112,33 +114,91 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         e.call(function, &[before, takes_alignment.then(|| e.i32(1)).as_slice(), after].concat())
     }
 
+    /// The shuffles for a window, unless LLVM is better left to find its own.
+    fn network(&self, window: &Window, is_whole: bool) -> Option<Network<'u, 'c, 'p>> {
+        let (elements, lanes) = (16 / window.scalar.bytes() as u32, self.plan.schedule.lanes);
+        let has_instruction =
+            matches!(self.vectors(), Vectors::Neon32 | Vectors::Neon64 { .. }) && spacing(window) <= 4 && is_whole;
+        let halves = (lanes / elements).min(self.vectors().bits() / 128);
+        (spacing(window) > 1 && halves > 0 && !has_instruction && !self.has_masks()).then_some(Network {
+            unit: self.frame.unit,
+            elements,
+            halves,
+        })
+    }
+
     /// A window that is loaded again is left for LLVM to merge.
     pub(super) fn load(&mut self, window: &Window, place: &Place, offset: u32) -> Val<'c> {
         let (e, (address, ty, memory)) = (self.frame.unit, self.window(window, place, offset));
-        let all = match self.wanted(window, ty).filter(|_| self.has_masks()) {
+        let (lanes, step, length) = (self.plan.schedule.lanes, spacing(window), e.lanes(ty.const_zero()));
+        let all = || match self.wanted(window, ty).filter(|_| self.has_masks()) {
             Some(wanted) => returned(self.masked("load", [ty, e.pointer()], &[address], &[wanted, ty.const_zero()])),
             None => e.load(ty, address, memory),
         };
-        let picks = (0..self.plan.schedule.lanes).map(|lane| self.turned(window, lane) * spacing(window) + offset);
-        let lanes = if window.stride == 1 { all } else { e.shuffle(all, all, picks) };
+        let bits = 8 * window.scalar.bytes() as u32;
+        let forward = if window.is_by_words && length == lanes * step {
+            let words = e.regroup(all(), bits, bits * step);
+            e.resize(e.binary(Opcode::LShr, words, e.like(words, (bits * offset).into())), Scalar::U64, bits)
+        } else if let Some(network) = self.network(window, length == lanes * step) {
+            let Network { elements, halves, .. } = network;
+            // The last part may not go beyond the window, so it is loaded from further back.
+            let part = |number: u32| {
+                let start = (number * elements).min(length - elements);
+                let part = e.load(
+                    e.vector(e.element(ty), elements),
+                    e.offset(e.element(ty), address, e.size(start.into())),
+                    memory,
+                );
+                e.piece(part, (number * elements - start) % elements, elements)
+            };
+            let channel = |first: u32| {
+                let register =
+                    |at: u32| e.concatenate((0..halves).map(|half| part((first + half) * step + at)).collect());
+                network.split(&(0..step).map(register).collect::<Vec<_>>())[offset as usize]
+            };
+            e.concatenate((0..lanes / elements).step_by(halves as usize).map(channel).collect())
+        } else if step == 1 {
+            all()
+        } else {
+            let all = all();
+            e.shuffle(all, all, (0..lanes).map(|lane| lane * step + offset))
+        };
+        let lanes = self.in_order(window, forward);
         if window.scalar == Scalar::Bool { e.resize(lanes, Scalar::Bool, 1) } else { lanes }
     }
 
-    pub(super) fn store(&mut self, window: &Window, stored: &[(Place, Operand)]) {
-        let (e, lanes, step) = (self.frame.unit, self.plan.schedule.lanes, spacing(window));
-        let (address, ty, memory) = self.window(window, &stored[0].0, 0);
-        let in_memory = |value| if window.scalar == Scalar::Bool { e.resize(value, Scalar::Bool, 8) } else { value };
-        let mut parts: Vec<_> = stored.iter().map(|(_, value)| in_memory(self.lanes(*value))).collect();
-        while parts.len() > 2 {
-            parts =
-                parts.chunks(2).map(|pair| e.shuffle(pair[0], pair[pair.len() - 1], 0..2 * e.lanes(pair[0]))).collect();
+    /// Turns lanes into the order of memory, or back.
+    fn in_order(&self, window: &Window, lanes: Val<'c>) -> Val<'c> {
+        if window.stride < 0 {
+            self.frame.unit.shuffle(lanes, lanes, (0..self.plan.schedule.lanes).rev())
+        } else {
+            lanes
         }
-        let pick = |element: u32| {
-            let member = window.offsets.iter().position(|&offset| offset == element % step).unwrap_or(0) as u32;
-            member * lanes + self.turned(window, element / step)
+    }
+
+    pub(super) fn store(&mut self, window: &Window, stored: &[(Place, Operand)]) {
+        let (e, step) = (self.frame.unit, spacing(window));
+        let (address, ty, memory) = self.window(window, &stored[0].0, 0);
+        let channel = |offset: u32| {
+            let lanes = self.lanes(stored[window.offsets.iter().position(|&it| it == offset).unwrap_or(0)].1);
+            self.in_order(window, if window.scalar == Scalar::Bool { e.resize(lanes, Scalar::Bool, 8) } else { lanes })
         };
-        let woven = || e.shuffle(parts[0], parts[parts.len() - 1], (0..ty.into_vector_type().get_size()).map(pick));
-        let all = if window.stride == 1 { parts[0] } else { woven() };
+        let channels: Vec<_> = (0..step).map(channel).collect();
+        let woven = match self.network(window, window.offsets.len() == step as usize) {
+            Some(network @ Network { elements, halves, .. }) => {
+                let parts = |first: u32| {
+                    let registers = network
+                        .weave(&Vec::from_iter(channels.iter().map(|&it| e.piece(it, first, halves * elements))));
+                    (0..halves * step)
+                        .map(move |at| e.piece(registers[(at % step) as usize], at / step * elements, elements))
+                };
+                e.concatenate(
+                    (0..self.plan.schedule.lanes).step_by((halves * elements) as usize).flat_map(parts).collect(),
+                )
+            }
+            None => e.weave(channels),
+        };
+        let all = e.piece(woven, 0, e.lanes(ty.const_zero()));
         match self.wanted(window, ty) {
             Some(wanted) if self.has_masks() => _ = self.masked("store", [ty, e.pointer()], &[all, address], &[wanted]),
             // No one else can see the array, so what is not wanted can be written back as it is.

@@ -3,10 +3,12 @@
 use inkwell::IntPredicate::{SLT, ULE, ULT};
 use inkwell::basic_block::BasicBlock;
 
-use super::super::emit::{Opcode, Val, Variable};
+use super::super::emit::{Opcode, Ty, Val, Variable};
 use super::flags::Merged;
 use super::step::Translator;
 use crate::model::Scalar;
+use crate::vector::kernel::identity;
+use crate::vector::plan::{self, Operand};
 use crate::vector::schedule::Tail;
 
 impl<'c> Translator<'_, '_, 'c, '_> {
@@ -31,28 +33,35 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         let at = e.get(finished);
         let (left, last_whole) = (e.sub(count, at), e.sub(count, lanes));
         let fits = if schedule.tail == Tail::Plain { e.compare(ULE, lanes, left) } else { e.compare(ULT, at, count) };
+        let (taken, goes_back) =
+            (e.intrinsic("umin", &[left, lanes]), matches!(schedule.tail, Tail::Repeated | Tail::Shifted));
+        let next = e.variable(if goes_back { e.intrinsic("umin", &[at, last_whole]) } else { at });
         e.branch(fits, body, end);
         e.enter(body);
-        let (taken, earlier) = (e.intrinsic("umin", &[left, lanes]), e.intrinsic("umin", &[at, last_whole]));
-        let (position, active) = match schedule.tail {
-            Tail::Plain => (at, None),
-            Tail::Repeated => (earlier, None),
+        self.inputs.active = match schedule.tail {
+            Tail::Plain | Tail::Repeated => None,
             Tail::Masked => {
                 let bits = e.binary(Opcode::LShr, e.i64(-1), e.sub(e.i64(64), e.widen(taken)));
-                let mask = e.vector(e.integer(1), schedule.lanes);
-                (at, Some(e.reinterpret(e.resize(bits, Scalar::U64, schedule.lanes), mask)))
+                Some(e.reinterpret(e.resize(bits, Scalar::U64, schedule.lanes), e.vector(e.integer(1), schedule.lanes)))
             }
             Tail::Shifted => {
                 let after: Vec<_> = (0..schedule.lanes).rev().map(|lane| e.int(e.integer(8), lane.into())).collect();
-                let taken = e.splat(e.resize(taken, Scalar::U64, 8), schedule.lanes);
-                (earlier, Some(e.compare(SLT, e.constant_vector(&after), taken)))
+                Some(e.compare(
+                    SLT,
+                    e.constant_vector(&after),
+                    e.splat(e.resize(taken, Scalar::U64, 8), schedule.lanes),
+                ))
             }
         };
-        self.inputs.active = active;
-        let found = e.block();
+        let (position, found) = (e.get(next), e.block());
         self.vectors_at(&[position], found);
-        e.set(finished, e.add(at, if schedule.tail == Tail::Plain { lanes } else { taken }));
-        if repeats {
+        let after = if schedule.tail == Tail::Masked { e.add(at, taken) } else { e.add(position, lanes) };
+        e.set(finished, after);
+        if self.inputs.active.is_none() && !has_whole {
+            e.set(next, after);
+            e.when(e.compare(ULE, after, last_whole), || self.repeat(body));
+        }
+        if repeats && (has_whole || goes_back) {
             self.repeat(single)
         } else {
             e.jump(end)
@@ -69,19 +78,51 @@ impl<'c> Translator<'_, '_, 'c, '_> {
 
     /// The loop in which all lanes are active.
     fn whole_vectors(&mut self, count: Val<'c>, finished: Variable<'c>, end: BasicBlock<'c>, flagged: BasicBlock<'c>) {
-        let (e, schedule) = (self.frame.unit, self.plan.schedule);
-        let (size, [head, body]) =
-            (e.like(count, (schedule.lanes * schedule.unroll).into()), [(); 2].map(|()| e.block()));
-        let whole = e.sub(count, e.binary(Opcode::URem, count, size));
+        let (e, plan, schedule) = (self.frame.unit, self.plan, self.plan.schedule);
+        let size = e.like(count, (schedule.lanes * schedule.unroll).into());
+        // Each vector has its own copy of a total, so that it need not wait for the one before.
+        let copy = |_| {
+            let fresh = |(variable, shared): (&plan::Variable, &Option<_>)| {
+                let start = variable
+                    .merge
+                    .map(|op| self.shaped(Operand::Constant(identity(op, variable.ty.scalar)), variable.ty.lanes));
+                start.map(|start| e.variable(start)).or(*shared)
+            };
+            plan.variables.iter().zip(&self.variables).map(fresh).collect()
+        };
+        self.copies = (1..schedule.unroll).map(copy).collect();
+        let (whole, [head, body, done]) =
+            (e.sub(count, e.binary(Opcode::URem, count, size)), [(); 3].map(|()| e.block()));
         e.go_on(head);
         let at = e.get(finished);
-        e.branch(e.compare(ULT, at, whole), body, end);
+        e.branch(e.compare(ULT, at, whole), body, done);
         e.enter(body);
         self.inputs.active = None;
         let positions = (0..schedule.unroll).map(|copy| e.add(at, e.like(at, (copy * schedule.lanes).into())));
-        self.vectors_at(&positions.collect::<Vec<_>>(), flagged);
+        self.vectors_at(&positions.collect::<Vec<_>>(), if flagged == end { done } else { flagged });
         e.set(finished, e.add(at, size));
         self.repeat(head);
+        e.enter(done);
+        for copy in std::mem::take(&mut self.copies) {
+            for ((variable, total), part) in plan.variables.iter().zip(&self.variables).zip(copy) {
+                let Some((op, (total, part))) = variable.merge.zip(total.zip(part)) else { continue };
+                e.set(total, self.frame.arithmetic().plain(op, variable.ty.scalar, &[e.get(total), e.get(part)]));
+            }
+        }
+        e.jump(end);
+    }
+
+    /// All of a loop whose length is that of the vectors. If one is flagged, none is committed.
+    pub(super) fn whole_loop(&mut self, word: Ty<'c>) {
+        let (e, plan, schedule, escape) = (self.frame.unit, self.plan, self.plan.schedule, self.escape);
+        let count = Some(e.int(word, (schedule.lanes * schedule.unroll).into()));
+        (self.inputs.count, self.inputs.done) = (count, count);
+        [&plan.first, &plan.last, &plan.setup].into_iter().for_each(|part| self.steps(part));
+        self.vectors_at(
+            &Vec::from_iter((0..schedule.unroll).map(|copy| e.int(word, (copy * schedule.lanes).into()))),
+            escape,
+        );
+        self.steps(&plan.finish);
     }
 
     /// The plan is as wide as pays. Unrolling it further would only lengthen the way into a short row.
@@ -106,10 +147,13 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         };
         let computed: Vec<_> = positions.iter().map(&mut compute).collect();
         self.test_flags();
-        for (position, values) in computed {
+        let shared = self.variables.clone();
+        for (copy, (position, values)) in computed.into_iter().enumerate() {
             (self.inputs.position, self.values) = (Some(position), values);
+            self.variables = self.copies.get(copy).unwrap_or(&shared).clone();
             self.steps(&plan.commit);
         }
+        self.variables = shared;
         let end = e.current();
         e.enter(start);
         e.jump(body);

@@ -58,7 +58,11 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             }
             Expr::Address(place) => e.address_of(self.locate(place).0),
             Expr::Local(local) => self.frame.operand((*local).into()),
-            Expr::Get(variable) => e.get(self.variables[variable.0].expect("a variable is set before it is read")),
+            Expr::Get(variable) => e.piece(
+                e.get(self.variables[variable.0].expect("it is set before it is read")),
+                0,
+                ty.lanes.unwrap_or(1),
+            ),
             Expr::Input(input) => {
                 let given = match input {
                     Input::Count => self.inputs.count,

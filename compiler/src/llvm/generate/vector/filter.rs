@@ -1,5 +1,7 @@
 //! Packs the lanes that a filter keeps, and puts them in their array.
 
+use inkwell::IntPredicate::EQ;
+
 use super::super::emit::{Memory, Opcode, Val};
 use super::super::flow::returned;
 use super::super::layout::{self, element_of};
@@ -52,6 +54,11 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         if mask == e.like(mask, 1) {
             return e.store(to, all, Memory::Scalar(scalar));
         }
+        // Lanes that are picked by much narrower ones, as positions in a text are, tend to be few.
+        let done = e.block();
+        if lanes * bits >= 4 * self.vectors().bits() {
+            e.when(e.test(EQ, e.bits(mask), 0), || e.jump(done));
+        }
         let size = self.packed_lanes(bits).min(1 << (lanes * count).trailing_zeros());
         let marks = e.bits(e.shuffle(mask, mask, (0..lanes * count).map(|it| it / count)));
         for (piece, from) in e.pieces(all, size).into_iter().zip((0..).step_by(size as usize)) {
@@ -59,6 +66,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             e.store(to, self.compress(piece, marks, bits), Memory::Scalar(scalar));
             to = e.nth(&element, to, e.intrinsic("ctpop", &[e.widen(marks)]));
         }
+        e.go_on(done);
     }
 
     /// How many lanes one instruction packs. A table of shuffles has an entry for each mask of up to 8 lanes.

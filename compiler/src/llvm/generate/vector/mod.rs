@@ -9,6 +9,7 @@ mod filter;
 mod flags;
 mod gather;
 mod horizontal;
+mod interleave;
 mod registers;
 mod step;
 mod table;
@@ -40,6 +41,15 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         plain: PlainLoop<'_, 'u, 'c, 'p>,
     ) {
         let (e, schedule, ty) = (self.unit, plan.schedule, self.function.scalar(counter));
+        if schedule.is_whole_loop {
+            let (slow, done, word) = (e.block(), e.block(), e.integer(self.arithmetic().processor.unit.word_bits));
+            self.assign(counter, from);
+            Translator::new(self, plan, slow).whole_loop(word);
+            e.jump(done);
+            e.enter(slow);
+            plain(self, from, to);
+            return e.go_on(done);
+        }
         let (low, high) = if schedule.step > 0 { (from, to) } else { (to, from) };
         // Counts of iterations fit a word. Where the loop's own does not, it is not run by blocks at all.
         let word_bits = self.arithmetic().processor.unit.word_bits;

@@ -32,13 +32,19 @@ impl<'c> Emitter<'c> {
     }
 
     /// The first lane of each vector, then the second of each, and so on.
-    pub(super) fn weave(&self, parts: Vec<Val<'c>>) -> Val<'c> {
-        let (count, lanes, all) = (parts.len() as u32, self.lanes(parts[0]), self.concatenate(parts));
+    pub(super) fn weave(&self, mut parts: Vec<Val<'c>>) -> Val<'c> {
+        let (count, lanes) = (parts.len() as u32, self.lanes(parts[0]));
         if count == 1 {
-            all
-        } else {
-            self.shuffle(all, all, (0..count * lanes).map(|it| it % count * lanes + it / count))
+            return parts[0];
         }
+        // LLVM knows this form, with two operands, as an interleaved store.
+        let second = parts.split_off(count.next_power_of_two() as usize / 2);
+        let (first, second) = (self.concatenate(parts), self.concatenate(second));
+        self.shuffle(
+            first,
+            self.piece(second, 0, self.lanes(first)),
+            (0..count * lanes).map(|it| it % count * lanes + it / count),
+        )
     }
 
     /// Applies an instruction on `size` lanes to vectors of any length.

@@ -18,6 +18,8 @@ pub(super) struct Translator<'a, 'u, 'c, 'p> {
     pub inputs: Inputs<'c>,
     pub flags: Merged<'c>,
     pub variables: Vec<Option<Variable<'c>>>,
+    /// Other variables, for all but the last of the vectors that are computed together.
+    pub copies: Vec<Vec<Option<Variable<'c>>>>,
     pub values: Vec<Option<Val<'c>>>,
     /// The address of each of the plan's buffers.
     pub buffers: Vec<Val<'c>>,
@@ -46,6 +48,7 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
             flags,
             variables,
             values,
+            copies: Vec::new(),
             buffers: plan.buffers.iter().map(buffer).collect(),
         }
     }
@@ -97,6 +100,8 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
             }
             Step::Set(variable, value) => {
                 let value = self.shaped(*value, plan.variables[variable.0].ty.lanes);
+                // LLVM would take any other number of lanes apart, to pass them from block to block.
+                let value = e.piece(value, 0, e.lanes(value).next_power_of_two());
                 match self.variables[variable.0] {
                     Some(slot) => e.set(slot, value),
                     None => self.variables[variable.0] = Some(e.variable(value)),
