@@ -56,7 +56,9 @@ impl Generator {
             Type::Array(element, outer) if element.element().is_some() && self.chance(15) => {
                 let Type::Array(inner, length) = &**element else { unreachable!("it has elements") };
                 let other = Box::new(Type::Array(inner.clone(), length.xor(Some(2))));
-                return self.construct(&Type::Array(other, *outer), depth.saturating_sub(1));
+                let array = self.construct(&Type::Array(other, *outer), depth.saturating_sub(1));
+                // The context would reach into a bare literal, which would then fail sooner than a variable that holds it.
+                return Expression::new(array.ty.clone(), "[$][0]", [array]);
             }
             Type::Array(element, None) if self.chance(15) => {
                 let fixed = Type::Array(element.clone(), Some(1 + self.below(3)));
