@@ -148,6 +148,9 @@ fn a_kernel_is_not_taken_at_its_word() {
         move |_: &mut Plan, kernel: &mut Kernel| kernel.trace.retain(|(_, event)| !is_lost(event))
     };
     assert_refused(BODIES[0], "a check is lost", without(|event| matches!(event, Event::Operation { .. })));
+    let sliced = "reassign out[i] as a[k..][i]";
+    assert_eq!(verify(sliced, |_, _| {}), Ok(()));
+    assert_refused(sliced, "a check is lost", without(|event| matches!(event, Event::Requires(..))));
     assert_refused(BODIES[0], "a statement is missing", without(|event| matches!(event, Event::Ran(_))));
     assert_refused(
         "if bytes[i] > 0 { reassign result ^= a[i] }",
@@ -160,4 +163,31 @@ fn a_kernel_is_not_taken_at_its_word() {
         without(|event| matches!(event, Event::InBounds(..))),
     );
     assert_refused(BODIES[0], "a store is lost", |_, kernel| kernel.stores.clear());
+}
+
+/// The verifier does not look at windows. Native code loads all of one, even an element that no lane uses.
+#[test]
+#[cfg(feature = "interpret")]
+#[should_panic(expected = "} is out of bounds")]
+fn the_plan_interpreter_refuses_a_window_that_ends_one_element_too_late() {
+    use crate::interpret::{Settings, run_with};
+    use crate::vector::plan::Expr;
+
+    let source = "assign a: i32[] as [1; 256]\nfor i in 0..length(a) { reassign a[i] ^= 2 }\nshow a[0]";
+    let checked =
+        crate::check::check("m.chuchu".as_ref(), "".as_ref(), &mut MemoryLoader::default().with("m.chuchu", source));
+    let mut program = ir::lower(&checked.program.expect("it is valid"), ir::Entry::Main);
+    crate::passes::optimize(&mut program, crate::passes::OptLevel::O2);
+    let mut plans = Plans::new(&program, &[Processor::AVX2]);
+    for plan in plans.loops.values_mut().flat_map(|planned| &mut planned.plans).flatten() {
+        for step in &mut plan.compute {
+            if let Step::Let(_, Expr::Load(window, ..)) = step {
+                window.offsets.push(1);
+            }
+        }
+    }
+    let settings = Settings { plans: Some((&plans, 0)), ..Settings::default() };
+    chuchu_differential_runner::transcript("", |platform| {
+        run_with(&program, &checked.sources, settings, platform).status.expect("it has no budget to run out of")
+    });
 }
