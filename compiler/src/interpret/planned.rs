@@ -43,14 +43,8 @@ impl Machine<'_> {
     pub(super) fn enter_loop(&mut self, function: FunctionId, counted: &For) {
         let (memory, Some(vectors)) = (&self.memory, &mut self.vectors) else { return };
         let Some(planned) = vectors.plans.of(function, counted.label) else { return };
-        let value = |operand| match operand {
-            Operand::Local(array) if self.function.local(array).ty.scalar().is_none() => {
-                Number::int(memory.read_local(array).range().len() as i64)
-            }
-            Operand::Local(_) | Operand::Constant(_) => memory.number(operand),
-        };
         let is_allowed = match &planned.hoisted {
-            Some(hoisted) => hoisted.passes(value),
+            Some(hoisted) => hoisted.passes(|operand| memory.number(operand)),
             None => planned.relies_on.is_none_or(|outer| vectors.loops[&(memory.base, outer)].is_allowed),
         };
         let wait = planned.plan(vectors.processor).map_or(0, |plan| plan.schedule.lead);

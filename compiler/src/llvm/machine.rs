@@ -11,7 +11,7 @@ use inkwell::targets::{FileType, TargetData, TargetMachine};
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, FunctionValue};
 
-use super::{Artifact, Error, Machine, OptLevel, Options, inspect, library, processor};
+use super::{Artifact, Error, Machine, OptLevel, Options, inspect, library, pipeline, processor};
 
 /// LLVM, set up for one [`Options`].
 pub(super) struct Backend {
@@ -125,6 +125,7 @@ impl Backend {
         for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
             self.add_attributes(function);
         }
+        if let Ok(p) = std::env::var("DUMP") { std::fs::write(p, module.print_to_string().to_bytes()).unwrap(); } // TEMP
         // Invalid IR could crash LLVM or be miscompiled. Checking is a small part of the time.
         module.verify().map_err(internal)?;
         let vectorize = self.vectorize && matches!(self.level, OptLevel::O2 | OptLevel::O3);
@@ -137,8 +138,8 @@ impl Backend {
             OptLevel::O0 => "default<O0>",
             OptLevel::O1 => "default<O1>",
             // Size is asked for by an attribute: newer LLVMs have no pipeline for it.
-            OptLevel::O2 | OptLevel::Size => "default<O2>",
-            OptLevel::O3 => "default<O3>",
+            OptLevel::Size => "default<O2>",
+            OptLevel::O2 | OptLevel::O3 => &pipeline::tuned(self.level, vectorize, vectorize && !self.is_arm32()),
         };
         module.run_passes(pipeline, &self.target, options).map_err(internal)
     }

@@ -9,6 +9,7 @@ pub(crate) mod jit;
 pub mod library;
 mod machine;
 mod options;
+mod pipeline;
 mod processor;
 
 pub use error::{Attempt, Error};

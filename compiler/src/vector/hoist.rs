@@ -1,18 +1,15 @@
 //! Finds the index checks that one test, made before the loops around them, can settle.
 //!
-//! The test works out the least and the greatest value of each index from those of the counters. It serves two ends:
-//!
-//! - A nest of loops runs without those checks, and its kernels without their guards. Only exact bounds are used, so
-//!   where the test does not pass the nest is about to fail, and a plain copy finds out where.
-//! - A call whose vector loops are all short goes to a *short* copy of the function, which has plain loops only. That
-//!   spares it the choice of a variant, and the registers that a kernel saves.
+//! The test works out the least and the greatest value of each index from those of the counters. The nest then
+//! runs without those checks, and its kernels without their guards. Only exact bounds are used, so where the test does
+//! not pass the nest is about to fail, and a plain copy finds out where.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ir::*;
-use crate::model::{Op, Scalar, Type};
+use crate::model::{Op, Scalar};
 
-/// The statements in the largest nest or function that is copied. It is small enough never to be compiled in parts.
+/// The statements in the largest nest that is copied. It is small enough never to be compiled in parts.
 const SMALL: usize = 240;
 
 /// The checks that a test makes needless, and that test.
@@ -29,12 +26,10 @@ pub(crate) struct Hoisted<'p> {
 pub(crate) enum Node {
     /// As it is where the test is made.
     Operand(Operand),
-    /// Of a parameter.
-    Length(LocalId),
     /// On operands of this type. If they are ranges, no counter is in both, so the result reaches both its bounds.
     Op(Op, Scalar, Vec<usize>),
-    /// With single values for bounds. The test fails if the loop is empty or, where it must be short, is not.
-    Counter { bounds: [usize; 2], step: i128, is_short: bool },
+    /// With single values for bounds. The test fails if the loop is empty.
+    Counter { bounds: [usize; 2], step: i128 },
 }
 
 /// For a loop with loops in it.
@@ -49,36 +44,11 @@ pub(crate) fn nest<'p>(function: &'p Function, nest: &'p Statement) -> Option<Ho
     walk(whole, &mut |statement| {
         ends_early |= matches!(statement, Statement::Break(label) if survey.counters.contains_key(label))
     });
-    (survey.deepest_index > 1 && !ends_early && is_closed(whole)).then(|| survey.finish(&[]))
-}
-
-/// `gains` tells the loops and the calls that would run on vectors.
-pub(crate) fn short<'p>(function: &'p Function, gains: &dyn Fn(&Statement) -> bool) -> Option<Hoisted<'p>> {
-    let body = function.body.as_deref().filter(|body| size(body) <= SMALL)?;
-    // A parameter that owns its array can resize it, and a tail call points a view elsewhere.
-    let (assigned, mut defined) = (assigned(body), BTreeSet::new());
-    walk(body, &mut |statement| defined.extend(statement.defined()));
-    let is_fixed = |id: &LocalId| match function.local(*id) {
-        Local { ty: Type::Array(_, None), role: Role::View | Role::Inout, .. } => !defined.contains(id),
-        local => local.ty.scalar().is_some() && !assigned.contains(id),
-    };
-    let mut survey = Survey::new(function, function.parameters().filter(is_fixed));
-    survey.block(body, &mut Known::new(), 0);
-    let mut counters = Vec::new();
-    survey.short_loops(body, gains, Within::Function, &mut counters)?;
-    (!counters.is_empty()).then(|| survey.finish(&counters))
+    (survey.deepest_index > 1 && !ends_early && is_closed(whole)).then(|| survey.finish())
 }
 
 /// The node that each local holds.
 type Known = BTreeMap<LocalId, usize>;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Within {
-    Function,
-    ShortLoop,
-    /// It may be long, and then what a call costs does not matter.
-    OtherLoop,
-}
 
 struct Surveyed<'p> {
     node: Node,
@@ -89,7 +59,7 @@ struct Surveyed<'p> {
 
 struct Survey<'p> {
     function: &'p Function,
-    /// The locals that keep the value, or the length, that they have at the test.
+    /// The locals that keep the value that they have at the test.
     fixed: BTreeSet<LocalId>,
     nodes: Vec<Surveyed<'p>>,
     counters: BTreeMap<Label, usize>,
@@ -131,9 +101,6 @@ impl<'p> Survey<'p> {
                 continue;
             } else if let Statement::Set { value: operand, .. } = statement {
                 value = self.operand(*operand, known);
-            } else if let Statement::Length { of, .. } = statement {
-                let is_fixed = of.path.is_empty() && self.fixed.contains(&of.local);
-                value = is_fixed.then(|| self.add(Node::Length(of.local), BTreeSet::new(), None));
             } else if let Statement::Compute { op, operands, .. } = statement {
                 value = self.compute(statement, *op, operands, known);
             } else if let (Statement::Require { test: Test::Index { index, length, .. }, .. }, 1..) = (statement, depth)
@@ -144,7 +111,7 @@ impl<'p> Survey<'p> {
                 self.deepest_index = self.deepest_index.max(depth);
             } else if let Statement::For(counted) = statement {
                 self.counted(counted, known, depth);
-            } else if matches!((statement, depth), (Statement::Attempt { .. }, _) | (Statement::If { .. }, 0)) {
+            } else if matches!(statement, Statement::Attempt { .. }) {
                 statement.hot_blocks().for_each(|inner| _ = self.block(inner, &mut known.clone(), depth));
             }
             assigned(whole).iter().for_each(|local| _ = known.remove(local));
@@ -171,7 +138,7 @@ impl<'p> Survey<'p> {
         if self.function.scalar(counted.counter) != Scalar::I64 {
             return None;
         }
-        let counter = self.add(Node::Counter { bounds, step, is_short: false }, [counted.label].into(), None);
+        let counter = self.add(Node::Counter { bounds, step }, [counted.label].into(), None);
         self.counters.insert(counted.label, counter);
         let (assigned, mut known) = (assigned(&counted.body), known.clone());
         known.retain(|local, _| !assigned.contains(local));
@@ -179,50 +146,15 @@ impl<'p> Survey<'p> {
         self.block(&counted.body, &mut known, depth + 1)
     }
 
-    /// Collects the counters of the vector loops and of those within them. Gives nothing if one of them is unknown.
-    fn short_loops(
-        &self,
-        block: &[Statement],
-        gains: &dyn Fn(&Statement) -> bool,
-        within: Within,
-        counters: &mut Vec<usize>,
-    ) -> Option<()> {
-        for statement in block {
-            let is_vector_call = matches!(statement, Statement::Call { .. }) && gains(statement);
-            if is_vector_call || matches!(statement, Statement::TailCall { .. }) {
-                return None;
-            }
-            let within = if let Statement::For(counted) = statement
-                && (within == Within::ShortLoop || gains(statement))
-            {
-                let is_constant = counted.from.integer().and(counted.to.integer()).is_some();
-                if within == Within::OtherLoop || within == Within::Function && is_constant {
-                    return None;
-                }
-                counters.push(*self.counters.get(&counted.label)?);
-                Within::ShortLoop
-            } else if matches!(statement, Statement::For(_) | Statement::Loop { .. }) {
-                Within::OtherLoop
-            } else {
-                within
-            };
-            statement.hot_blocks().try_for_each(|inner| self.short_loops(inner, gains, within, counters))?;
-        }
-        Some(())
-    }
-
-    /// Keeps the nodes that the indices and these counters need. Their own checks are settled with them.
-    fn finish(mut self, short_counters: &[usize]) -> Hoisted<'p> {
-        let mut needed: BTreeSet<_> = self.hoisted.indices.iter().flatten().chain(short_counters).copied().collect();
-        for (index, Surveyed { mut node, origin, .. }) in self.nodes.into_iter().enumerate().rev() {
+    /// Keeps the nodes that the indices need. Their own checks are settled with them.
+    fn finish(mut self) -> Hoisted<'p> {
+        let mut needed: BTreeSet<_> = self.hoisted.indices.iter().flatten().copied().collect();
+        for (index, Surveyed { node, origin, .. }) in self.nodes.into_iter().enumerate().rev() {
             let is_needed = needed.contains(&index);
-            match &mut node {
-                Node::Op(_, _, operands) if is_needed => needed.extend(&*operands),
-                Node::Counter { bounds, is_short, .. } if is_needed => {
-                    needed.extend(*bounds);
-                    *is_short = short_counters.contains(&index);
-                }
-                Node::Op(..) | Node::Counter { .. } | Node::Operand(_) | Node::Length(_) => {}
+            match &node {
+                Node::Op(_, _, operands) if is_needed => needed.extend(operands),
+                Node::Counter { bounds, .. } if is_needed => needed.extend(bounds),
+                Node::Op(..) | Node::Counter { .. } | Node::Operand(_) => {}
             }
             self.hoisted.checks.extend(origin.filter(|_| is_needed));
             self.hoisted.nodes.push(is_needed.then_some(node));
@@ -242,8 +174,8 @@ mod tests {
     use super::*;
     use crate::source::MemoryLoader;
 
-    /// How many index checks are settled for the function's short copy, and for its first loop as a nest.
-    fn settled(body: &str) -> [Option<usize>; 2] {
+    /// How many index checks are settled for the function's first loop.
+    fn settled(body: &str) -> Option<usize> {
         let source = format!("export function f(inout out: int[], a: int[], n: int) {{\n{body}\n}}");
         let mut loader = MemoryLoader::default().with("m.chuchu", source);
         let checked = crate::check::check("m.chuchu".as_ref(), "".as_ref(), &mut loader);
@@ -254,24 +186,11 @@ mod tests {
         walk(function.body.as_deref().unwrap(), &mut |statement| {
             first = first.or(is_loop(statement).then_some(statement))
         });
-        [short(function, &is_loop), nest(function, first.unwrap())].map(|found| Some(found?.indices.len()))
+        Some(nest(function, first.unwrap())?.indices.len())
     }
 
     #[test]
-    fn the_arguments_must_bound_every_vector_loop_of_a_short_copy() {
-        for (body, indices) in [
-            ("reassign out as a * n", Some(0)),
-            ("for i in 1..n - 1 { reassign out[i] as a[n - 3 * i] }", Some(2)),
-            ("for i in 0..n { if i > 3 { reassign out[i] as 1 } }", Some(0)),
-            ("for i in 0..a[0] { reassign out[i] as 1 }", None),
-            ("while out[0] < 9 { for i in 0..n { reassign out[i] += 1 } }", None),
-        ] {
-            assert_eq!(settled(body), [indices, None], "{body}");
-        }
-    }
-
-    #[test]
-    fn a_nest_settles_only_what_every_round_checks() {
+    fn a_nest_settles_only_what_every_iteration_checks() {
         for (iteration, indices) in [
             ("reassign out[i * n + j] as a[max(j - 1, 0)]", Some(2)),
             ("reassign out[j] as a[j - j * i] + a[a[0] + j]", Some(1)),
@@ -281,7 +200,7 @@ mod tests {
             ("reassign out[j] as 1\nif j == 5 { return }", None),
         ] {
             assert_eq!(
-                settled(&format!("for i in 0..n {{ for j in 0..n {{\n{iteration}\n}} }}"))[1],
+                settled(&format!("for i in 0..n {{ for j in 0..n {{\n{iteration}\n}} }}")),
                 indices,
                 "{iteration}"
             );

@@ -101,8 +101,7 @@ impl<'c> Unit<'c, '_> {
 
     pub(super) fn version(&self, version: Version) -> FunctionValue<'c> {
         self.function_for(Job::Function(version), || {
-            let suffix =
-                if version.form == Form::Short { ".short".into() } else { self.processors[version.processor].suffix() };
+            let suffix = self.processors[version.processor].suffix();
             let declared = self.declare_like(self.program.function(version.function), &suffix);
             self.compile_for(declared, version.processor);
             if self.unoptimised == Some(version.function) {
@@ -146,14 +145,6 @@ impl<'c> Unit<'c, '_> {
         self.mark(dispatcher, AttributeLoc::Function, &["alwaysinline"]);
         let given = self.begin(dispatcher);
         self.describe_way_into(self.program.function(function), "<dispatch>");
-        self.when_short(
-            function,
-            &given,
-            |passing| passing,
-            |short| {
-                self.give(&[returned(self.call(self.version(short), &given))]);
-            },
-        );
         let version = |processor| self.version(Version { function, processor, form: Form::Usual });
         self.choose_variant(&given, version, &|call| self.give(&[returned(call)]));
     }

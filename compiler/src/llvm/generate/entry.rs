@@ -90,7 +90,6 @@ impl<'c> Unit<'c, '_> {
             })
             .collect();
         let given = begin(start);
-        self.when_short(id, &given, Passing::foreign, |short| self.call_from_outside(&given, short, report));
         self.choose_variant(&given, |processor| ways[processor], &|call| {
             // Otherwise LLVM gives the ways a convention of their own, and copies the arguments that are on the stack.
             if self.pointer_bits == 64 {
@@ -129,7 +128,12 @@ impl<'c> Unit<'c, '_> {
         }
         let (out, scalar) = (given.next(), function.returns.scalar());
         arguments.extend(out.filter(|_| scalar.is_none()));
-        let result = returned(self.call(self.version(version), &arguments));
+        let call = self.call(self.version(version), &arguments);
+        // LLVM would inline it anyway, but only after optimising it, and would then optimise it again.
+        if self.is_tuned() && !self.graph.is_called(version.function) && self.unoptimised != Some(version.function) {
+            call.add_attribute(AttributeLoc::Function, self.attribute("alwaysinline", 0));
+        }
+        let result = returned(call);
         let status = if scalar.is_some() { self.extract(result, 0) } else { result };
         self.when_rare(self.test(IntPredicate::NE, status, 0), || {
             self.give(&[returned(self.call(report, &[cx, status]))])

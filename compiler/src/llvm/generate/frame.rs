@@ -14,7 +14,7 @@ use super::emit::{Memory, Val, Variable};
 use super::layout::Buffer;
 use super::memory::Counting;
 use super::parts::Shared;
-use super::{Form, Unit, Version};
+use super::{Unit, Version};
 use crate::check::tree::Origin;
 use crate::ir::*;
 use crate::model::Type;
@@ -98,7 +98,7 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub lines: Option<Lines<'c>>,
     /// Whether sites must be numbered in the order of their statements.
     pub ranks_failures: bool,
-    /// Whether what is being written runs only on the way to a failure.
+    /// Whether what is being written seldom runs, and so uses no plans.
     pub is_cold: bool,
     /// The statements whose checks have been made beforehand.
     pub hoisted: &'u [&'p Statement],
@@ -154,7 +154,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             lines: None,
             ranks_failures: false,
             is_cold: false,
-            hoisted: if version.form == Form::Short { &unit.shorts[&version.function].checks } else { &[] },
+            hoisted: &[],
             nest: None,
         }
     }

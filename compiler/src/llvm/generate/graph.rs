@@ -4,6 +4,7 @@ use crate::ir::{FunctionId, Program, Statement, walk};
 
 pub(super) struct CallGraph {
     callees: Vec<Vec<usize>>,
+    is_called: Vec<bool>,
     /// For each function, its group of functions that can all reach one another.
     group: Vec<usize>,
     /// The members of each group, callees before callers.
@@ -27,7 +28,9 @@ impl CallGraph {
     /// From the callees of each function.
     pub(super) fn new(callees: Vec<Vec<usize>>) -> Self {
         let count = callees.len();
-        let mut graph = Self { callees, group: vec![usize::MAX; count], groups: Vec::new() };
+        let mut is_called = vec![false; count];
+        callees.iter().flatten().for_each(|&callee| is_called[callee] = true);
+        let mut graph = Self { callees, is_called, group: vec![usize::MAX; count], groups: Vec::new() };
         let (mut depths, mut open) = (vec![None; count], Vec::new());
         (0..count).for_each(|function| _ = graph.visit(function, &mut depths, &mut open));
         graph
@@ -51,6 +54,10 @@ impl CallGraph {
             self.groups.push(members);
         }
         reached
+    }
+
+    pub(super) fn is_called(&self, function: FunctionId) -> bool {
+        self.is_called[function.0 as usize]
     }
 
     pub(super) fn is_recursive_call(&self, caller: FunctionId, callee: FunctionId) -> bool {

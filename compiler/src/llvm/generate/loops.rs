@@ -4,7 +4,6 @@ use inkwell::IntPredicate::{NE, SLT, UGT, ULT};
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::InstructionValue;
 
-use super::Form;
 use super::emit::{Opcode, Val, Variable};
 use super::frame::{Cleanup, Frame, LoopTargets};
 use crate::ir::*;
@@ -14,6 +13,15 @@ use crate::model::{Comparison, Scalar};
 const TIGHT_LOOP: usize = 20;
 /// The status that stands for no failure in a fused loop: it comes after every site.
 const NO_FAILURE: u32 = u32::MAX;
+
+/// Whether the loop goes on after a failure, to see if a later iteration fails in an earlier statement.
+pub(super) fn ranks_failures(counted: &For) -> bool {
+    let mut checks = 0;
+    walk(&counted.body, &mut |statement| {
+        checks += usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
+    });
+    counted.kind == LoopKind::Fused && checks > 1
+}
 
 impl<'c> Frame<'_, 'c, '_> {
     fn iteration(&mut self, label: Label, body: &[Statement], next: BasicBlock<'c>, done: BasicBlock<'c>) {
@@ -55,19 +63,18 @@ impl<'c> Frame<'_, 'c, '_> {
 
     pub(super) fn counted_loop(&mut self, counted: &For) {
         let e = self.unit;
-        let mut checks = 0;
-        walk(&counted.body, &mut |statement| {
-            checks +=
-                usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
-        });
         let alignment = self.alignment(&counted.body);
-        let earliest = (counted.kind == LoopKind::Fused && checks > 1).then(|| e.variable(e.i32(NO_FAILURE)));
+        let earliest = ranks_failures(counted).then(|| e.variable(e.i32(NO_FAILURE)));
         let [from, to] = [counted.from, counted.to].map(|bound| self.operand(bound));
         let done = e.block();
         let planned = e.plans.of(self.version.function, counted.label);
         let plan = planned.and_then(|planned| planned.plan(self.version.processor));
-        match plan.filter(|_| !self.is_cold && self.version.form != Form::Short) {
+        let is_shared = !self.is_cold && !e.gains(self.version.function, &counted.body);
+        match plan.filter(|_| !self.is_cold) {
             Some(plan) => self.drive(plan, counted.counter, [from, to], &mut |this, start, end| {
+                if is_shared && plan.schedule.lanes > 1 && this.call_shared_loop(counted.label, [start, end]) {
+                    return;
+                }
                 let latch = this.iterations(counted, start, end, earliest, done);
                 // The plan has done what vectors can.
                 let hints = [("isvectorized", Some(1)), ("unroll.runtime.disable", None)];
@@ -83,6 +90,14 @@ impl<'c> Frame<'_, 'c, '_> {
             let status = e.get(earliest);
             self.leave_if(e.test(NE, status, NO_FAILURE.into()), || status);
         }
+    }
+
+    /// These iterations, with every check and no plan.
+    pub(super) fn plain_loop(&mut self, counted: &For, [from, to]: [Val<'c>; 2]) {
+        let (e, done) = (self.unit, self.unit.block());
+        self.is_cold = true;
+        e.hint_loop(self.iterations(counted, from, to, None, done), &[("isvectorized", Some(1))]);
+        e.go_on(done);
     }
 
     /// The iterations from `from` to `to`. A `break` goes to `done`. With `earliest`, a failure only ends its iteration.

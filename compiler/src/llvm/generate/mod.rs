@@ -17,6 +17,7 @@ mod inspect;
 mod layout;
 mod loops;
 mod memory;
+mod nest;
 mod parts;
 mod processor;
 mod stack;
@@ -47,7 +48,6 @@ use crate::model::{Scalar, Type};
 use crate::passes::ranges;
 use crate::source::{Sources, Span};
 use crate::vector::Plans;
-use crate::vector::hoist::Hoisted;
 
 /// Generates code for a program that [`optimize`](crate::passes::optimize) has prepared.
 ///
@@ -109,12 +109,12 @@ struct Unit<'c, 'p> {
     plans: Plans<'p>,
     /// For each function, whether it has a copy for each processor.
     has_variants: Vec<bool>,
-    /// The functions that have a short copy, with the calls that it serves.
-    shorts: HashMap<FunctionId, Hoisted<'p>>,
     /// The function that LLVM is to leave as it is.
     unoptimised: Option<FunctionId>,
     /// The loops that are compiled apart from their functions.
-    nests: HashMap<(FunctionId, Label), variants::Nest<'p>>,
+    nests: HashMap<(FunctionId, Label), nest::Nest<'p>>,
+    /// The plain loops that are compiled once, for all variants of their functions.
+    shared_loops: HashMap<(FunctionId, Label), nest::Nest<'p>>,
     /// For each function, how it is cut into parts if it is huge.
     parts: Vec<Option<parts::Parts<'p>>>,
     /// For each function, the `int` counters that are kept in a narrower type.
@@ -136,6 +136,7 @@ enum Job {
     /// Calls the best version that the context allows.
     Dispatcher(FunctionId),
     Nest(Version, Label),
+    SharedLoop(Version, Label),
     Part(parts::Part),
     Helper(Helper, Type),
 }
@@ -154,8 +155,6 @@ enum Form {
     Usual,
     /// Of a function that calls itself: a copy that is inlined into the function's own, and so saves every second call.
     Unrolled,
-    /// With plain loops only, for calls on a few elements.
-    Short,
 }
 
 /// The fields of `abi::ContextHead`.
@@ -201,7 +200,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             processors,
             plans: if options.vectorizes() { Plans::new(program, &units) } else { Plans::none(program, &units) },
             has_variants: Vec::new(),
-            shorts: HashMap::new(),
+            shared_loops: HashMap::new(),
             unoptimised: None,
             nests: HashMap::new(),
             parts: Vec::new(),
@@ -221,8 +220,7 @@ impl<'c, 'p> Unit<'c, 'p> {
         unit.boxed = frame::choose_boxes(&unit);
         unit.choose_variants();
         unit.cut_huge_functions();
-        let ids = (0..program.functions.len() as u32).map(FunctionId);
-        unit.shorts = ids.filter_map(|id| Some((id, unit.find_short(id)?))).collect();
+        unit.choose_shared_loops();
         unit
     }
 
@@ -244,6 +242,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             match job {
                 Job::Function(version) => frame::write_function(self, function, version),
                 Job::Nest(version, label) => self.write_nest(function, version, label),
+                Job::SharedLoop(version, label) => self.write_shared_loop(function, version, label),
                 Job::Part(part) => self.write_part(function, part),
                 Job::Dispatcher(id) => self.write_dispatcher(function, id),
                 Job::Helper(helper, ty) => self.write_helper(function, helper, &ty),

@@ -1,16 +1,12 @@
 //! Decides what is compiled for each processor: a small function whole, and of a large one only its vector loops.
 //!
-//! Such a loop becomes a function of its own, a *nest*. The locals that it shares are copied in and out, bit for bit.
+//! Such a loop becomes a function of its own, a [`Nest`].
 //! LLVM's time grows faster than a function does, so of a large main, which runs once, only the loops are optimised.
 
 use std::collections::BTreeMap;
 
-use inkwell::values::FunctionValue;
-
-use super::emit::{Memory, Ty, Val};
-use super::flow::returned;
-use super::frame::{Frame, Home};
-use super::{Job, Unit, Version};
+use super::Unit;
+use super::nest::{Nest, mentions};
 use crate::ir::*;
 use crate::model::Op;
 
@@ -19,23 +15,10 @@ const LARGE: usize = 300;
 /// The statements in the largest function that is copied for its callees' sake.
 const SMALL_CALLER: usize = 120;
 
-pub(super) struct Nest<'p> {
-    statement: &'p Statement,
-    shared: Vec<LocalId>,
-    /// How many of the processors it is compiled for.
-    processors: usize,
-}
+/// The statements in the smallest loop that is dearer to copy for each processor than to call.
+const WORTH_A_CALL: usize = 32;
 
-/// How often each local is read or defined.
-fn mentions(block: &[Statement]) -> BTreeMap<LocalId, u32> {
-    let mut counts = reads(block);
-    walk(block, &mut |statement| {
-        statement.defined().into_iter().for_each(|local| *counts.entry(local).or_default() += 1)
-    });
-    counts
-}
-
-impl<'c, 'p> Unit<'c, 'p> {
+impl<'p> Unit<'_, 'p> {
     pub(super) fn choose_variants(&mut self) {
         let functions = &self.program.functions;
         for (id, function) in (0..).map(FunctionId).zip(functions) {
@@ -68,8 +51,30 @@ impl<'c, 'p> Unit<'c, 'p> {
         }
     }
 
+    /// Finds the plain loops that all of a function's variants share: those that are large, and have no plan within.
+    pub(super) fn choose_shared_loops(&mut self) {
+        for (id, function) in (0..).map(FunctionId).zip(&self.program.functions) {
+            let is_copied = self.has_variants[id.0 as usize] && self.parts[id.0 as usize].is_none();
+            let Some(body) = function.body.as_deref().filter(|_| is_copied && self.options.debug_root.is_none()) else {
+                continue;
+            };
+            let everywhere = mentions(body);
+            walk(body, &mut |statement| {
+                let Statement::For(counted) = statement else { return };
+                let is_hoisted = self.plans.of(id, counted.label).is_some_and(|planned| planned.hoisted.is_some());
+                let is_wanted = if self.gains(id, &counted.body) {
+                    is_hoisted
+                } else {
+                    self.loop_gains(id, counted) && work(&counted.body) >= WORTH_A_CALL && !self.gains_fma(&counted.body)
+                };
+                let nest = is_wanted.then(|| Nest::plain(function, statement, &everywhere)).flatten();
+                self.shared_loops.extend(nest.map(|nest| ((id, counted.label), nest)));
+            });
+        }
+    }
+
     /// Whether any variant runs a loop of the block on vectors.
-    fn gains(&self, function: FunctionId, block: &[Statement]) -> bool {
+    pub(super) fn gains(&self, function: FunctionId, block: &[Statement]) -> bool {
         let mut gains = false;
         walk(block, &mut |statement| {
             gains |= matches!(statement, Statement::For(counted) if self.loop_gains(function, counted))
@@ -78,13 +83,13 @@ impl<'c, 'p> Unit<'c, 'p> {
     }
 
     /// Whether the block has an `fma` that is an instruction in a variant, and a call in the baseline.
-    pub(super) fn gains_fma(&self, block: &[Statement]) -> bool {
+    fn gains_fma(&self, block: &[Statement]) -> bool {
         let mut uses_fma = false;
         walk(block, &mut |statement| uses_fma |= matches!(statement, Statement::Compute { op: Op::Fma, .. }));
         uses_fma && self.is_tuned() && !self.processors[0].has_fma && self.processors.iter().any(|it| it.has_fma)
     }
 
-    pub(super) fn loop_gains(&self, function: FunctionId, counted: &For) -> bool {
+    fn loop_gains(&self, function: FunctionId, counted: &For) -> bool {
         self.plans.of(function, counted.label).is_some_and(|planned| planned.gains_by_variants())
     }
 
@@ -97,7 +102,8 @@ impl<'c, 'p> Unit<'c, 'p> {
                     return true;
                 }
                 if is_closed(whole) && (self.loop_gains(id, counted) || size(whole) <= LARGE) {
-                    self.add_nest((id, counted.label), statement, self.processors.len(), everywhere);
+                    let nest = Nest::new(self.program.function(id), statement, self.processors.len(), everywhere);
+self.nests.insert((id, counted.label), nest);
                     return true;
                 }
                 if self.loop_gains(id, counted) {
@@ -113,120 +119,21 @@ impl<'c, 'p> Unit<'c, 'p> {
         for statement in block {
             if let Statement::Loop { label, .. } | Statement::For(For { label, .. }) = statement {
                 if !self.nests.contains_key(&(id, *label)) && is_closed(std::slice::from_ref(statement)) {
-                    self.add_nest((id, *label), statement, 1, everywhere);
+                    self.nests.insert((id, *label), Nest::new(self.program.function(id), statement, 1, everywhere));
                 }
             } else {
                 statement.hot_blocks().for_each(|inner| self.nest_loops(id, inner, everywhere))
             }
         }
     }
-
-    fn add_nest(
-        &mut self,
-        key: (FunctionId, Label),
-        statement: &'p Statement,
-        processors: usize,
-        everywhere: &BTreeMap<LocalId, u32>,
-    ) {
-        let function = self.program.function(key.0);
-        let is_shared = |(local, count): &(LocalId, u32)| function.is_parameter(*local) || everywhere[local] > *count;
-        let shared =
-            mentions(std::slice::from_ref(statement)).into_iter().filter(is_shared).map(|(local, _)| local).collect();
-        self.nests.insert(key, Nest { statement, shared, processors });
-    }
-
-    pub(super) fn write_nest(&self, declared: FunctionValue<'c>, version: Version, label: Label) {
-        let (nest, given) = (&self.nests[&(version.function, label)], self.begin(declared));
-        let mut frame = Frame::new(self, version, given[0]);
-        frame.nest = Some(label);
-        let layout = frame.shared_layout(nest);
-        for (index, &local) in nest.shared.iter().enumerate() {
-            let field = self.field(layout, given[1], index);
-            if frame.is_passed_by_address(local) {
-                frame.settle(local, self.load(self.pointer(), field, Memory::Slot));
-            }
-        }
-        frame.exchange(nest, given[1], Way::FromShared);
-        frame.block(std::slice::from_ref(nest.statement));
-        frame.leave(self.i32(0));
-        self.enter(frame.exit);
-        frame.exchange(nest, given[1], Way::ToShared);
-        self.give(&[self.get(frame.status)]);
-    }
 }
 
-#[derive(Clone, Copy)]
-enum Way {
-    ToShared,
-    FromShared,
-}
-
-impl<'c> Frame<'_, 'c, '_> {
-    /// Runs the loop as a call, if it is a nest. Says whether it was.
-    pub(super) fn call_nest(&mut self, label: Label) -> bool {
-        let (e, id) = (self.unit, self.version.function);
-        let Some(nest) = e.nests.get(&(id, label)).filter(|_| self.nest != Some(label)) else { return false };
-        let layout = self.shared_layout(nest);
-        let shared = e.slot(layout);
-        for (index, &local) in nest.shared.iter().enumerate() {
-            if self.is_passed_by_address(local) {
-                e.store(e.field(layout, shared, index), self.address(&local.into()), Memory::Slot);
-            }
-        }
-        self.exchange(nest, shared, Way::ToShared);
-        let (status, done) = (e.variable(e.i32(0)), e.block());
-        let target = |processor| {
-            e.function_for(Job::Nest(Version { processor, ..self.version }, label), || {
-                let name = format!("{}.loop{}{}", self.function.symbol(), label.0, e.processors[processor].suffix());
-                let declared = e.declare(&name, &[e.pointer(); 2], Some(e.integer(32)));
-                e.compile_for(declared, processor);
-                e.mark_as_piece(declared);
-                declared
-            })
-        };
-        let then = |call| {
-            e.set(status, returned(call));
-            e.jump(done);
-        };
-        if nest.processors > 1 {
-            e.choose_variant(&[self.cx, shared], target, &then)
-        } else {
-            then(e.call(target(0), &[self.cx, shared]))
-        }
-        e.enter(done);
-        self.exchange(nest, shared, Way::FromShared);
-        self.pass_on(e.get(status), None);
-        true
-    }
-
-    fn is_passed_by_address(&self, local: LocalId) -> bool {
-        let Local { ty, role, .. } = self.function.local(local);
-        let is_copied = ty.is_buffer() || ty.scalar().is_some();
-        !is_copied || *role == Role::Inout && ty.element().is_none()
-    }
-
-    fn shared_layout(&self, nest: &Nest) -> Ty<'c> {
-        let e = self.unit;
-        let field = |&local: &LocalId| {
-            if self.is_passed_by_address(local) { e.pointer() } else { e.layout(&self.function.local(local).ty) }
-        };
-        e.context.struct_type(&nest.shared.iter().map(field).collect::<Vec<_>>(), false).into()
-    }
-
-    fn exchange(&mut self, nest: &Nest, shared: Val<'c>, way: Way) {
-        let (e, layout) = (self.unit, self.shared_layout(nest));
-        for (index, &local) in
-            nest.shared.iter().enumerate().filter(|(_, local)| !self.is_passed_by_address(**local)).collect::<Vec<_>>()
-        {
-            let Home::Direct(own) = self.home(local) else { unreachable!("scalars and buffers live in the frame") };
-            let (to, from) = match way {
-                Way::ToShared => (e.field(layout, shared, index), own),
-                Way::FromShared => (own, e.field(layout, shared, index)),
-            };
-            match self.function.local(local).ty.scalar() {
-                Some(ty) => e.store_scalar(ty, to, e.load_scalar(ty, from)),
-                None => e.store_buffer(to, e.load_buffer(from)),
-            }
-        }
-    }
+/// The statements of a block, with those of an inner loop or a call counted as many.
+fn work(block: &[Statement]) -> usize {
+    let mut work = 0;
+    walk(block, &mut |statement| {
+        let is_long = matches!(statement, Statement::For(_) | Statement::Loop { .. } | Statement::Call { .. });
+        work += if is_long { WORTH_A_CALL / 2 } else { usize::from(!matches!(statement, Statement::Line(_))) };
+    });
+    work
 }

@@ -5,7 +5,7 @@ use crate::model::{Number, Scalar};
 use crate::vector::hoist::{Hoisted, Node};
 
 impl Hoisted<'_> {
-    /// `value` gives an operand's value, or an array's length.
+    /// `value` gives an operand's value.
     pub(crate) fn passes(&self, value: impl Fn(Operand) -> Number) -> bool {
         self.bounds(value).is_some_and(|all| {
             self.indices.iter().all(|&[index, length]| {
@@ -21,14 +21,13 @@ impl Hoisted<'_> {
             let mut extremes = match node {
                 None => vec![Number::int(0)],
                 Some(Node::Operand(operand)) => vec![value(*operand)],
-                Some(Node::Length(array)) => vec![value((*array).into())],
                 Some(Node::Op(op, _, operands)) => {
                     let at = |corner: usize| {
                         operands.iter().enumerate().map(|(bit, &it)| all[it][corner >> bit & 1]).collect::<Vec<_>>()
                     };
                     (0..1 << operands.len()).map(|corner| op.evaluate(&at(corner)).ok()).collect::<Option<_>>()?
                 }
-                Some(Node::Counter { bounds, step, .. }) => {
+                Some(Node::Counter { bounds, step }) => {
                     let [from, to] = bounds.map(|bound| all[bound][0].as_integer());
                     let span = Some((to - from) * step.signum() - 1).filter(|span| *span >= 0)?;
                     [from, from + span / step.abs() * step].map(|it| Number::wrapped(Scalar::I64, it)).into()

@@ -115,7 +115,11 @@ fn what_a_fallback_follows_need_not_be_done() {
 #[test]
 fn nothing_is_stored_before_the_flags_are_tested() {
     assert_refused(BODIES[0], "cannot be in Compute", |plan, _| plan.compute.append(&mut plan.commit));
-    assert_refused(BODIES[4], "cannot be in Compute", |plan, _| plan.compute.append(&mut plan.commit));
+    assert_refused(BODIES[4], "cannot be in Compute", |plan, _| {
+        plan.schedule.unroll = 1;
+        plan.compute.append(&mut plan.commit);
+    });
+    assert_refused(BODIES[4], "before what it needs", |plan, _| plan.compute.append(&mut plan.commit));
     assert_refused(BODIES[0], "cannot be in Commit", |plan, _| plan.commit.append(&mut plan.compute));
 }
 
