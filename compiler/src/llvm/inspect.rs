@@ -15,7 +15,7 @@ use llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMValueRef};
 
 use super::Error;
 
-fn instructions(function: FunctionValue<'_>) -> impl Iterator<Item = LLVMValueRef> {
+pub(super) fn instructions(function: FunctionValue<'_>) -> impl Iterator<Item = LLVMValueRef> {
     function.get_basic_block_iter().flat_map(|block| {
         // SAFETY: the block, and so each instruction of it, lives as long as the function.
         let first = NonNull::new(unsafe { core::LLVMGetFirstInstruction(block.as_mut_ptr()) });

@@ -11,7 +11,7 @@ use inkwell::targets::{FileType, TargetData, TargetMachine};
 use inkwell::types::BasicTypeEnum;
 use inkwell::values::{AsValueRef, FunctionValue};
 
-use super::{Artifact, Error, Machine, OptLevel, Options, inspect, library, pipeline, processor};
+use super::{Artifact, Error, Machine, OptLevel, Options, inspect, library, pipeline, processor, selections};
 
 /// LLVM, set up for one [`Options`].
 pub(super) struct Backend {
@@ -141,7 +141,11 @@ impl Backend {
             OptLevel::Size => "default<O2>",
             OptLevel::O2 | OptLevel::O3 => &pipeline::tuned(self.level, vectorize, vectorize && !self.is_arm32()),
         };
-        module.run_passes(pipeline, &self.target, options).map_err(internal)
+        module.run_passes(pipeline, &self.target, options).map_err(internal)?;
+        if self.level.is_tuned() && self.architecture().starts_with("x86") {
+            selections::keep_branchless(module);
+        }
+        Ok(())
     }
 
     fn add_attributes(&self, function: FunctionValue) {

@@ -11,6 +11,7 @@ mod machine;
 mod options;
 mod pipeline;
 mod processor;
+mod selections;
 
 pub use error::{Attempt, Error};
 pub use generate::{generate_program, processors};

@@ -12,6 +12,8 @@ use crate::model::{Op, Scalar};
 /// The statements in the largest nest that is copied. It is small enough never to be compiled in parts.
 const SMALL: usize = 240;
 
+const STATEMENTS_PER_CHECK: usize = 16;
+
 /// The checks that a test makes needless, and that test.
 #[derive(Default)]
 pub(crate) struct Hoisted<'p> {
@@ -32,7 +34,7 @@ pub(crate) enum Node {
     Counter { bounds: [usize; 2], step: i128 },
 }
 
-/// For a loop with loops in it.
+/// For a loop, and any loops in it.
 pub(crate) fn nest<'p>(function: &'p Function, nest: &'p Statement) -> Option<Hoisted<'p>> {
     let whole = Some(std::slice::from_ref(nest)).filter(|whole| size(whole) <= SMALL)?;
     let assigned = assigned(whole);
@@ -44,7 +46,9 @@ pub(crate) fn nest<'p>(function: &'p Function, nest: &'p Statement) -> Option<Ho
     walk(whole, &mut |statement| {
         ends_early |= matches!(statement, Statement::Break(label) if survey.counters.contains_key(label))
     });
-    (survey.deepest_index > 1 && !ends_early && is_closed(whole)).then(|| survey.finish())
+    // A single loop is worth a copy only if its checks are much of its work.
+    let is_worthwhile = survey.deepest_index > 1 || size(whole) <= STATEMENTS_PER_CHECK * survey.hoisted.indices.len();
+    (is_worthwhile && !ends_early && is_closed(whole)).then(|| survey.finish())
 }
 
 /// The node that each local holds.

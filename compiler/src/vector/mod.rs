@@ -48,7 +48,6 @@ pub(crate) struct Planned<'p> {
     /// The checks that are made once, before this loop.
     pub hoisted: Option<Hoisted<'p>>,
     /// The loop, perhaps this one, whose hoisted checks must have passed for the plans to be used.
-    #[cfg_attr(not(feature = "interpret"), expect(dead_code))]
     pub relies_on: Option<Label>,
     /// For each processor.
     plans: Vec<Result<Plan, Refusal>>,
@@ -163,9 +162,14 @@ impl<'p> Planner<'_, 'p> {
         let unverified = |fault| Cause::Unverified(fault).at(counted.span);
         let duties = self.verifier.duties(counted, hoisted, &kernel).map_err(unverified)?;
         let plan = |(index, (candidate, width)): (usize, (&Candidate, Result<Width, Refusal>))| {
-            let schedule = candidate.schedule(width?, index == 0 && has_variant);
-            let plan = widen::run(candidate, kernel.clone(), schedule);
-            duties.check(&plan).map(|()| plan).map_err(unverified)
+            let verified = |schedule| {
+                let plan = widen::run(candidate, kernel.clone(), schedule);
+                duties.check(&plan).map(|()| plan).map_err(unverified)
+            };
+            let seldom_runs = index == 0 && has_variant;
+            let plan = verified(candidate.schedule(width?, seldom_runs))?;
+            let narrow = candidate.narrower(plan.schedule).filter(|_| !seldom_runs).map(verified).transpose()?;
+            Ok(Plan { narrow: narrow.map(Box::new), ..plan })
         };
         Ok(candidates.iter().zip(widths).enumerate().map(plan).collect())
     }

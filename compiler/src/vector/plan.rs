@@ -29,6 +29,8 @@ pub(crate) struct Plan {
     pub schedule: Schedule,
     /// Why it has only one lane, if it has.
     pub obstacle: Option<Refusal>,
+    /// A plan with fewer lanes, for a loop that is too short for a block of this one.
+    pub narrow: Option<Box<Plan>>,
     pub values: Vec<ValueType>,
     pub variables: Vec<Variable>,
     /// The type and the length of each buffer that a block has for itself.

@@ -17,6 +17,8 @@ const SMALL_VECTOR: i128 = 4;
 const WORTH_A_PIXEL: f64 = 16.0;
 /// The plain loop's work that takes as long as a block's guards and one vector.
 const WORTH_A_BLOCK: f64 = 80.0;
+/// The lanes of a plan for loops that are too short for the usual one.
+const NARROW_LANES: u32 = 8;
 /// The iterations that the plain loop does first where it may end early, so that a short search starts no block.
 const LEAD: u32 = 16;
 
@@ -228,6 +230,14 @@ impl Candidate<'_> {
         self.processor.vectors.has_masks()
             && outputs.all(|output| !output.is_always)
             && self.methods().iter().all(|(method, _)| !matches!(method, Method::Spread))
+    }
+
+    /// For loops that are too short for a block of `usual`, if many of those are long enough to gain.
+    pub(super) fn narrower(&self, usual: Schedule) -> Option<Schedule> {
+        let narrow = self.schedule(Width::single(NARROW_LANES), false);
+        let is_free = !self.kernel.is_lane_sum && self.kernel.forward.is_none() && usual.lead == 0;
+        let is_wanted = constant_iterations(self.counted).is_none() && 3 * narrow.min_block <= 2 * usual.min_block;
+        (is_free && is_wanted).then_some(narrow)
     }
 
     /// `seldom_runs` is for the baseline of a loop that has a better variant. That is kept small.

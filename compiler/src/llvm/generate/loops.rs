@@ -69,7 +69,7 @@ impl<'c> Frame<'_, 'c, '_> {
         let done = e.block();
         let planned = e.plans.of(self.version.function, counted.label);
         let plan = planned.and_then(|planned| planned.plan(self.version.processor));
-        let is_shared = !self.is_cold && !e.gains(self.version.function, &counted.body);
+        let is_shared = e.shares_plain_loop(self.version.function, counted);
         match plan.filter(|_| !self.is_cold) {
             Some(plan) => self.drive(plan, counted.counter, [from, to], &mut |this, start, end| {
                 if is_shared && plan.schedule.lanes > 1 && this.call_shared_loop(counted.label, [start, end]) {

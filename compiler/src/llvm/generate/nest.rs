@@ -40,6 +40,11 @@ impl<'p> Nest<'p> {
         Self { statement, changed: shared.clone(), shared, processors }
     }
 
+    fn counted(&self) -> &'p For {
+        let Statement::For(counted) = self.statement else { unreachable!("only a `for` is shared") };
+        counted
+    }
+
     /// For running any range of a `for` loop's iterations. Gives nothing if the call would slow the code around it, which
     /// must keep its arrays' addresses and its small values in registers.
     pub(super) fn plain(function: &Function, statement: &'p Statement, everywhere: &Mentions) -> Option<Self> {
@@ -80,17 +85,22 @@ impl<'c, 'p> Unit<'c, 'p> {
 
     pub(super) fn write_shared_loop(&self, declared: FunctionValue<'c>, version: Version, label: Label) {
         let nest = &self.shared_loops[&(version.function, label)];
-        let Statement::For(counted) = nest.statement else { unreachable!("only a `for` is shared") };
-        self.write_apart(declared, version, nest, |frame, bounds| frame.plain_loop(counted, [bounds[0], bounds[1]]));
+        // A loop with a plan is called from its driver, and so only after the test of the nest around it.
+        let outer = self.plans.of(version.function, label).and_then(|it| it.relies_on).filter(|&outer| outer != label);
+        let hoisted = outer.and_then(|outer| self.plans.of(version.function, outer)?.hoisted.as_ref());
+        self.write_apart(declared, version, nest, |frame, bounds| {
+            frame.hoisted = hoisted.map_or(&[], |hoisted| &hoisted.checks);
+            frame.plain_loop(nest.counted(), [bounds[0], bounds[1]]);
+        });
     }
 
     /// `body` gets the arguments that follow the context and the shared locals.
-    fn write_apart(
-        &self,
+    fn write_apart<'u>(
+        &'u self,
         declared: FunctionValue<'c>,
         version: Version,
         nest: &Nest,
-        body: impl FnOnce(&mut Frame<'_, 'c, 'p>, &[Val<'c>]),
+        body: impl FnOnce(&mut Frame<'u, 'c, 'p>, &[Val<'c>]),
     ) {
         let given = self.begin(declared);
         let mut frame = Frame::new(self, version, given[0]);
@@ -154,7 +164,8 @@ impl<'c> Frame<'_, 'c, '_> {
             let name = format!("{}.plain{}", self.function.symbol(), label.0);
             let parameters = [e.pointer(), e.pointer(), from.get_type(), to.get_type()];
             let declared = e.declare(&name, &parameters, Some(e.integer(32)));
-            e.mark(declared, AttributeLoc::Function, &["noinline"]);
+            let is_cold = !e.shares_plain_loop(version.function, nest.counted());
+            e.mark(declared, AttributeLoc::Function, if is_cold { &["noinline", "cold", "optsize"] } else { &["noinline"] });
             e.mark_as_piece(declared);
             declared
         });

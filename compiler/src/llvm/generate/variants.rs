@@ -51,22 +51,22 @@ impl<'p> Unit<'_, 'p> {
         }
     }
 
-    /// Finds the plain loops that all of a function's variants share: those that are large, and have no plan within.
+    /// Whether the variants call one plain loop, for the iterations that their plans leave.
+    pub(super) fn shares_plain_loop(&self, id: FunctionId, counted: &For) -> bool {
+        let is_large = work(&counted.body) >= WORTH_A_CALL;
+        is_large && self.loop_gains(id, counted) && !self.gains(id, &counted.body) && !self.gains_fma(&counted.body)
+    }
+
+    /// Finds the plain loops that are compiled apart: those, and the copies that run when a hoisted test does not pass.
     pub(super) fn choose_shared_loops(&mut self) {
         for (id, function) in (0..).map(FunctionId).zip(&self.program.functions) {
-            let is_copied = self.has_variants[id.0 as usize] && self.parts[id.0 as usize].is_none();
-            let Some(body) = function.body.as_deref().filter(|_| is_copied && self.options.debug_root.is_none()) else {
-                continue;
-            };
+            let is_whole = self.parts[id.0 as usize].is_none() && self.options.debug_root.is_none();
+            let Some(body) = function.body.as_deref().filter(|_| is_whole && self.is_tuned()) else { continue };
             let everywhere = mentions(body);
             walk(body, &mut |statement| {
                 let Statement::For(counted) = statement else { return };
                 let is_hoisted = self.plans.of(id, counted.label).is_some_and(|planned| planned.hoisted.is_some());
-                let is_wanted = if self.gains(id, &counted.body) {
-                    is_hoisted
-                } else {
-                    self.loop_gains(id, counted) && work(&counted.body) >= WORTH_A_CALL && !self.gains_fma(&counted.body)
-                };
+                let is_wanted = is_hoisted || self.shares_plain_loop(id, counted);
                 let nest = is_wanted.then(|| Nest::plain(function, statement, &everywhere)).flatten();
                 self.shared_loops.extend(nest.map(|nest| ((id, counted.label), nest)));
             });
@@ -74,7 +74,7 @@ impl<'p> Unit<'_, 'p> {
     }
 
     /// Whether any variant runs a loop of the block on vectors.
-    pub(super) fn gains(&self, function: FunctionId, block: &[Statement]) -> bool {
+    fn gains(&self, function: FunctionId, block: &[Statement]) -> bool {
         let mut gains = false;
         walk(block, &mut |statement| {
             gains |= matches!(statement, Statement::For(counted) if self.loop_gains(function, counted))

@@ -91,6 +91,7 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
     let kept_bytes: u64 = cursors.iter().flat_map(Cursor::cells).map(|(_, value)| graph[*value].ty.bytes()).sum();
     let block = if sums || accumulates { SUM_BLOCK } else { BLOCK };
     Ok(Kernel {
+        least_bits: 0,
         step: counted.step.integer().expect("the iteration was built") * hints.group,
         group: hints.group,
         block: block.min(KEPT_BYTES.checked_div(kept_bytes.into()).map_or(block, |most| 1 << most.max(64).ilog2())),

@@ -93,6 +93,8 @@ impl Kernel {
                     Item::Inner(inner) => {
                         let before = total.bits;
                         add(kernel, &inner.body, times * INNER_ITERATIONS, total);
+                        // The mask is kept up, and tested with the flags.
+                        total.bits += times * INNER_ITERATIONS * 4.0 * f64::from(kernel.least_bits);
                         total.bits += if inner.is_masked { (DIVERGENCE - 1.0) * (total.bits - before) } else { 0.0 };
                         // The plain loop mispredicts where it ends.
                         total.plain += if inner.is_masked { times * MISPREDICTION } else { 0.0 };

@@ -10,6 +10,36 @@ pub(crate) fn narrowest(ty: Scalar, range: Interval) -> Scalar {
     [U8, I8, I16, U16, I32, U32].into_iter().find(fits).unwrap_or(ty)
 }
 
+impl Kernel {
+    /// The type of the lanes that hold a range of a `ty`.
+    pub(crate) fn lanes_for(&self, ty: Scalar, range: Interval) -> Scalar {
+        let narrow = narrowest(ty, range);
+        if narrow.bits() >= self.least_bits.min(ty.bits()) {
+            narrow
+        } else if self.least_bits >= ty.bits() {
+            ty
+        } else {
+            Scalar::I64.with_bits(self.least_bits)
+        }
+    }
+
+    /// Chooses [`Kernel::least_bits`], once the ranges are known.
+    pub(super) fn even_lanes(&mut self) {
+        let mut widest = 0;
+        each_item(&self.body, &mut |item| {
+            let Item::Inner(inner) = item else { return };
+            each_item(if inner.is_masked { &inner.body } else { &[] }, &mut |item| {
+                if let Item::Node(id) = *item
+                    && matches!(self[id], Node { kind: Kind::Op(Op::Compare(_), _), shape: Shape::Varying, .. })
+                {
+                    widest = widest.max(lane_type(self, &self[id]).bits());
+                }
+            });
+        });
+        self.least_bits = widest;
+    }
+}
+
 /// The type that an operation is done in.
 pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
     let (op, operands) = match &node.kind {
@@ -24,7 +54,7 @@ pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
     if !ty.is_integer() {
         return ty;
     }
-    let spanning = |ranges: &[Interval]| narrowest(ty, ranges.iter().fold(ranges[0], |all, &range| all.join(range)));
+    let spanning = |ranges: &[Interval]| kernel.lanes_for(ty, ranges.iter().fold(ranges[0], |all, &range| all.join(range)));
     let longest_shift =
         || Interval::new(0, 1 << last.range.clamp(Interval::new(0, i128::from(ty.bits()) - 1)).greatest);
     match op {
@@ -60,7 +90,7 @@ pub(crate) fn narrow_side(kernel: &Kernel, node: &Node) -> Option<usize> {
     let Kind::Op(Op::Compare(_), sides) = &node.kind else { return None };
     let side = sides.iter().position(|&side| kernel[side].shape != UNIFORM)?;
     let (this, other) = (&kernel[sides[side]], &kernel[sides[1 - side]]);
-    let [own, both] = [this.range, this.range.join(other.range)].map(|range| narrowest(this.ty, range));
+    let [own, both] = [this.range, this.range.join(other.range)].map(|range| kernel.lanes_for(this.ty, range));
     (other.shape == UNIFORM && own.bits() < both.bits()).then_some(side)
 }
 

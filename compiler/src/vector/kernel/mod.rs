@@ -80,6 +80,9 @@ pub(crate) struct Kernel {
     pub is_lane_sum: bool,
     /// Whether the loop may be left long before its last iteration, as a search is.
     pub ends_early: bool,
+    /// No operation is narrowed below this. In a masked loop it is the width of the mask, which costs more to convert than
+    /// narrower lanes would save.
+    pub least_bits: u32,
     pub trace: Trace,
 }
 
@@ -313,6 +316,7 @@ impl<'a> Kernels<'a> {
             let refusal = match self.attempt(counted, hoisted, &mut hints) {
                 Ok(mut kernel) => {
                     facts::choose(&mut kernel, counted.counter);
+                    kernel.even_lanes();
                     if kernel.checksums.iter().all(|checksum| checksum.is_sound(&kernel)) {
                         return recurrence::confirm(kernel, &hints);
                     }
@@ -402,7 +406,6 @@ impl Kernel {
             && self.cursors.is_empty()
             && !has_latency
             && !self.is_lane_sum
-            && !self.has_inner_loop()
             && self.overlaps.is_empty()
     }
 

@@ -16,6 +16,7 @@ use crate::ir::Function;
 
 /// Runs one block, of at most `left` iterations, from the one that the host's counter is at. Gives how many were done.
 pub(crate) fn block(plan: &Plan, function: &Function, layout: &Layout, host: &mut dyn Host, left: u64) -> u64 {
+    let plan = plan.narrow.as_deref().filter(|_| left < plan.schedule.min_block.into()).unwrap_or(plan);
     let (schedule, mut frame) = (plan.schedule, Frame::new(plan, function, layout, host));
     let (lanes, min_block) = (u64::from(schedule.lanes), u64::from(schedule.min_block));
     if left < min_block || frame.steps(&plan.first).is_none() {

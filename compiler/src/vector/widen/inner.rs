@@ -3,9 +3,8 @@
 use std::mem::take;
 
 use super::Widener;
-use super::writer::integer;
-use crate::model::{Comparison, Op, Scalar};
-use crate::vector::kernel::{Inner, Node, NodeId, Shape, lane_type, narrowest};
+use crate::model::Scalar;
+use crate::vector::kernel::{Inner, Node, NodeId, Shape};
 use crate::vector::plan::*;
 
 /// Which of an inner loop's variables a copy of it keeps.
@@ -33,24 +32,20 @@ impl Widener<'_> {
         let mut carried = Vec::new();
         for one in inner.carried.iter().filter(|one| carries.includes(&kernel[one.current])) {
             let (result, is_vector) = (&kernel[one.result], kernel[one.current].shape == Shape::Varying);
-            let ty = self.out.ty(if is_vector { narrowest(result.ty, result.range) } else { result.ty }, is_vector);
+            let ty = self.out.ty(if is_vector { kernel.lanes_for(result.ty, result.range) } else { result.ty }, is_vector);
             let start =
                 if Some(one) == active { self.active_within(Some(one.start)) } else { self.value(one.start, ty) };
-            let start = self.held(start, ty);
-            let held =
-                Variable { ty: ValueType { scalar: self.out.scalar(start), ..ty }, is_accumulator: false, merge: None };
-            carried.push((one, self.out.variable(start, held), ty));
+            carried.push((one, self.out.variable(start, Variable { ty, is_accumulator: false, merge: None }), ty));
         }
 
         let (before, known, outer_lanes) = (take(&mut self.out.steps), self.out.known.clone(), self.looping);
         let offset = self.out.declare(self.out.ty(Scalar::I64, false));
         self.nodes.set(inner.offset, Operand::Value(offset));
-        carried.iter().for_each(|&(one, variable, ty)| self.fetch(one.current, variable, ty));
+        carried.iter().for_each(|&(one, variable, _)| self.nodes.set(one.current, self.out.get(variable)));
         self.looping = active.map(|active| self.nodes.get(active.current)).or(outer_lanes);
         write_body(self);
         for &(one, variable, ty) in &carried {
             let next = self.value(one.next, ty);
-            let next = self.held(next, ty);
             self.out.steps.push(Step::Set(variable, next));
         }
         let goes_on = active.map(|active| self.vector(active.next, Scalar::Bool));
@@ -58,28 +53,10 @@ impl Widener<'_> {
         (self.out.known, self.looping) = (known, outer_lanes);
         let distance = self.nodes.get(inner.distance);
         self.out.steps.push(Step::Loop(Loop { offset, distance, step: inner.step, ends_only, goes_on, body }));
-        carried.iter().for_each(|&(one, variable, ty)| self.fetch(one.result, variable, ty));
+        carried.iter().for_each(|&(one, variable, _)| self.nodes.set(one.result, self.out.get(variable)));
     }
 
     fn value(&mut self, node: NodeId, ty: ValueType) -> Operand {
         if ty.is_vector() { self.vector(node, ty.scalar) } else { self.nodes.get(node) }
-    }
-
-    /// Without mask registers, a vector of bools passes between iterations as integers of the width that comparisons give.
-    fn held(&mut self, value: Operand, ty: ValueType) -> Operand {
-        let kernel = self.nodes.kernel;
-        if ty.scalar != Scalar::Bool || !ty.is_vector() || self.candidate.processor.vectors.has_masks() {
-            return value;
-        }
-        let compared =
-            kernel.varying().filter(|node| node.ty == Scalar::Bool).map(|node| lane_type(kernel, node).bits());
-        let wide = Scalar::I64.with_bits(compared.fold(8, u32::max));
-        self.out.op(Op::Select, &[value, integer(wide, -1), integer(wide, 0)])
-    }
-
-    fn fetch(&mut self, node: NodeId, variable: VariableId, ty: ValueType) {
-        let held = self.out.get(variable);
-        let value = if self.out.scalar(held) == ty.scalar { held } else { self.out.is(held, Comparison::Less, 0) };
-        self.nodes.set(node, value);
     }
 }

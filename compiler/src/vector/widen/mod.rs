@@ -91,6 +91,7 @@ pub(super) fn run(candidate: &Candidate, kernel: Arc<Kernel>, schedule: Schedule
         kernel,
         schedule,
         obstacle: (schedule.lanes == 1).then(|| candidate.obstacle().or_else(|| candidate.loss())).flatten(),
+        narrow: None,
         values,
         variables,
         buffers: this.buffers,

@@ -1,19 +1,30 @@
 //! Runs the vectors of one block: several at a time while that many are left, and then one at a time.
 
-use inkwell::IntPredicate::{SLT, ULE, ULT};
+use inkwell::IntPredicate::{NE, SLT, ULE, ULT};
 use inkwell::basic_block::BasicBlock;
 
 use super::super::emit::{Opcode, Ty, Val, Variable};
 use super::flags::Merged;
-use super::step::Translator;
+use super::step::{Translator, Vector};
 use crate::model::Scalar;
 use crate::vector::kernel::identity;
 use crate::vector::plan::{self, Operand};
 use crate::vector::schedule::Tail;
 
 impl<'c> Translator<'_, '_, 'c, '_> {
-    /// Runs vectors until `count` iterations are done or one is flagged. Gives how many were done, and whether one was.
+    /// Runs a block of `count` iterations, after its `first` part. Gives how many were done, and whether one was flagged.
     pub(super) fn block(&mut self, count: Val<'c>) -> (Val<'c>, Val<'c>) {
+        let (e, plan) = (self.frame.unit, self.plan);
+        self.inputs.count = Some(count);
+        self.steps(&plan.last);
+        self.steps(&plan.setup);
+        let (finished, is_flagged) = self.vectors_until(count);
+        self.inputs.done = Some(finished);
+        e.when(e.test(NE, finished, 0), || self.steps(&plan.finish));
+        (finished, is_flagged)
+    }
+
+    fn vectors_until(&mut self, count: Val<'c>) -> (Val<'c>, Val<'c>) {
         let (e, schedule) = (self.frame.unit, self.plan.schedule);
         let (lanes, no) = (e.like(count, schedule.lanes.into()), e.int(e.integer(1), 0));
         let (finished, is_flagged) = (e.variable(e.like(count, 0)), e.variable(no));
@@ -54,7 +65,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             }
         };
         let (position, found) = (e.get(next), e.block());
-        self.vectors_at(&[position], found);
+        self.vectors_at(position, &mut [self.current.clone()], found);
         let after = if schedule.tail == Tail::Masked { e.add(at, taken) } else { e.add(position, lanes) };
         e.set(finished, after);
         if self.inputs.active.is_none() && !has_whole {
@@ -88,9 +99,10 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                     .map(|op| self.shaped(Operand::Constant(identity(op, variable.ty.scalar)), variable.ty.lanes));
                 start.map(|start| e.variable(start)).or(*shared)
             };
-            plan.variables.iter().zip(&self.variables).map(fresh).collect()
+            let variables = plan.variables.iter().zip(&self.current.variables).map(fresh).collect();
+            Vector { variables, ..self.current.clone() }
         };
-        self.copies = (1..schedule.unroll).map(copy).collect();
+        let mut all: Vec<_> = (1..schedule.unroll).map(copy).chain([self.current.clone()]).collect();
         let (whole, [head, body, done]) =
             (e.sub(count, e.binary(Opcode::URem, count, size)), [(); 3].map(|()| e.block()));
         e.go_on(head);
@@ -98,13 +110,12 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         e.branch(e.compare(ULT, at, whole), body, done);
         e.enter(body);
         self.inputs.active = None;
-        let positions = (0..schedule.unroll).map(|copy| e.add(at, e.like(at, (copy * schedule.lanes).into())));
-        self.vectors_at(&positions.collect::<Vec<_>>(), if flagged == end { done } else { flagged });
+        self.vectors_at(at, &mut all, if flagged == end { done } else { flagged });
         e.set(finished, e.add(at, size));
         self.repeat(head);
         e.enter(done);
-        for copy in std::mem::take(&mut self.copies) {
-            for ((variable, total), part) in plan.variables.iter().zip(&self.variables).zip(copy) {
+        for copy in &all[..all.len() - 1] {
+            for ((variable, total), &part) in plan.variables.iter().zip(&self.current.variables).zip(&copy.variables) {
                 let Some((op, (total, part))) = variable.merge.zip(total.zip(part)) else { continue };
                 e.set(total, self.frame.arithmetic().plain(op, variable.ty.scalar, &[e.get(total), e.get(part)]));
             }
@@ -118,10 +129,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         let count = Some(e.int(word, (schedule.lanes * schedule.unroll).into()));
         (self.inputs.count, self.inputs.done) = (count, count);
         [&plan.first, &plan.last, &plan.setup].into_iter().for_each(|part| self.steps(part));
-        self.vectors_at(
-            &Vec::from_iter((0..schedule.unroll).map(|copy| e.int(word, (copy * schedule.lanes).into()))),
-            escape,
-        );
+        self.vectors_at(e.int(word, 0), &mut vec![self.current.clone(); schedule.unroll as usize], escape);
         self.steps(&plan.finish);
     }
 
@@ -134,26 +142,18 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         }
     }
 
-    /// Computes a vector at each position, tests their flags once, and only then commits.
-    fn vectors_at(&mut self, positions: &[Val<'c>], flagged: BasicBlock<'c>) {
+    /// Computes vectors one after another from a position, tests their flags once, and only then commits.
+    fn vectors_at(&mut self, position: Val<'c>, all: &mut [Vector<'c>], flagged: BasicBlock<'c>) {
         let (e, plan) = (self.frame.unit, self.plan);
         let (start, body) = (e.current(), e.block());
         (self.flags, self.escape) = (Merged::cleared_in(start), flagged);
         e.enter(body);
-        let mut compute = |&position| {
-            self.inputs.position = Some(position);
-            self.steps(&plan.compute);
-            (position, self.values.clone())
-        };
-        let computed: Vec<_> = positions.iter().map(&mut compute).collect();
-        self.test_flags();
-        let shared = self.variables.clone();
-        for (copy, (position, values)) in computed.into_iter().enumerate() {
-            (self.inputs.position, self.values) = (Some(position), values);
-            self.variables = self.copies.get(copy).unwrap_or(&shared).clone();
-            self.steps(&plan.commit);
+        for (copy, vector) in (0..).zip(&mut *all) {
+            vector.position = Some(e.add(position, e.like(position, copy * i128::from(plan.schedule.lanes))));
         }
-        self.variables = shared;
+        self.steps_of_all(&plan.compute, all);
+        self.test_flags();
+        self.steps_of_all(&plan.commit, all);
         let end = e.current();
         e.enter(start);
         e.jump(body);

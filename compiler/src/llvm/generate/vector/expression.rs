@@ -59,14 +59,14 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             Expr::Address(place) => e.address_of(self.locate(place).0),
             Expr::Local(local) => self.frame.operand((*local).into()),
             Expr::Get(variable) => e.piece(
-                e.get(self.variables[variable.0].expect("it is set before it is read")),
+                e.get(self.current.variables[variable.0].expect("it is set before it is read")),
                 0,
                 ty.lanes.unwrap_or(1),
             ),
             Expr::Input(input) => {
                 let given = match input {
                     Input::Count => self.inputs.count,
-                    Input::Position => self.inputs.position,
+                    Input::Position => self.current.position,
                     Input::Active => Some(self.inputs.active.unwrap_or(e.int(e.vector(e.integer(1), lanes), 1))),
                     Input::Done => self.inputs.done,
                 };

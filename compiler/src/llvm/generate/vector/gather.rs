@@ -1,6 +1,6 @@
 //! Loads and stores that go one lane at a time.
 
-use inkwell::IntPredicate::ULT;
+use inkwell::IntPredicate::{NE, ULT};
 
 use super::super::emit::{Memory, Val, built};
 use super::super::flow::returned;
@@ -38,7 +38,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             let loaded = e.load(element, address, Memory::Scalar(scalar));
             built(e.builder.build_insert_element(all, loaded, e.i32(lane).into_int_value(), ""))
         });
-        if scalar == Scalar::Bool { e.resize(all.into(), scalar, 1) } else { all.into() }
+        if scalar == Scalar::Bool { e.test(NE, all.into(), 0) } else { all.into() }
     }
 
     pub(super) fn scatter(&mut self, place: &Place, value: Operand) {

@@ -10,6 +10,7 @@ mod flags;
 mod gather;
 mod horizontal;
 mod interleave;
+mod masks;
 mod registers;
 mod step;
 mod table;
@@ -71,7 +72,22 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             [from, number(0), number(schedule.lead.max(1).into()), number(schedule.max_block.into()), to]
                 .map(|value| e.variable(value));
         let [start, attempt, pausing, slow, done] = [(); 5].map(|()| e.block());
-        e.branch(e.and(is_countable, e.compare(UGE, all, min_block)), start, slow);
+        let short = e.block();
+        e.branch(e.and(is_countable, e.compare(UGE, all, min_block)), start, short);
+
+        e.enter(short);
+        if let Some(narrow) = &plan.narrow {
+            let count = e.binary(Opcode::UDiv, all, group);
+            let is_worthwhile = e.and(is_countable, e.test(UGE, count, narrow.schedule.min_block.into()));
+            e.when(e.not(is_worthwhile), || e.jump(slow));
+            self.assign(counter, from);
+            let mut translator = Translator::new(self, narrow, slow);
+            translator.steps(&narrow.first);
+            let finished = e.mul(translator.block(count).0, group);
+            e.when(e.compare(EQ, finished, all), || e.jump(done));
+            e.set(position, advanced(from, finished));
+        }
+        e.jump(slow);
 
         e.enter(start);
         e.set(left, all);
@@ -93,12 +109,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             e.jump(pausing);
         });
         let count = e.get(count);
-        translator.inputs.count = Some(count);
-        translator.steps(&plan.last);
-        translator.steps(&plan.setup);
         let (finished, is_flagged) = translator.block(count);
-        translator.inputs.done = Some(finished);
-        e.when(e.not(e.test(EQ, finished, 0)), || translator.steps(&plan.finish));
 
         let finished = e.mul(finished, group);
         e.set(position, advanced(e.get(position), finished));

@@ -6,6 +6,7 @@ use inkwell::basic_block::BasicBlock;
 use super::super::emit::{Opcode, Val, Variable};
 use super::super::frame::Frame;
 use super::flags::{Flag, Merged};
+use super::masks;
 use crate::model::{Op, Scalar, Type};
 use crate::vector::plan::{Loop, Operand, Plan, Step, Test};
 use crate::vector::{Processor, Vectors};
@@ -17,19 +18,25 @@ pub(super) struct Translator<'a, 'u, 'c, 'p> {
     pub escape: BasicBlock<'c>,
     pub inputs: Inputs<'c>,
     pub flags: Merged<'c>,
-    pub variables: Vec<Option<Variable<'c>>>,
-    /// Other variables, for all but the last of the vectors that are computed together.
-    pub copies: Vec<Vec<Option<Variable<'c>>>>,
-    pub values: Vec<Option<Val<'c>>>,
+    pub current: Vector<'c>,
+    /// The usual width of a mask's lanes, if [masks](super::masks) are kept wide.
+    pub mask_bits: Option<u32>,
     /// The address of each of the plan's buffers.
     pub buffers: Vec<Val<'c>>,
 }
 
-/// The plan's [`Input`](crate::vector::plan::Input)s, as far as the driver has come.
+/// What each of the vectors that are computed together has for itself.
+#[derive(Clone)]
+pub(super) struct Vector<'c> {
+    pub position: Option<Val<'c>>,
+    pub values: Vec<Option<Val<'c>>>,
+    pub variables: Vec<Option<Variable<'c>>>,
+}
+
+/// The plan's other [`Input`](crate::vector::plan::Input)s, as far as the driver has come.
 #[derive(Default)]
 pub(super) struct Inputs<'c> {
     pub count: Option<Val<'c>>,
-    pub position: Option<Val<'c>>,
     /// None where all lanes are.
     pub active: Option<Val<'c>>,
     pub done: Option<Val<'c>>,
@@ -40,17 +47,10 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
         let (variables, values) = (vec![None; plan.variables.len()], vec![None; plan.values.len()]);
         let (e, inputs, flags) = (frame.unit, Inputs::default(), Merged::cleared_in(escape));
         let buffer = |&(scalar, length)| e.slot(e.layout(&Type::array(Type::Scalar(scalar), Some(u64::from(length)))));
-        Self {
-            frame,
-            plan,
-            escape,
-            inputs,
-            flags,
-            variables,
-            values,
-            copies: Vec::new(),
-            buffers: plan.buffers.iter().map(buffer).collect(),
-        }
+        let vectors = frame.arithmetic().processor.unit.vectors;
+        let mask_bits = masks::usual_width(plan).filter(|_| !vectors.has_masks() && vectors.has_floats());
+        let (current, buffers) = (Vector { position: None, values, variables }, plan.buffers.iter().map(buffer).collect());
+        Self { frame, plan, escape, inputs, flags, current, mask_bits, buffers }
     }
 
     pub(super) fn processor(&self) -> Processor {
@@ -64,7 +64,10 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
     pub(super) fn operand(&self, operand: Operand) -> Val<'c> {
         match operand {
             Operand::Constant(number) => self.frame.unit.number(number),
-            Operand::Value(value) => self.values[value.0].expect("a value is defined before it is used"),
+            Operand::Value(value) => {
+                let held = self.current.values[value.0].expect("a value is defined before it is used");
+                if self.width(operand).is_some() { self.frame.unit.test(SLT, held, 0) } else { held }
+            }
         }
     }
 
@@ -83,28 +86,55 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
         steps.iter().for_each(|step| self.step(step));
     }
 
+    /// Runs the steps for each of several vectors. They go through an inner loop together, so that none waits for its own results.
+    pub(super) fn steps_of_all(&mut self, steps: &[Step], all: &mut [Vector<'c>]) {
+        for run in steps.chunk_by(|a, b| !matches!(a, Step::Loop(_)) && !matches!(b, Step::Loop(_))) {
+            match run {
+                [Step::Loop(inner)] => self.inner_loop(inner, all),
+                _ => self.with_each(all, |this| this.steps(run)),
+            }
+        }
+    }
+
+    pub(super) fn with_each(&mut self, all: &mut [Vector<'c>], mut write: impl FnMut(&mut Self)) {
+        for vector in all {
+            std::mem::swap(&mut self.current, vector);
+            write(self);
+            std::mem::swap(&mut self.current, vector);
+        }
+    }
+
     fn step(&mut self, step: &Step) {
         let (e, plan, escape) = (self.frame.unit, self.plan, self.escape);
         match step {
-            Step::Let(value, expr) => self.values[value.0] = Some(self.expression(expr, plan.values[value.0])),
+            Step::Let(value, expr) if self.with_masks(*value, expr) => {}
+            Step::Let(value, expr) => self.current.values[value.0] = Some(self.expression(expr, plan.values[value.0])),
             Step::Checked { to, op, operands, .. } => {
                 let (ty, values): (_, Vec<_>) =
                     (plan.type_of(operands[0]).scalar, operands.iter().map(|&it| self.operand(it)).collect());
                 let result =
                     self.frame.arithmetic().checked(*op, ty, &values, &mut |fails, _| e.escape_if(fails, escape));
-                self.values[to.0] = Some(result);
+                self.current.values[to.0] = Some(result);
             }
             Step::Guard(test, _) => e.escape_if(self.fails(test), escape),
+            Step::Flag { lanes, bits: None, .. } if self.width(*lanes).is_some() => {
+                let bits = self.width(*lanes).expect("it is held wide");
+                self.raise(Flag { lanes: self.wide_mask(*lanes, bits), bits: Some(e.int(e.integer(bits), 1 << (bits - 1))) })
+            }
             Step::Flag { lanes, bits, .. } => {
                 self.raise(Flag { lanes: self.lanes(*lanes), bits: bits.map(|bits| self.operand(bits)) })
             }
             Step::Set(variable, value) => {
-                let value = self.shaped(*value, plan.variables[variable.0].ty.lanes);
+                let ty = plan.variables[variable.0].ty;
+                let value = match self.mask_bits.filter(|_| masks::is_mask(ty)) {
+                    Some(bits) => self.wide_mask(*value, bits),
+                    None => self.shaped(*value, ty.lanes),
+                };
                 // LLVM would take any other number of lanes apart, to pass them from block to block.
                 let value = e.piece(value, 0, e.lanes(value).next_power_of_two());
-                match self.variables[variable.0] {
+                match self.current.variables[variable.0] {
                     Some(slot) => e.set(slot, value),
-                    None => self.variables[variable.0] = Some(e.variable(value)),
+                    None => self.current.variables[variable.0] = Some(e.variable(value)),
                 }
             }
             Step::Store(window, stored) => self.store(window, stored),
@@ -116,7 +146,11 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
                 e.store_scalar(plan.type_of(*value).scalar, self.locate(place).0, self.operand(*value))
             }
             Step::Assign(local, value) => self.frame.assign(*local, self.operand(*value)),
-            Step::Loop(inner) => self.inner_loop(inner),
+            Step::Loop(inner) => {
+                let mut only = [self.current.clone()];
+                self.inner_loop(inner, &mut only);
+                [self.current] = only;
+            }
         }
     }
 
@@ -134,8 +168,9 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
         }
     }
 
-    fn inner_loop(&mut self, inner: &Loop) {
-        let (e, size, distance) = (self.frame.unit, inner.step.abs(), self.operand(inner.distance));
+    fn inner_loop(&mut self, inner: &Loop, all: &mut [Vector<'c>]) {
+        let (e, size, mut distance) = (self.frame.unit, inner.step.abs(), self.frame.unit.i64(0));
+        self.with_each(all, |this| distance = this.operand(inner.distance));
         let (covered, head) = (e.variable(e.size(0)), e.block());
         e.when(e.compare(SLT, e.i64(0), distance), || {
             // A guard has seen that the distance fits in an address.
@@ -143,13 +178,20 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
             let last = e.sub(last, e.binary(Opcode::URem, last, e.like(last, size)));
             e.go_on(head);
             let here = e.get(covered);
-            self.values[inner.offset.0] = Some(e.mul(e.widen(here), e.i64(inner.step.signum())));
-            self.steps(&inner.body);
+            let offset = e.mul(e.widen(here), e.i64(inner.step.signum()));
+            all.iter_mut().for_each(|vector| vector.values[inner.offset.0] = Some(offset));
+            self.steps_of_all(&inner.body, all);
             e.set(covered, if inner.ends_only { last } else { e.add(here, e.like(here, size)) });
             let mut goes_on = e.compare(SLT, here, last);
             if let Some(lanes) = inner.goes_on {
                 self.test_flags();
-                goes_on = e.and(self.reduce(Op::Or, Scalar::Bool, self.lanes(lanes)), goes_on);
+                let mut masks = Vec::new();
+                self.with_each(all, |this| {
+                    masks.push(this.mask_bits.map_or_else(|| this.lanes(lanes), |bits| this.wide_mask(lanes, bits)))
+                });
+                let any = masks.into_iter().reduce(|a, b| e.or(a, b)).expect("there is a vector");
+                let any = if self.mask_bits.is_some() { e.test(SLT, any, 0) } else { any };
+                goes_on = e.and(self.reduce(Op::Or, Scalar::Bool, any), goes_on);
             }
             e.when(goes_on, || e.jump(head));
         });
