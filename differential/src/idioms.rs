@@ -91,6 +91,8 @@ pub fn idiom(seed: u64) -> Program {
     let table = format!("const TABLE: T[{size}] as [{}]", entries.collect::<Vec<_>>().join(", "));
     let first = "function first_INDEX(list: T[], wanted: T) be int {\n\
                  for j in 0..min(length(list), 20) {\nif list[j] == wanted { return j }\n}\nreturn -1\n}";
+    let state = "record State { low: u32, high: u32, kept: int }";
+    let body = body.replace("MIX(", if ty.is_float() { "fma(0.75, " } else { "saturating_sub(" });
     let function = format!(
         "function {}_INDEX(a: T[], b: T[], bytes: u8[], n: int, k: int, c: T, inout out: T[], inout marks: int[]) {{\n{body}}}",
         template.name
@@ -105,9 +107,11 @@ pub fn idiom(seed: u64) -> Program {
         shown.concat(),
     );
     let is_used = |(item, name): &(&str, &str)| body.contains(name) && !item.is_empty();
-    let helpers = [(&table[..], "TABLE"), (first, "first_")].into_iter().filter(is_used).map(|(item, _)| item);
+    let helpers =
+        [(&table[..], "TABLE"), (first, "first_"), (state, "State")].into_iter().filter(is_used).map(|(item, _)| item);
     let finish = |item: &str| {
-        let item = item.replace("TABLE", "TABLE_INDEX").replace("INDEX", &seed.to_string());
+        let item =
+            item.replace("TABLE", "TABLE_INDEX").replace("State", "StateINDEX").replace("INDEX", &seed.to_string());
         Statement::new(with_type(&item.replace("FROM_FLOAT", if ty.is_float() { "T" } else { "T.saturate" }), ty), [])
     };
     Program { seed, family: Family::Idioms, items: helpers.chain([&function[..], &test]).map(finish).collect() }

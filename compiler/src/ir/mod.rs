@@ -143,6 +143,12 @@ impl Function {
         self.add_local(Type::Scalar(ty), Role::Value)
     }
 
+    /// Another local with the same type and name.
+    pub(crate) fn add_like(&mut self, model: LocalId) -> LocalId {
+        self.locals.push(self.local(model).clone());
+        LocalId(self.locals.len() as u32 - 1)
+    }
+
     pub(crate) fn add_label(&mut self) -> Label {
         self.label_count += 1;
         Label(self.label_count - 1)

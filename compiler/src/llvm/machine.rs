@@ -125,7 +125,6 @@ impl Backend {
         for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
             self.add_attributes(function);
         }
-        if let Ok(p) = std::env::var("DUMP") { std::fs::write(p, module.print_to_string().to_bytes()).unwrap(); } // TEMP
         // Invalid IR could crash LLVM or be miscompiled. Checking is a small part of the time.
         module.verify().map_err(internal)?;
         let vectorize = self.vectorize && matches!(self.level, OptLevel::O2 | OptLevel::O3);

@@ -20,7 +20,7 @@ pub(super) fn tuned(level: OptLevel, loops: bool, blocks: bool) -> String {
         &format!("loop-mssa(licm<no-allowspeculation>,loop-rotate,licm,simple-loop-unswitch<{unswitch}>)"),
         TIDY,
         "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full)",
-        "sroa,gvn,sccp",
+        "sroa,gvn",
         COMBINE,
         "memcpyopt,dse,adce",
         TIDY,
@@ -28,13 +28,14 @@ pub(super) fn tuned(level: OptLevel, loops: bool, blocks: bool) -> String {
     .join(",");
     let mut finish = vec!["loop(loop-rotate)"];
     finish.extend(loops.then_some("loop-vectorize"));
-    finish.push("loop-load-elim,simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts>");
+    finish
+        .push("simplifycfg<switch-range-to-icmp;switch-to-lookup;no-keep-loops;hoist-common-insts;sink-common-insts>");
     finish.extend(blocks.then_some("slp-vectorizer"));
     let unroll = format!("vector-combine,loop-unroll<{level}>,sroa<preserve-cfg>");
     finish.extend([&unroll, COMBINE, "loop-mssa(licm),loop-sink,div-rem-pairs,tailcallelim", TIDY]);
     [
-        "function(lower-expect,sroa,early-cse,simplifycfg),always-inline,ipsccp,globalopt,deadargelim",
-        &format!("cgscc(inline,function-attrs,argpromotion,function({simplify}),function-attrs)"),
+        "function(lower-expect,sroa,early-cse,simplifycfg),always-inline,globalopt,deadargelim",
+        &format!("cgscc(inline,argpromotion,function({simplify}),function-attrs)"),
         "globaldce",
         &format!("function({})", finish.join(",")),
         "globaldce,constmerge",

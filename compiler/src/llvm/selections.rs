@@ -13,7 +13,8 @@ use super::inspect::instructions;
 /// Replaces each call of those intrinsics by a marked `select`. It comes after the passes.
 pub(super) fn keep_branchless(module: &Module) {
     let context = module.get_context();
-    let (builder, kind, mark) = (context.create_builder(), context.get_kind_id("unpredictable"), context.metadata_node(&[]));
+    let (builder, kind, mark) =
+        (context.create_builder(), context.get_kind_id("unpredictable"), context.metadata_node(&[]));
     let mut intrinsics = Vec::new();
     for (name, predicate) in [("smin", LLVMIntSLT), ("smax", LLVMIntSGT), ("umin", LLVMIntULT), ("umax", LLVMIntUGT)] {
         let declared = [16, 32, 64].into_iter().filter_map(|bits| module.get_function(&format!("llvm.{name}.i{bits}")));
@@ -23,7 +24,9 @@ pub(super) fn keep_branchless(module: &Module) {
         // SAFETY: only a call is asked what it calls, and a call of one of these has two integer operands.
         unsafe {
             let called = (!core::LLVMIsACallInst(call).is_null()).then(|| core::LLVMGetCalledValue(call));
-            let Some(&(_, predicate)) = intrinsics.iter().find(|(function, _)| Some(*function) == called) else { continue };
+            let Some(&(_, predicate)) = intrinsics.iter().find(|(function, _)| Some(*function) == called) else {
+                continue;
+            };
             let (builder, [a, b]) = (builder.as_mut_ptr(), [0, 1].map(|side| core::LLVMGetOperand(call, side)));
             core::LLVMPositionBuilderBefore(builder, call);
             let is_first = core::LLVMBuildICmp(builder, predicate, a, b, c"".as_ptr());

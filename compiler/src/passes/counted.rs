@@ -15,13 +15,20 @@ pub(super) fn run(function: &mut Function, block: &mut Block) {
     }
 }
 
-/// `while variable < limit { ...; reassign variable += step }`, or the same with another ordering.
+/// The longest step with which a count of iterations that saturates is still more than any program does.
+const LONGEST_STEP: i64 = 1 << 16;
+
+/// `while variable < limit { ...; reassign variable += step }`, or the same with another ordering or with an offset.
 struct Count {
     variable: LocalId,
+    step: i64,
+    /// What is compared with the limit: the variable, or a sum or a difference of it and something steady.
+    compared: LocalId,
+    /// The position of the statement that computes that, if it is not the variable.
+    offset: Option<usize>,
     comparison: Comparison,
     limit: Operand,
-    step: i64,
-    /// The position of the comparison. What precedes it gives the same values in every iteration.
+    /// The position of the comparison. What else precedes it gives the same values in every iteration.
     test: usize,
     span: Span,
 }
@@ -44,19 +51,6 @@ fn recognise(function: &Function, label: Label, body: &[Statement]) -> Option<Co
     {
         return None;
     }
-    let (variable, step) = find_step(function, rest)?;
-    let (comparison, limit) = match operands[..] {
-        [left, right] if left == variable.into() => (*comparison, right),
-        [left, right] if right == variable.into() => (comparison.mirrored(), left),
-        _ => return None,
-    };
-    let approaches = match comparison {
-        Comparison::Less => step > 0,
-        Comparison::Greater => step < 0,
-        Comparison::LessOrEqual => step == 1 && function.scalar(variable) == Scalar::I64,
-        Comparison::GreaterOrEqual => step == -1 && function.scalar(variable) == Scalar::I64,
-        Comparison::Equal | Comparison::NotEqual => false,
-    };
     let mut continues = false;
     let mut resized = Vec::new();
     walk(rest, &mut |statement| {
@@ -82,13 +76,42 @@ fn recognise(function: &Function, label: Label, body: &[Statement]) -> Option<Co
         Statement::Show { .. } | Statement::ToString { .. } | Statement::Ok { .. } | Statement::Err { .. } => false,
         Statement::ErrorCode { .. } | Statement::Call { .. } | Statement::Detach { .. } => false,
     };
-    let count = Count { variable, comparison, limit, step, test: header.len(), span: *span };
-    (approaches && !continues && is_steady(&limit) && header.iter().all(is_invariant)).then_some(count)
+    let with_side = |side: usize| {
+        let (Operand::Local(compared), limit) = (operands[side], operands[1 - side]) else { return None };
+        let comparison = if side == 0 { *comparison } else { comparison.mirrored() };
+        let offset = header.iter().position(|statement| statement.defined() == Some(compared));
+        let (variable, sign) = match offset.map(|offset| &header[offset]) {
+            None => (compared, 1),
+            Some(Statement::Compute { op: op @ (Op::Add | Op::Subtract), operands, .. }) => {
+                let side = (0..2).find(|&side| is_steady(&operands[1 - side]))?;
+                let Operand::Local(variable) = operands[side] else { return None };
+                (variable, if *op == Op::Subtract && side == 1 { -1 } else { 1 })
+            }
+            Some(_) => return None,
+        };
+        let (_, step) = find_step(function, rest, variable)?;
+        let count = Count { variable, step, compared, offset, comparison, limit, test: header.len(), span: *span };
+        let approaches = match comparison {
+            Comparison::Less | Comparison::LessOrEqual => step.signum() == sign,
+            Comparison::Greater | Comparison::GreaterOrEqual => step.signum() == -sign,
+            Comparison::Equal | Comparison::NotEqual => false,
+        };
+        let fits = count.is_a_range()
+            || function.scalar(variable) == Scalar::I64 && step.unsigned_abs() <= LONGEST_STEP as u64;
+        // The offset is computed once, so nothing else may need it.
+        let is_private = offset.is_none() || reads(body)[&compared] == 1;
+        let is_rest_invariant = header.iter().enumerate().all(|(at, it)| Some(at) == offset || is_invariant(it));
+        (approaches && fits && is_private && is_steady(&limit) && is_rest_invariant).then_some(count)
+    };
+    if continues { None } else { with_side(0).or_else(|| with_side(1)) }
 }
 
-/// The variable that the body's last statement steps by a constant, if nothing else assigns it.
-fn find_step(function: &Function, body: &[Statement]) -> Option<(LocalId, i64)> {
-    let [earlier @ .., Statement::Compute { to: next, op, operands, .. }, Statement::Set { to, value }] = body else {
+/// The position of the statement that steps a variable by a constant in every iteration, and that constant, if nothing
+/// else assigns it.
+fn find_step(function: &Function, body: &[Statement], variable: LocalId) -> Option<(usize, i64)> {
+    let position = body.iter().position(|statement| statement.defined() == Some(variable))?;
+    let (upto, later) = body.split_at(position + 1);
+    let [earlier @ .., Statement::Compute { to: next, op, operands, .. }, Statement::Set { value, .. }] = upto else {
         return None;
     };
     let step = i64::try_from(operands.get(1)?.integer()?).ok()?;
@@ -99,11 +122,17 @@ fn find_step(function: &Function, body: &[Statement]) -> Option<(LocalId, i64)> 
     } else {
         return None;
     };
-    let steps = *value == (*next).into() && operands[0] == (*to).into() && function.scalar(*to).is_integer();
-    (steps && !assigned(earlier).contains(to)).then_some((*to, step))
+    let steps = *value == (*next).into() && operands[0] == variable.into() && function.scalar(variable).is_integer();
+    (steps && !assigned(earlier).contains(&variable) && !assigned(later).contains(&variable))
+        .then_some((position, step))
 }
 
 impl Count {
+    /// Whether the variable's own values are those of a `for` loop.
+    fn is_a_range(&self) -> bool {
+        self.offset.is_none() && matches!(self.comparison, Comparison::Less | Comparison::Greater)
+    }
+
     /// The body still steps the variable, which so keeps its check and its last value, but reads the loop's own count.
     fn rewrite(self, function: &mut Function, label: Label, mut block: Block) -> Statement {
         let ty = function.scalar(self.variable);
@@ -111,7 +140,12 @@ impl Count {
         let mut body = block.split_off(self.test + 2);
         block.truncate(self.test);
         block.push(Statement::Set { to: start, value: self.variable.into() });
-        walk_mut(&mut body, &mut |statement| {
+        let (stepping, _) = find_step(function, &body, self.variable).expect("it was recognised");
+        // The condition is evaluated after each iteration, and may overflow there.
+        if let Some(Statement::Compute { op, operands, check, .. }) = self.offset.map(|offset| block[offset].clone()) {
+            body.push(Statement::Compute { to: function.add_scalar(ty), op, operands, check });
+        }
+        walk_mut(&mut body[..stepping], &mut |statement| {
             statement.visit_reads(&mut |read| {
                 if let Read::Operand(operand) = read
                     && *operand == self.variable.into()
@@ -121,16 +155,19 @@ impl Count {
             });
         });
         let (mut from, mut to, mut step) = (start.into(), self.limit, Operand::int(self.step));
-        if matches!(self.comparison, Comparison::LessOrEqual | Comparison::GreaterOrEqual) {
-            // One past the limit may not exist, so iterations are counted. No program lasts until that count saturates.
+        if !self.is_a_range() {
+            // The value at which the variable stops may not exist, so the distance to the limit is counted off.
             let [distance, iterations, iteration] = [(); 3].map(|()| function.add_scalar(ty));
-            let (ends, op) = if self.step > 0 { ([to, from], Op::Add) } else { ([from, to], Op::Subtract) };
+            let rises = matches!(self.comparison, Comparison::Less | Comparison::LessOrEqual);
+            let ends = if rises { [to, self.compared.into()] } else { [self.compared.into(), to] };
+            let is_inclusive = matches!(self.comparison, Comparison::LessOrEqual | Comparison::GreaterOrEqual);
+            let op = if self.step > 0 { Op::Add } else { Op::Subtract };
             let compute =
                 |to, op, operands: [Operand; 2]| Statement::Compute { to, op, operands: operands.into(), check: None };
             block.push(compute(distance, Op::SaturatingSubtract, ends));
-            block.push(compute(iterations, Op::SaturatingAdd, [distance.into(), Operand::int(1)]));
+            block.push(compute(iterations, Op::SaturatingAdd, [distance.into(), Operand::int(is_inclusive.into())]));
             body.insert(0, compute(counter, op, [from, iteration.into()]));
-            (counter, from, to, step) = (iteration, Operand::int(0), iterations.into(), Operand::int(1));
+            (counter, from, to, step) = (iteration, Operand::int(0), iterations.into(), Operand::int(self.step.abs()));
         }
         block.push(Statement::For(For {
             label,

@@ -1,15 +1,19 @@
 //! Transformations of the IR. None changes what a program prints, or which failure it reports.
 
+mod carry;
 mod counted;
 mod dead;
 mod digits;
+mod distances;
 pub(crate) mod fold;
 mod fuse;
 mod handover;
 pub(crate) mod interval;
 mod last_use;
 mod ownership;
+mod polynomial;
 pub(crate) mod ranges;
+mod reorder;
 mod small;
 mod strip;
 mod tail;
@@ -51,6 +55,9 @@ pub fn optimize(program: &mut Program, level: OptLevel) {
                 while fold::run(function, body) | dead::run(function, body) {}
             }
             counted::run(function, body);
+            if level.is_tuned() {
+                distances::run(function, body);
+            }
             while ranges::run(function, body) | fold::run(function, body) | dead::run(function, body) {}
             digits::run(function, body);
             if level.is_tuned() {
@@ -58,6 +65,12 @@ pub fn optimize(program: &mut Program, level: OptLevel) {
             }
         });
         each_function(program, |function, body, records| unshare::run(function, body, records));
+    }
+    if level.is_tuned() {
+        each_function(program, |function, body, _| {
+            reorder::run(function, body);
+            carry::run(function, body);
+        });
     }
     ownership::run(program);
 }

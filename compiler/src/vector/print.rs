@@ -30,10 +30,13 @@ impl Plans<'_> {
                     let body = match plan {
                         Ok(plan) => {
                             let print = |plan| {
-                                let (records, counter, numbers) = (&self.program.records, counted.counter, HashMap::new());
-                                Printer { plan, function, counter, records, sources, numbers, text: String::new() }.print()
+                                let (records, counter, numbers) =
+                                    (&self.program.records, counted.counter, HashMap::new());
+                                Printer { plan, function, counter, records, sources, numbers, text: String::new() }
+                                    .print()
                             };
-                            let narrow = plan.narrow.as_deref().map(|narrow| format!("if it is shorter: {}", print(narrow)));
+                            let narrow =
+                                plan.narrow.as_deref().map(|narrow| format!("if it is shorter: {}", print(narrow)));
                             print(plan) + &narrow.unwrap_or_default()
                         }
                         Err(refusal) => format!("not vectorised: {}\n", refusal.explain(sources).0),

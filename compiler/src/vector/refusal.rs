@@ -49,6 +49,7 @@ pub(crate) enum Cause {
     Dependence(u128),
 
     FloatSum(Option<String>),
+    RunningFloat(Option<String>),
     Recurrence(Option<String>),
     AlwaysAssigned(Option<String>),
     CarriedInMemory(Option<String>),
@@ -88,7 +89,7 @@ impl Cause {
                 "write it as a `for` over a range, with `break` for any other way out",
             ),
             Self::FewIterations => {
-                fixed("it has fewer than 8 iterations", "nothing is needed: so short a loop is unrolled")
+                fixed("it has fewer than 8 iterations", "nothing is needed: a short loop does well without vectors")
             }
             Self::VariableStep => fixed(
                 "the step is not a constant",
@@ -157,18 +158,18 @@ impl Cause {
 
             Self::Lookup => (
                 format!("{this} is a lookup that takes a load for each lane"),
-                "use a table of at most 256 small numbers, as a `const`, a fixed-size array or with a `u8` index",
+                "use a table of at most 256 small numbers, not of records or rows: a `const`, a fixed-size array, or any with a `u8` index",
             ),
             Self::WrittenTable => {
                 (format!("{this} is a lookup in an array that the loop writes"), "write the results to a second array")
             }
             Self::Scatter => fixed(
-                "the place of this store does not move by the same amount in each iteration",
+                "the place of this store does not move by a constant in each iteration",
                 "let the counter run over the array that is written, and work out the index of the one that is read",
             ),
             Self::VariableStride => (
                 format!("the index in {this} moves by a stride that is not a constant"),
-                "exchange the loops so that the inner one moves along a row, or make the stride a `const`",
+                "arrange the data or the loops so that this loop moves along a row, or make the stride a `const`",
             ),
             Self::IrregularIndex => (
                 format!("the index in {this} does not move by the same amount in each iteration"),
@@ -206,7 +207,7 @@ impl Cause {
                     "{this} depends on a store that is {distance} iteration{} away",
                     if *distance == 1 { "" } else { "s" }
                 ),
-                "read from one array and write to another, or keep a running sum in a variable",
+                "if the old value is meant, read it from a copy. A recurrence gains only if it is a wrapping sum, or does much work at a distance of 3 or more",
             ),
 
             Self::FloatSum(name) => (
@@ -215,6 +216,10 @@ impl Cause {
                     name.as_ref().map_or("this sum".to_owned(), |name| format!("`{name}`"))
                 ),
                 "use `lane_sum`, which adds in 16 lanes and gives the same bits on every target",
+            ),
+            Self::RunningFloat(name) => (
+                format!("each iteration reads {}, which is a running sum of floats", named(name)),
+                "compute it from the counter, as in `start + f32(i) * step`, if that rounding will do",
             ),
             Self::Recurrence(name) => (
                 format!("each iteration computes {} from the one before", named(name)),

@@ -12,6 +12,8 @@ use crate::ir::{Block, For, FunctionId, LoopKind, Statement, Test, walk};
 use crate::model::Op;
 use crate::source::{Sources, Span};
 
+const NOT_VECTORISED: &str = "not vectorised";
+
 /// What became of one loop. It prints as `path:line:column: text`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -127,17 +129,24 @@ struct Remarker<'a> {
     plans: &'a Plans<'a>,
     sources: &'a Sources,
     remarks: Vec<(Span, Remark)>,
+    /// The `for` and `while` loops that are.
+    vectorised: Vec<Span>,
 }
 
 impl Plans<'_> {
     /// One for each loop of the user's, in source order. A nest gets one for the loop in it that is vectorised.
     pub fn remarks(&self, sources: &Sources) -> Vec<Remark> {
-        let mut remarker = Remarker { plans: self, sources, remarks: Vec::new() };
+        let mut remarker = Remarker { plans: self, sources, remarks: Vec::new(), vectorised: Vec::new() };
         for (function, body) in self.user_functions().filter_map(|(id, function)| Some((id, function.body.as_ref()?))) {
             remarker.block(body, Around { function, hoisted: &[] });
         }
-        remarker.remarks.sort_by_key(|(span, _)| *span);
-        remarker.remarks.dedup();
+        // The passes make several loops of some. What a vectorised one says, it says for them all.
+        let Remarker { vectorised, remarks, .. } = &mut remarker;
+        let overlaps = |a: Span, b: Span| a.file == b.file && a.start < b.end && b.start < a.end;
+        let is_refusal = |remark: &Remark| remark.text.starts_with(NOT_VECTORISED);
+        remarks.retain(|(span, remark)| !is_refusal(remark) || !vectorised.iter().any(|&it| overlaps(it, *span)));
+        remarks.sort_by_key(|(span, remark)| (*span, remark.diagnostic.help.is_none()));
+        remarks.dedup_by(|(a, first), (b, second)| a == b && is_refusal(first) == is_refusal(second));
         remarker.remarks.into_iter().map(|(_, remark)| remark).collect()
     }
 }
@@ -212,6 +221,7 @@ impl Remarker<'_> {
         let (line, column) = self.sources.line_column(span.file, span.start);
         let (path, text) = (self.sources.path(span.file).to_owned(), diagnostic.message.clone());
         self.remarks.push((span, Remark { path, line, column, text, diagnostic }));
+        self.vectorised.extend((is_vectorised && self.keyword(span) != span).then_some(span));
         is_vectorised || is_served_within
     }
 
@@ -226,7 +236,7 @@ impl Remarker<'_> {
 
     fn refused(&self, refusal: &Refusal) -> Diagnostic {
         let (reason, help) = refusal.explain(self.sources);
-        Diagnostic::remark(refusal.span, format!("not vectorised: {reason}")).help(help)
+        Diagnostic::remark(refusal.span, format!("{NOT_VECTORISED}: {reason}")).help(help)
     }
 
     fn vectorised(&self, span: Span, plan: &Plan) -> Diagnostic {
@@ -253,7 +263,7 @@ impl Remarker<'_> {
             }
             conditions.insert((
                 kernel[condition].span,
-                "this can send a whole vector to the plain loop, so it should do so seldom".into(),
+                "where this takes its rare way, the plain loop does the whole vector".into(),
             ));
         });
         for node in kernel.nodes.iter().filter(|node| node.is_live && node.span != span) {
@@ -273,7 +283,9 @@ impl Remarker<'_> {
         if kernel.overlaps.is_empty() {
             diagnostic
         } else {
-            diagnostic.help("read from one array and write to another, if they can be that near")
+            diagnostic.help(
+                "if they can be that near, read from another array or, in a recurrence, make the distance a constant",
+            )
         }
     }
 
@@ -282,7 +294,7 @@ impl Remarker<'_> {
         let outcome = |plan: &Result<Plan, Refusal>| match plan {
             Ok(Plan { schedule, obstacle: None, .. }) => format!("{} iterations at once", schedule.iterations()),
             Ok(Plan { obstacle: Some(refusal), .. }) | Err(refusal) => {
-                format!("not vectorised: {}", refusal.explain(self.sources).0)
+                format!("{NOT_VECTORISED}: {}", refusal.explain(self.sources).0)
             }
         };
         let mut outcomes: Vec<(String, Vec<&str>)> = Vec::new();

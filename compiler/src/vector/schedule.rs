@@ -266,7 +266,12 @@ impl Candidate<'_> {
             tail,
             is_whole_loop: constant_iterations(self.counted) == Some(i128::from(lanes * unroll) * kernel.group),
             skips_to_flag,
-            lead: if kernel.ends_early && !skips_to_flag { LEAD } else { 0 },
+            lead: match (kernel.ends_early, skips_to_flag) {
+                (true, false) => LEAD,
+                // A search that goes on from some place, as one for the end of a word does, is often very short.
+                (true, true) if self.counted.from.integer().is_none() => LEAD / 4,
+                _ => 0,
+            },
             // A value that is too large tends to have company. A rare branch is followed by iterations that do not take it.
             pause: match (skips_to_flag, kernel.has_fallback()) {
                 (true, _) => 1,

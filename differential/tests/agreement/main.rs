@@ -11,7 +11,7 @@ use std::path::Path;
 use chuchu::limits::on_large_stack;
 use chuchu_differential::{
     Build, INPUT_COUNT, Module, Program, Run, Tally, compare_bindings, enumerate, enumerate_terms, generate, hunt,
-    shrink, source, without_position,
+    idiom, idiom_names, shrink, source, without_position,
 };
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -40,10 +40,23 @@ const ENUMERATED: [(Build, Range<u64>, usize); 6] = [
     (Build::Wasm, 850..900, 6),
 ];
 
+/// Which round of programs each build gets, with one from each template.
+const IDIOMS: [(Build, Range<u64>); 6] = [
+    (Build::Plans, 0..6),
+    (Build::O3, 6..8),
+    (Build::Armv7, 8..9),
+    (Build::Neon, 9..10),
+    (Build::Aarch64, 10..11),
+    (Build::Wasm, 11..12),
+];
+
 fn main() {
     let mut trials = Vec::new();
     for (build, indices, inputs) in ENUMERATED {
         trials.push(trial("enumerated", build, move || enumerated(build, indices, inputs)));
+    }
+    for (build, rounds) in IDIOMS {
+        trials.push(trial("idioms", build, move || idioms(build, rounds)));
     }
     // The native tests leave out a variant that this processor lacks, and this shows it. The plans are run anywhere.
     for (level, variant) in [(1, "avx2"), (2, "avx512")] {
@@ -83,6 +96,19 @@ fn enumerated(build: Build, indices: Range<u64>, inputs: usize) {
     let tally = assert_no_fault(&Vec::from_iter(indices.clone().map(enumerate)), build, inputs);
     assert_no_fault(&Vec::from_iter(indices.step_by(3).map(enumerate_terms)), build, inputs);
     assert!(tally.vectorised > 0 && 2 * tally.vector_runs >= tally.planned_runs, "{tally}");
+}
+
+fn idioms(build: Build, rounds: Range<u64>) {
+    let count = idiom_names().len() as u64;
+    if build != Build::Plans {
+        assert_no_fault(&Vec::from_iter((rounds.start * count..rounds.end * count).map(idiom)), build, 4);
+        return;
+    }
+    for (template, name) in (0..).zip(idiom_names()) {
+        let tally =
+            assert_no_fault(&Vec::from_iter(rounds.clone().map(|round| idiom(round * count + template))), build, 2);
+        assert!(tally.vector_runs > 0, "no program of `{name}` reached vector code: {tally}");
+    }
 }
 
 fn runs_natively(variant: &str) -> Result<(), Failed> {

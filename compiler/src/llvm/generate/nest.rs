@@ -59,9 +59,8 @@ impl<'p> Nest<'p> {
                     || matches!(statement, Statement::Line(_) | Statement::Require { .. } | Statement::Store { .. })
                     || matches!(statement, Statement::Borrow { .. } | Statement::Constant { .. }));
         });
-        let is_in_frame = |&local: &LocalId| {
-            is_passed_by_address(function.local(local)) && function.local(local).role == Role::Value
-        };
+        let is_in_frame =
+            |&local: &LocalId| is_passed_by_address(function.local(local)) && function.local(local).role == Role::Value;
         let assigned = assigned(&counted.body);
         nest.changed.retain(|local| assigned.contains(local) && function.local(*local).ty.scalar().is_some());
         let is_apart = is_simple && !ends_early(counted) && !ranks_failures(counted);
@@ -165,7 +164,11 @@ impl<'c> Frame<'_, 'c, '_> {
             let parameters = [e.pointer(), e.pointer(), from.get_type(), to.get_type()];
             let declared = e.declare(&name, &parameters, Some(e.integer(32)));
             let is_cold = !e.shares_plain_loop(version.function, nest.counted());
-            e.mark(declared, AttributeLoc::Function, if is_cold { &["noinline", "cold", "optsize"] } else { &["noinline"] });
+            e.mark(
+                declared,
+                AttributeLoc::Function,
+                if is_cold { &["noinline", "cold", "optsize"] } else { &["noinline"] },
+            );
             e.mark_as_piece(declared);
             declared
         });

@@ -103,7 +103,7 @@ impl<'p> Unit<'_, 'p> {
                 }
                 if is_closed(whole) && (self.loop_gains(id, counted) || size(whole) <= LARGE) {
                     let nest = Nest::new(self.program.function(id), statement, self.processors.len(), everywhere);
-self.nests.insert((id, counted.label), nest);
+                    self.nests.insert((id, counted.label), nest);
                     return true;
                 }
                 if self.loop_gains(id, counted) {

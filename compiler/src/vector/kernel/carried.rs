@@ -70,7 +70,7 @@ pub(super) fn finish(counted: &For, builder: Builder, hints: &mut Hints) -> Buil
     if let Some(used) = reductions.iter().find(|reduction| graph[reduction.total].is_live) {
         let local = graph.local(used.total);
         if used.op == Op::Add {
-            return Err(Cause::FloatSum(name_of(kernels, &graph, used.total)).at(graph[used.contribution].span));
+            return Err(Cause::RunningFloat(name_of(kernels, &graph, used.total)).at(graph[used.contribution].span));
         }
         hints.recurrences.extend(local.map(|local| (local, Recurrence::Running(used.op))));
         let cause = if local.is_some() { Cause::UsesTotal } else { Cause::CarriedInMemory };
@@ -228,8 +228,10 @@ fn classify(kernels: &Kernels, graph: &mut Graph, effects: &mut Effects, hints: 
             hints.recurrences.insert(local, Recurrence::Modular(modulus));
         }
         let (name, update) = (name_of(kernels, graph, before), &graph[update_of(graph, before, after)]);
+        let is_carried = |node: NodeId| effects.carried.iter().any(|&(before, _)| graph.users(before)[node.0]);
         let cause = match (local, &update.kind) {
             _ if is_float_sum(graph, before) => Cause::FloatSum(name),
+            (None, _) if graph[before].kind.operands().iter().any(|index| is_carried(*index)) => Cause::CarriedIndex,
             (None, _) => Cause::CarriedInMemory(name),
             (_, Kind::Looped) => Cause::CarriedByInnerLoop(name),
             _ => Cause::Recurrence(name),

@@ -54,7 +54,8 @@ pub(crate) fn lane_type(kernel: &Kernel, node: &Node) -> Scalar {
     if !ty.is_integer() {
         return ty;
     }
-    let spanning = |ranges: &[Interval]| kernel.lanes_for(ty, ranges.iter().fold(ranges[0], |all, &range| all.join(range)));
+    let spanning =
+        |ranges: &[Interval]| kernel.lanes_for(ty, ranges.iter().fold(ranges[0], |all, &range| all.join(range)));
     let longest_shift =
         || Interval::new(0, 1 << last.range.clamp(Interval::new(0, i128::from(ty.bits()) - 1)).greatest);
     match op {

@@ -32,7 +32,8 @@ impl Widener<'_> {
         let mut carried = Vec::new();
         for one in inner.carried.iter().filter(|one| carries.includes(&kernel[one.current])) {
             let (result, is_vector) = (&kernel[one.result], kernel[one.current].shape == Shape::Varying);
-            let ty = self.out.ty(if is_vector { kernel.lanes_for(result.ty, result.range) } else { result.ty }, is_vector);
+            let ty =
+                self.out.ty(if is_vector { kernel.lanes_for(result.ty, result.range) } else { result.ty }, is_vector);
             let start =
                 if Some(one) == active { self.active_within(Some(one.start)) } else { self.value(one.start, ty) };
             carried.push((one, self.out.variable(start, Variable { ty, is_accumulator: false, merge: None }), ty));

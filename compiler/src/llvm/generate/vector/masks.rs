@@ -84,7 +84,8 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         if self.width(mask).is_none() {
             return e.select(self.lanes(mask), a, b);
         }
-        let (mask, is_zero) = (self.wide_mask(mask, ty.bits()), |side: Operand| side.number().is_some_and(|it| it.bits() == 0));
+        let (mask, is_zero) =
+            (self.wide_mask(mask, ty.bits()), |side: Operand| side.number().is_some_and(|it| it.bits() == 0));
         let only = |mask, side| e.reinterpret(e.and(mask, e.reinterpret(side, Val::get_type(&mask))), a.get_type());
         if is_zero(sides[1]) {
             only(mask, a)
@@ -124,7 +125,8 @@ impl<'c> Translator<'_, '_, 'c, '_> {
     /// Makes a mask wide, behind a fence that costs no instruction and keeps LLVM from making it narrow again.
     fn spread(&self, mask: Val<'c>, bits: u32) -> Val<'c> {
         let e = self.frame.unit;
-        let wide = e.select(mask, e.int(e.shaped(e.integer(bits), mask), -1), e.int(e.shaped(e.integer(bits), mask), 0));
+        let wide =
+            e.select(mask, e.int(e.shaped(e.integer(bits), mask), -1), e.int(e.shaped(e.integer(bits), mask), 0));
         if e.lanes(mask) * bits < 128 {
             return wide;
         }

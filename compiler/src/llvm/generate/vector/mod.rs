@@ -133,7 +133,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
         let is_rest = e.compare(ULT, remaining, e.add(wanted, min_block));
         e.set(end, e.select(is_rest, to, advanced(e.get(position), wanted)));
         e.set(left, e.select(is_rest, number(0), e.sub(remaining, wanted)));
-        e.set(pause, least(e.mul(wanted, number(4)), number(LONGEST_PAUSE)));
+        e.set(pause, least(e.mul(wanted, number(16)), number(LONGEST_PAUSE)));
         e.go_on(slow);
         let stop = e.get(end);
         plain(self, e.get(position), stop);

@@ -49,7 +49,8 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
         let buffer = |&(scalar, length)| e.slot(e.layout(&Type::array(Type::Scalar(scalar), Some(u64::from(length)))));
         let vectors = frame.arithmetic().processor.unit.vectors;
         let mask_bits = masks::usual_width(plan).filter(|_| !vectors.has_masks() && vectors.has_floats());
-        let (current, buffers) = (Vector { position: None, values, variables }, plan.buffers.iter().map(buffer).collect());
+        let (current, buffers) =
+            (Vector { position: None, values, variables }, plan.buffers.iter().map(buffer).collect());
         Self { frame, plan, escape, inputs, flags, current, mask_bits, buffers }
     }
 
@@ -119,7 +120,10 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
             Step::Guard(test, _) => e.escape_if(self.fails(test), escape),
             Step::Flag { lanes, bits: None, .. } if self.width(*lanes).is_some() => {
                 let bits = self.width(*lanes).expect("it is held wide");
-                self.raise(Flag { lanes: self.wide_mask(*lanes, bits), bits: Some(e.int(e.integer(bits), 1 << (bits - 1))) })
+                self.raise(Flag {
+                    lanes: self.wide_mask(*lanes, bits),
+                    bits: Some(e.int(e.integer(bits), 1 << (bits - 1))),
+                })
             }
             Step::Flag { lanes, bits, .. } => {
                 self.raise(Flag { lanes: self.lanes(*lanes), bits: bits.map(|bits| self.operand(bits)) })
