@@ -29,15 +29,8 @@ impl Plans<'_> {
                 {
                     let body = match plan {
                         Ok(plan) => {
-                            let print = |plan| {
-                                let (records, counter, numbers) =
-                                    (&self.program.records, counted.counter, HashMap::new());
-                                Printer { plan, function, counter, records, sources, numbers, text: String::new() }
-                                    .print()
-                            };
-                            let narrow =
-                                plan.narrow.as_deref().map(|narrow| format!("if it is shorter: {}", print(narrow)));
-                            print(plan) + &narrow.unwrap_or_default()
+                            let (records, counter, numbers) = (&self.program.records, counted.counter, HashMap::new());
+                            Printer { plan, function, counter, records, sources, numbers, text: String::new() }.print()
                         }
                         Err(refusal) => format!("not vectorised: {}\n", refusal.explain(sources).0),
                     };
@@ -85,6 +78,15 @@ impl Printer<'_> {
             0,
             &format!("{lanes}, blocks of {} to {} iterations, {tail}", schedule.min_block, schedule.max_block),
         );
+        if let Some(Plan { schedule, .. }) = self.plan.narrow.as_deref() {
+            self.line(
+                1,
+                &format!(
+                    "(the same with {} lanes, for a loop of {} iterations or more)",
+                    schedule.lanes, schedule.min_block
+                ),
+            );
+        }
         for (name, block) in self.plan.parts().into_iter().filter(|(_, block)| !block.is_empty()) {
             self.line(1, &format!("{name}:"));
             self.block(block, 2);

@@ -107,7 +107,8 @@ fn idioms(build: Build, rounds: Range<u64>) {
     for (template, name) in (0..).zip(idiom_names()) {
         let tally =
             assert_no_fault(&Vec::from_iter(rounds.clone().map(|round| idiom(round * count + template))), build, 2);
-        assert!(tally.vector_runs > 0, "no program of `{name}` reached vector code: {tally}");
+        // That template is for a pass, which keeps short arrays off the heap.
+        assert!(tally.vector_runs > 0 || name == "slices", "no program of `{name}` reached vector code: {tally}");
     }
 }
 

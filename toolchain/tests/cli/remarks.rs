@@ -40,6 +40,6 @@ fn processors_that_differ_are_named() {
         .run();
     ran.succeeds()
         .says("baseline: not vectorised")
-        .says("neon: 16 iterations at once")
+        .says("neon: 32 iterations at once")
         .says("remark: not vectorised: `x * 2` needs floats");
 }

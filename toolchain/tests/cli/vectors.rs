@@ -45,7 +45,22 @@ fn x86_instructions() {
         "deltas: vpsubw",
         "filter: vmulps vaddps",
         "fall: vsubps",
+        "halvings: vpsrld",
+        "fletcher: vpsadbw",
+        "gain: vpmulhrsw",
+        "least: vminps",
+        "find: vpcmpeqb",
     ];
+    let avx2 = ["dot: vpmaddwd", "digits: vpshufb", "positive: vpermd", "fletcher: vpmaddubsw", "halvings: vtestps"];
+    assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.avx2"), &["%ymm"], &avx2);
+    assert_instructions(
+        &assembly,
+        |name| format!("chuchu.enter.{name}.avx2"),
+        &["%xmm"],
+        &["unfilter: vpslldq vpaddb"],
+    );
+    let avx512 = ["digits: vpermb", "positive: vpcompressd", "fletcher: vpdpbusd"];
+    assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.avx512"), &["%zmm"], &avx512);
     assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.avx2"), &["%ymm"], &both);
     assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.avx512"), &["%zmm"], &both);
     // The tail is masked.
@@ -64,7 +79,15 @@ fn aarch64_instructions() {
         "brighten: uqadd",
         "add: add",
         "dot: smull",
-        "grey: ld3 uaddl",
+        "grey: ld3 uaddw",
+        "digits: tbl",
+        "positive: tbl",
+        "halvings: ushr umaxv",
+        "fletcher: umull uadalp",
+        "unfilter: ext add",
+        "gain: sqrdmulh",
+        "least: fcmgt",
+        "find: cmeq",
         "peak_before_zero: cmeq umax",
         "deltas: ext sub",
         "filter: fmul fadd",
@@ -79,11 +102,17 @@ fn armv7_instructions() {
         "add: vadd.i32",
         "dot: vmull.s16",
         "grey: vaddw.u8",
+        "halvings: vshr.u32",
+        "fletcher: vmull.u8 vpaddl.u8",
+        "gain: vqrdmulh.s16",
+        "find: vceq.i8",
         "peak_before_zero: vceq.i8 vmax.u8",
         "deltas: vext.16 vsub.i16",
     ];
     let assembly = assembly(ARMV7);
     assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.neon"), &["\tq"], &expected);
+    let on_halves = ["grey: vld3.8", "digits: vtbl.8", "positive: vtbl.8"];
+    assert_instructions(&assembly, |name| format!("chuchu.enter.{name}.neon"), &["{d"], &on_halves);
     assert!(!assembly.contains(".f32\tq"), "NEON flushes subnormal floats");
 }
 

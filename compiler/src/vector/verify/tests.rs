@@ -157,7 +157,7 @@ fn a_kernel_is_not_taken_at_its_word() {
     assert_refused(sliced, "a check is lost", without(|event| matches!(event, Event::Requires(..))));
     assert_refused(BODIES[0], "a statement is missing", without(|event| matches!(event, Event::Ran(_))));
     assert_refused(
-        "if bytes[i] > 0 { reassign result ^= a[i] }",
+        "if a[i] == 0 { break }\nreassign result ^= bytes[i]",
         "is lost",
         without(|event| matches!(event, Event::InBounds(..))),
     );
