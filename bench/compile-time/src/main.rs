@@ -69,17 +69,13 @@ fn compare() -> Result<(), Box<dyn Error>> {
         chuchu("short", sources::long_function(10))?,
         chuchu("long", sources::long_function(100))?,
     ])?;
-    println!(
-        "| Build                      | CPU, s | memory, MB | time ratio | memory ratio | Ratio to, and target    |"
-    );
-    println!(
-        "|----------------------------|-------:|-----------:|-----------:|-------------:|-------------------------|"
-    );
+    println!("| Build                      | CPU, s | memory, MB | time ratio | memory ratio | Ratio to  |");
+    println!("|----------------------------|-------:|-----------:|-----------:|-------------:|-----------|");
     print_row("rustc, the kernels", theirs, None);
-    print_row("chuchu, the kernels", ours, Some((theirs, "rustc; time at most 1")));
-    print_row("ten copies of the kernels", ours_by_ten, Some((ours, "one copy; at most 12")));
+    print_row("chuchu, the kernels", ours, Some((theirs, "rustc")));
+    print_row("ten copies of the kernels", ours_by_ten, Some((ours, "one copy")));
     print_row("one function of 10 loops", short, None);
-    print_row("one function of 100 loops", long, Some((short, "10 loops; at most 12")));
+    print_row("one function of 100 loops", long, Some((short, "10 loops")));
     Ok(())
 }
 
@@ -101,9 +97,9 @@ fn measure<const N: usize>(mut commands: [Command; N]) -> Result<[Cost; N], Box<
 fn print_row(name: &str, cost: Cost, against: Option<(Cost, &str)>) {
     let ratio = |of: fn(Cost) -> f64| against.map_or(String::new(), |(peer, _)| format!("{:.2}", of(cost) / of(peer)));
     let (time, memory) = (ratio(|cost| cost.seconds), ratio(|cost| cost.megabytes));
-    let target = against.map_or("", |against| against.1);
+    let peer = against.map_or("", |against| against.1);
     println!(
-        "| {name:<26} | {:>6.2} | {:>10.0} | {time:>10} | {memory:>12} | {target:<23} |",
+        "| {name:<26} | {:>6.2} | {:>10.0} | {time:>10} | {memory:>12} | {peer:<9} |",
         cost.seconds, cost.megabytes
     );
 }

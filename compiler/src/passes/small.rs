@@ -51,14 +51,11 @@ impl Sums {
         let &[a, b] = operands else { return None };
         let (sum, constant) = if op != Op::Subtract && a.integer().is_some() { (b, a) } else { (a, b) };
         let (sum, constant) = (self.get(sum), constant.integer()?);
-        let result = match op {
-            Op::Add => Linear { offset: sum.offset + constant, ..sum },
-            _ if op == Op::Subtract => Linear { offset: sum.offset - constant, ..sum },
-            _ => (op == Op::Multiply).then(|| Linear {
-                factor: sum.factor * constant,
-                offset: sum.offset * constant,
-                ..sum
-            })?,
+        let result = if op == Op::Multiply {
+            Linear { factor: sum.factor * constant, offset: sum.offset * constant, ..sum }
+        } else {
+            let (_, sign) = [(Op::Add, 1), (Op::Subtract, -1)].into_iter().find(|&(known, _)| known == op)?;
+            Linear { offset: sum.offset + sign * constant, ..sum }
         };
         (result.factor.abs().max(result.offset.abs()) < 1 << 62).then_some(result)
     }

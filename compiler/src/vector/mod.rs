@@ -132,15 +132,10 @@ impl<'p> Planner<'_, 'p> {
     }
 
     fn has_inner_plan(&self, body: &Block, hoisted: &[&Statement]) -> bool {
-        body.iter().any(|statement| match statement {
-            Statement::For(inner)
-                if self
-                    .plan(inner, hoisted)
-                    .is_ok_and(|plans| plans.iter().flatten().any(|it| it.schedule.lanes > 1)) =>
-            {
-                true
-            }
-            other => other.hot_blocks().any(|inner| self.has_inner_plan(inner, hoisted)),
+        let has_vectors = |plans: Vec<Result<Plan, _>>| plans.iter().flatten().any(|plan| plan.schedule.lanes > 1);
+        body.iter().any(|statement| {
+            matches!(statement, Statement::For(inner) if self.plan(inner, hoisted).is_ok_and(has_vectors))
+                || statement.hot_blocks().any(|inner| self.has_inner_plan(inner, hoisted))
         })
     }
 

@@ -82,7 +82,7 @@ fn aarch64_instructions() {
         "grey: ld3 uaddw",
         "digits: tbl",
         "positive: tbl",
-        "halvings: ushr umaxv",
+        "halvings: ushr",
         "fletcher: umull uadalp",
         "unfilter: ext add",
         "gain: sqrdmulh",

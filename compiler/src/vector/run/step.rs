@@ -227,10 +227,15 @@ impl<'a> Frame<'a> {
                 out.push(integer(all(mask).enumerate().map(bit).sum()))
             }
             Expr::Pairs(a) | Expr::Distances(a, _) | Expr::Dot(a, _) => {
-                let term = |(a, b): (Number, Number)| match expr {
-                    Expr::Dot(..) => a.as_integer() * b.as_integer(),
-                    _ if matches!(expr, Expr::Pairs(_)) => a.as_integer(),
-                    _ => (a.as_integer() - b.as_integer()).abs(),
+                let term = |(a, b): (Number, Number)| {
+                    let (a, b) = (a.as_integer(), b.as_integer());
+                    if matches!(expr, Expr::Dot(..)) {
+                        a * b
+                    } else if matches!(expr, Expr::Pairs(_)) {
+                        a
+                    } else {
+                        (a - b).abs()
+                    }
                 };
                 let terms: Vec<_> = all(a).zip(all(*expr.operands().last().expect("it has one"))).map(term).collect();
                 out.extend(terms.chunks(terms.len() / lanes.end).map(|group| {

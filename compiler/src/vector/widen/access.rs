@@ -11,10 +11,14 @@ use crate::vector::plan::*;
 /// The width of the narrowest lanes in which a value, or a conversion of it, is worked on.
 fn narrowest_use(kernel: &Kernel, value: &Node) -> u32 {
     let users = kernel.varying().filter(|user| user.kind.operands().iter().any(|&it| std::ptr::eq(&kernel[it], value)));
-    let width = |user: &Node| match user.kind {
-        Kind::Op(Op::Convert(to), _) if to.is_integer() => narrowest_use(kernel, user),
-        _ if user.ty.is_float() => user.ty.bits(),
-        _ => lane_type(kernel, user).bits(),
+    let width = |user: &Node| {
+        if matches!(user.kind, Kind::Op(Op::Convert(to), _) if to.is_integer()) {
+            narrowest_use(kernel, user)
+        } else if user.ty.is_float() {
+            user.ty.bits()
+        } else {
+            lane_type(kernel, user).bits()
+        }
     };
     users.map(width).min().unwrap_or(0)
 }
