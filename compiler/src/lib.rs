@@ -8,6 +8,7 @@
 // A new operation or statement must not get a silent default, such as "cannot fail" or "changes nothing".
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
 
+mod backend;
 #[doc(hidden)]
 pub mod cache;
 #[doc(hidden)]
@@ -36,6 +37,8 @@ pub mod llvm;
 pub mod model;
 #[doc(hidden)]
 pub mod passes;
+#[doc(hidden)]
+pub mod rust;
 pub mod source;
 mod syntax;
 pub mod target;
@@ -48,4 +51,4 @@ pub use driver::*;
 #[doc(inline)]
 pub use link::Flavor;
 #[doc(inline)]
-pub use {llvm::Variant, passes::OptLevel, vector::Remark};
+pub use {backend::Backend, llvm::Variant, passes::OptLevel, vector::Remark};

@@ -11,12 +11,14 @@ use std::sync::{LazyLock, Mutex};
 use chuchu::diagnostic::{self, Style};
 use chuchu::interpret::Settings;
 use chuchu::link::{Rust, process, tools};
-use chuchu::llvm::{self, Import, Linkage, OptLevel, Variant};
+use chuchu::llvm::{OptLevel, Variant};
 use chuchu::source::{MemoryLoader, Sources};
 use chuchu::target::{Manifest, Target};
 use chuchu::vector::{Plans, Processor, Remark};
 use chuchu::{check, interpret, ir, passes};
 use chuchu_differential_runner::{END, transcript};
+
+use crate::compile::{self, Library};
 
 /// One run of one of a module's tests.
 #[derive(Clone, Debug)]
@@ -43,6 +45,10 @@ pub enum Build {
     Armv7O0,
     /// With SIMD, under Node.
     Wasm,
+    /// The back end that writes Rust, at O3.
+    Rust,
+    RustO0,
+    RustAarch64,
     /// No code at all: the plan interpreter runs the plans of every processor.
     Plans,
 }
@@ -128,24 +134,16 @@ impl Module {
             let transcripts = vec![(Mode { build, variant: "simd128" }, transcripts)];
             return Ok(Executed { transcripts, vectorised: vectorised(&remarks), reached: Vec::new() });
         }
-        let target = build.target();
-        let code = unwinding(|| {
-            let mut options = llvm::Options::new(target.machine(), Linkage::Standalone);
-            (options.level, options.remarks) = (build.level(), true);
+        let (target, folder) = (build.target(), tempfile::tempdir().expect("a temporary folder can be made"));
+        let compile = if build.is_rust() { compile::by_rust } else { compile::by_llvm };
+        let Library { path: library, imports, remarks } = unwinding(|| {
             let mut program = self.program.clone();
-            passes::optimize(&mut program, options.level);
-            llvm::generate_program(&program, &self.sources, &options).map_err(|error| error.to_string())
+            passes::optimize(&mut program, build.level());
+            compile(&program, &self.sources, &target, build.level(), folder.path())
         })?;
-        let name = |import: &Import| match import {
-            Import::Runtime(name) => name.clone(),
-            _ => panic!("a test cannot call {import:?}"),
-        };
-        let imports: Vec<_> = code.imports.iter().map(name).collect();
-        let folder = tempfile::tempdir().expect("a temporary folder can be made");
-        let library = link(&code.artifacts[0], &imports, folder.path())?;
         let execute = |mode: Mode| (mode, mode.run(&target, &library, &imports, runs));
         let transcripts = build.modes().into_iter().map(execute).collect();
-        Ok(Executed { transcripts, vectorised: vectorised(&code.remarks), reached: Vec::new() })
+        Ok(Executed { transcripts, vectorised: vectorised(&remarks), reached: Vec::new() })
     }
 
     fn run_plans(&self, runs: &[Run]) -> Executed {
@@ -185,18 +183,11 @@ fn unwinding<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
     })
 }
 
-fn link(object: &[u8], imports: &[String], folder: &Path) -> Result<PathBuf, String> {
-    let (input, library) = (folder.join("module.o"), folder.join("module.so"));
-    fs::write(&input, object).expect("a temporary file can be written");
-    let mut command = Command::new(tools::lld().map_err(|error| error.to_string())?);
-    command.args(["-flavor", "gnu", "-shared", "--threads=1", "-o"]).arg(&library).arg(input);
-    // The runner makes a table of its own, so the module's is never read.
-    command.args(imports.iter().map(|name| format!("--defsym=chuchu_rt_{name}=0")));
-    let linked = command.output().expect("the linker starts");
-    if linked.status.success() { Ok(library) } else { Err(String::from_utf8_lossy(&linked.stderr).into_owned()) }
-}
-
 impl Build {
+    fn is_rust(self) -> bool {
+        matches!(self, Self::Rust | Self::RustO0 | Self::RustAarch64)
+    }
+
     /// Whether the tools to compile and run it are installed.
     pub fn is_available(self) -> bool {
         let target = self.target();
@@ -207,11 +198,11 @@ impl Build {
 
     fn target(self) -> Target {
         let name = match self {
-            Self::O0 | Self::O1 | Self::O2 | Self::O3 | Self::Size | Self::Plans => "host",
+            Self::O0 | Self::O1 | Self::O2 | Self::O3 | Self::Size | Self::Plans | Self::Rust | Self::RustO0 => "host",
             Self::Armv7 | Self::Neon | Self::Armv7O0 => "armv7-unknown-linux-gnueabihf",
             Self::Wasm => "wasm32-unknown-unknown",
             Self::Armv6 => "arm-unknown-linux-gnueabihf",
-            Self::Aarch64 => "aarch64-unknown-linux-gnu",
+            Self::Aarch64 | Self::RustAarch64 => "aarch64-unknown-linux-gnu",
         };
         let mut target = Manifest::built_in().target(name).expect("the target is built in").clone();
         target.features.extend((self == Self::Neon).then(|| "+neon".into()));
@@ -220,7 +211,8 @@ impl Build {
 
     fn level(self) -> OptLevel {
         match self {
-            Self::O0 | Self::Armv7O0 => OptLevel::O0,
+            Self::O0 | Self::Armv7O0 | Self::RustO0 => OptLevel::O0,
+            Self::Rust | Self::RustAarch64 => OptLevel::O3,
             Self::O1 => OptLevel::O1,
             Self::O2 => OptLevel::O2,
             Self::O3 | Self::Armv7 | Self::Neon | Self::Armv6 | Self::Aarch64 | Self::Wasm | Self::Plans => {

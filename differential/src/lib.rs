@@ -3,6 +3,7 @@
 //! `docs/reliability.md` says how to use it.
 
 mod bindings;
+mod compile;
 mod enumerate;
 mod execute;
 mod generate;

@@ -52,6 +52,37 @@ pub unsafe fn run(program: &Program, platform: &dyn Platform, start: &Start<'_>)
     unsafe { finish(&mut context, failure.unwrap_or(0)) }
 }
 
+/// Runs a program on the standard library's platform, and ends the process. Its thread has as much stack as Linux gives.
+///
+/// # Safety
+/// The arguments must be what the compiler generated.
+#[cfg(feature = "std")]
+pub unsafe fn main(table: &[*const ()], starts: &[unsafe extern "C" fn(*mut ()) -> u32], frames: u64) -> ! {
+    const STACK: usize = 8 << 20;
+    struct Shared(Program);
+    // SAFETY: only one thread uses it at a time.
+    unsafe impl Sync for Shared {}
+
+    let (table, start_count, frames) = (table.as_ptr(), starts.len(), frames.to_le_bytes());
+    let program = &Shared(Program { version: VERSION, table, starts: starts.as_ptr().cast(), start_count, frames });
+    let work = || {
+        let [variant, test] = ["CHUCHU_VARIANT", "CHUCHU_TEST"].map(std::env::var_os);
+        let [variant, test] = [&variant, &test].map(|value| value.as_ref().map(|value| value.as_encoded_bytes()));
+        let start = Start {
+            stack_limit: stack::limit_within(stack::pointer() - STACK..stack::pointer()),
+            hardware: 0,
+            variant,
+            test,
+        };
+        // SAFETY: the caller's promise, and the margin has room for what the thread has used so far.
+        unsafe { run(&{ program }.0, &crate::platform::Host, &start) }
+    };
+    let status = std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work).ok()?.join().ok()
+    });
+    std::process::exit(status.unwrap_or_else(|| complain(&crate::platform::Host, &[b"cannot start a thread"])))
+}
+
 fn index(digits: &[u8]) -> Option<usize> {
     let digit = |byte: &u8| byte.is_ascii_digit().then(|| usize::from(byte - b'0'));
     digits.iter().try_fold(0usize, |index, byte| index.checked_mul(10)?.checked_add(digit(byte)?))

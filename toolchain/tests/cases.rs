@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use chuchu::BuildOptions;
 use chuchu::link::tools;
 use chuchu::llvm::OptLevel;
+use chuchu::{Backend, BuildOptions};
 use libtest_mimic::Arguments;
 use support::{AARCH64, ARMV6, ARMV7, Sandbox, TOOLCHAIN, WASM, has_target, heap, trial};
 use wait_timeout::ChildExt;
@@ -50,6 +50,10 @@ fn main() {
             }
             let case = case.clone();
             trials.push(trial(name(mode), present, move || compiled(&case, target, level)));
+        }
+        for (mode, level) in [("rust-O0", OptLevel::O0), ("rust-O3", OptLevel::O3)] {
+            let case = case.clone();
+            trials.push(trial(name(mode), true, move || through_rust(&case, level)));
         }
         for mode in ["interpret", "jit"] {
             let case = case.clone();
@@ -107,6 +111,16 @@ fn compiled(case: &Path, target: &str, level: OptLevel) {
     }
     if target.is_native() {
         heap::check(case, &program);
+    }
+}
+
+fn through_rust(case: &Path, level: OptLevel) {
+    let sandbox = Sandbox::new();
+    let (program, mut options) = (sandbox.path("program"), BuildOptions::default());
+    (options.backend, options.level) = (Some(Backend::Rust), level);
+    chuchu::compile_file_with_options(case, &program, &options).unwrap_or_else(|report| panic!("{report}"));
+    for variant in x86_variants().into_iter().take(if level == OptLevel::O0 { 1 } else { 3 }) {
+        compare(case, Command::new(&program).env("CHUCHU_VARIANT", variant));
     }
 }
 

@@ -4,8 +4,8 @@ use super::{BuildOptions, Report};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Entry};
 use crate::source::Sources;
-use crate::vector::{Plans, Remark};
-use crate::{check, llvm, passes};
+use crate::vector::{Plans, Processor, Remark};
+use crate::{Backend, check, llvm, passes};
 
 #[derive(Default)]
 pub(super) struct Loops {
@@ -20,8 +20,9 @@ impl Loops {
         sources: &Sources,
         options: &BuildOptions,
         code: &llvm::Options,
+        backend: Backend,
     ) -> Result<Self, Report> {
-        let processors = llvm::processors(code)?;
+        let processors = if backend == Backend::Llvm { llvm::processors(code)? } else { vec![Processor::LOOPS] };
         let names: Vec<_> = processors.iter().map(|processor| processor.name()).collect();
         if let Some(variant) = options.variant.as_ref().filter(|variant| !names.contains(&variant.as_str())) {
             let error = Diagnostic::general(format!("the target `{}` has no variant `{variant}`", options.target));

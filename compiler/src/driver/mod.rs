@@ -26,11 +26,11 @@ pub use report::Report;
 use crate::check::{self, Checked};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Entry;
-use crate::link::{self, Flavor, Linker};
+use crate::link::{self, Flavor, Linker, Rustc};
 use crate::llvm::{self, Artifact, Linkage};
 use crate::source::Sources;
 use crate::target::{Manifest, Runtime, Target};
-use crate::{ir, limits};
+use crate::{Backend, ir, limits, rust};
 use input::Input;
 use loops::Loops;
 use output::Staged;
@@ -214,12 +214,22 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
         settings.linkage = Linkage::Hosted("chuchu".into());
     }
     let wants_loops = options.remarks || wants(Emit::Plan);
-    let loops = if wants_loops { Loops::of(&checked, sources, options, &settings)? } else { Loops::default() };
-    let (mut generated, mut linker) = (Vec::new(), None);
-    if !settings.artifacts.is_empty() {
+    let backend = timed(&mut times.target_setup, || choose_backend(options, &settings, &outputs))?;
+    let loops = if wants_loops { Loops::of(&checked, sources, options, &settings, backend)? } else { Loops::default() };
+    let announce = |flavor: &Flavor| options.announce_runtime.iter().for_each(|announce| announce(flavor));
+    let (mut generated, mut linker, mut written) = (Vec::new(), None, None);
+    if backend == Backend::Rust && wants(Emit::Executable) {
+        let rustc = timed(&mut times.target_setup, || Rustc::find(&target, &announce))?;
+        let settings = rust::Options {
+            vectorize: options.vectorize,
+            has_ranges: true,
+            has_avx512: true,
+            ..rust::Options::new(options.level)
+        };
+        written = Some((rustc, timed(&mut times.ir, || rust::generate_program(&program, sources, settings))));
+    } else if !settings.artifacts.is_empty() {
         timed(&mut times.target_setup, llvm::library::load)?;
         if wants(Emit::Executable) {
-            let announce = |flavor: &Flavor| options.announce_runtime.iter().for_each(|announce| announce(flavor));
             linker = Some(timed(&mut times.target_setup, || Linker::find(&target, &announce))?);
         }
         let code = crate::llvm::generate_program(&program, sources, &settings)?;
@@ -233,12 +243,19 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
     let mut artifacts = generated.into_iter();
     let mut staged = Vec::new();
     for Output { emit, path } in &outputs {
+        let stage = Staged::beside(path)?;
+        if let Some((rustc, code)) = written.as_ref().filter(|_| *emit == Emit::Executable) {
+            let built =
+                timed(&mut times.object, || rustc.build(code, options.level, options.debug_info(), &stage.path()));
+            built.map_err(cannot_link(path))?;
+            staged.push(stage);
+            continue;
+        }
         let bytes = match emit.artifact() {
             Some(_) => artifacts.next().expect("one was asked for with each output"),
             None if *emit == Emit::Plan => loops.plans.clone().into_bytes(),
             None => program.to_string().into_bytes(),
         };
-        let stage = Staged::beside(path)?;
         match linker.as_ref().filter(|_| *emit == Emit::Executable) {
             None => stage.write(&bytes)?,
             Some(linker) => {
@@ -264,6 +281,23 @@ fn compile(source: Input, output: &Path, options: &BuildOptions) -> Result<Built
     let tests = titles.map(|id| checked.functions[id.0 as usize].name.clone()).collect();
     times.total = start.elapsed();
     Ok(Built { warnings, times, target, tests, remarks: loops.remarks })
+}
+
+/// Only LLVM writes objects, assembly and its own IR.
+fn choose_backend(options: &BuildOptions, settings: &llvm::Options, outputs: &[Output]) -> Result<Backend, Report> {
+    let asked =
+        options.backend.map_or_else(Backend::from_environment, |it| Ok(Some(it))).map_err(Diagnostic::general)?;
+    let needs_llvm = outputs.iter().any(|output| output.emit != Emit::Executable && output.emit.artifact().is_some());
+    let is_unused = settings.artifacts.is_empty() && !options.remarks && outputs.iter().all(|it| it.emit != Emit::Plan);
+    match asked {
+        Some(Backend::Rust) if needs_llvm => {
+            let error = Diagnostic::general("the Rust back end writes no object, assembly or LLVM IR");
+            Err(error.help("`chuchu-toolchain generate` shows the Rust that it writes").into())
+        }
+        Some(backend) => Ok(backend),
+        None if needs_llvm || is_unused => Ok(Backend::Llvm),
+        None => Ok(Backend::for_machine(&settings.machine)),
+    }
 }
 
 fn cannot_link(output: &Path) -> impl FnOnce(link::Error) -> link::Error {

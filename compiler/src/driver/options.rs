@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::Backend;
 use crate::link::{DebugInfo, Flavor};
 use crate::llvm::{Artifact, OptLevel};
 
@@ -12,6 +13,8 @@ pub struct BuildOptions {
     /// A name in the manifest, or `host`.
     pub target: String,
     pub level: OptLevel,
+    /// With none, it is the one that `CHUCHU_BACKEND` names, or else LLVM wherever that can be used.
+    pub backend: Option<Backend>,
     /// Whether to write debug information.
     pub debug: bool,
     pub vectorize: bool,
@@ -45,6 +48,7 @@ impl Default for BuildOptions {
         Self {
             target: "host".into(),
             level: OptLevel::default(),
+            backend: None,
             debug: false,
             vectorize: true,
             remarks: false,

@@ -1,6 +1,8 @@
 //! The typed, structured intermediate representation, in which checks, copies and releases are explicit.
 
 mod exposed;
+mod frames;
+mod graph;
 mod groups;
 mod lower;
 mod print;
@@ -8,11 +10,13 @@ mod statement;
 mod visit;
 
 pub(crate) use exposed::exposed_reads;
+pub(crate) use frames::{Passing, choose_boxes};
+pub(crate) use graph::CallGraph;
 pub(crate) use groups::*;
 pub use lower::lower;
 pub(crate) use print::{number, operation};
 pub(crate) use statement::*;
-pub(crate) use visit::{Read, assigned, ends_early, is_closed, reads, remove, size, walk, walk_mut};
+pub(crate) use visit::{Read, assigned, ends_early, is_closed, ranks_failures, reads, remove, size, walk, walk_mut};
 
 use crate::check::tree::Origin;
 use crate::model::{Record, Scalar, Type};

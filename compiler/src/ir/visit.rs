@@ -336,6 +336,15 @@ pub(crate) fn ends_early(counted: &For) -> bool {
     !stays_within(&counted.body, Some(counted.label))
 }
 
+/// Whether the loop goes on after a failure, to see if a later iteration fails in an earlier statement.
+pub(crate) fn ranks_failures(counted: &For) -> bool {
+    let mut checks = 0;
+    walk(&counted.body, &mut |statement| {
+        checks += usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
+    });
+    counted.kind == LoopKind::Fused && checks > 1
+}
+
 fn stays_within(block: &[Statement], continued: Option<Label>) -> bool {
     let (mut labels, mut is_closed) = (Vec::new(), true);
     walk(block, &mut |statement| match statement {

@@ -10,6 +10,7 @@ pub mod process;
 pub mod qemu;
 mod runtime;
 mod rust;
+mod rustc;
 #[doc(hidden)]
 pub mod tools;
 #[doc(hidden)]
@@ -22,6 +23,7 @@ pub use error::Error;
 pub(crate) use runtime::cache_folder;
 pub use runtime::{Flavor, Prebuilt, sha256};
 pub use rust::Rust;
+pub(crate) use rustc::Rustc;
 
 use self::elf::Needs;
 use crate::target::{Glibc, Runtime, Target};

@@ -37,6 +37,18 @@ pub enum OptLevel {
 }
 
 impl OptLevel {
+    /// The value of rustc's `-Copt-level`.
+    #[doc(hidden)]
+    pub fn as_rustc(self) -> &'static str {
+        match self {
+            Self::O0 => "0",
+            Self::O1 => "1",
+            Self::O2 => "2",
+            Self::O3 => "3",
+            Self::Size => "s",
+        }
+    }
+
     /// Whether speed is worth more code: vector loops, their variants and aligned loops.
     #[doc(hidden)]
     pub fn is_tuned(self) -> bool {

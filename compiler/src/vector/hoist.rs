@@ -12,7 +12,7 @@ use crate::model::{Op, Scalar};
 /// The statements in the largest nest that is copied. It is small enough never to be compiled in parts.
 const SMALL: usize = 240;
 
-const STATEMENTS_PER_CHECK: usize = 16;
+const STATEMENTS_PER_CHECK: usize = 32;
 
 /// The checks that a test makes needless, and that test.
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub(crate) enum Node {
     /// On operands of this type. If they are ranges, no counter is in both, so the result reaches both its bounds.
     Op(Op, Scalar, Vec<usize>),
     /// With single values for bounds. The test fails if the loop is empty.
-    Counter { bounds: [usize; 2], step: i128 },
+    Counter { local: LocalId, bounds: [usize; 2], step: i128 },
 }
 
 /// For a loop, and any loops in it.
@@ -142,7 +142,7 @@ impl<'p> Survey<'p> {
         if self.function.scalar(counted.counter) != Scalar::I64 {
             return None;
         }
-        let counter = self.add(Node::Counter { bounds, step }, [counted.label].into(), None);
+        let counter = self.add(Node::Counter { local: counted.counter, bounds, step }, [counted.label].into(), None);
         self.counters.insert(counted.label, counter);
         let (assigned, mut known) = (assigned(&counted.body), known.clone());
         known.retain(|local, _| !assigned.contains(local));

@@ -9,7 +9,7 @@ use crate::ir::{self, Function, Operand};
 use crate::model::{Record, RecordId, Scalar, Type};
 
 pub(crate) struct Layout<'p> {
-    records: &'p [Record],
+    pub(super) records: &'p [Record],
     processor: Processor,
     known: RefCell<HashMap<RecordId, Measure>>,
 }

@@ -1,5 +1,6 @@
 //! Chooses how a processor gets the lanes of each access from memory, and what that costs.
 
+use super::Vectors;
 use super::kernel::{DIVERGENCE, INNER_ITERATIONS, Item, Kind, Location, Node, Root, Selector, Shape, narrowest};
 use super::refusal::{Cause, Refusal};
 use super::schedule::Candidate;
@@ -41,6 +42,14 @@ impl Candidate<'_> {
         };
         let is_cheaper = |&entries: &u32| self.permute_cost(node, entries).is_some_and(|it| it < BY_LANE + BY_INDEX);
         match self.kernel[index].shape {
+            // rustc is given only tables of bytes. One in memory keeps its own type.
+            Shape::Varying
+                if self.processor.vectors == Vectors::Loops
+                    && node.ty.bytes() > 1
+                    && (node.bound.is_some() || self.constant_table(location).is_none()) =>
+            {
+                Method::Gather
+            }
             Shape::Varying => {
                 self.entries(location).filter(is_cheaper).map_or(Method::Gather, |entries| Method::Permute { entries })
             }
@@ -95,6 +104,9 @@ impl Candidate<'_> {
     fn permute_cost(&self, node: &Node, entries: u32) -> Option<f64> {
         let (table, picked) = self.processor.vectors.shuffle()?;
         let planes = narrowest(node.ty, node.range).bytes() as f64;
+        if planes > 1.0 && self.processor.vectors == Vectors::Loops {
+            return None;
+        }
         let shuffles = f64::from(3 * entries.div_ceil(table) - 2) / f64::from(picked);
         Some(planes * (shuffles + planes.log2() / f64::from(self.register_bytes())))
     }

@@ -6,6 +6,7 @@
 pub(crate) mod hoist;
 pub(crate) mod kernel;
 pub(crate) mod layout;
+pub(crate) mod loops;
 mod method;
 pub(crate) mod plan;
 mod print;
@@ -122,7 +123,9 @@ impl<'p> Planner<'_, 'p> {
                 statement.hot_blocks().for_each(|inner| self.block(inner, enclosing));
                 continue;
             };
-            let hoisted = enclosing.is_none().then(|| hoist::nest(self.function, statement)).flatten();
+            // The copy of a loop would take rustc longer than its guards take to run.
+            let hoists = enclosing.is_none() && self.processors[0].vectors != Vectors::Loops;
+            let hoisted = hoists.then(|| hoist::nest(self.function, statement)).flatten();
             let enclosing = enclosing.or(hoisted.as_ref().map(|hoisted| (&hoisted.checks[..], Some(counted.label))));
             let (checks, relies_on) = enclosing.unwrap_or_default();
             let plans = self.plan(counted, checks).unwrap_or_else(|refusal| vec![Err(refusal); self.processors.len()]);

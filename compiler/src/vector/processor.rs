@@ -29,6 +29,8 @@ pub(crate) enum Vectors {
         dots: bool,
     },
     Wasm,
+    /// Those that rustc finds for a loop over the lanes, which are as many as the plan likes.
+    Loops,
 }
 
 impl Processor {
@@ -41,6 +43,8 @@ impl Processor {
     /// ARMv6, and ARMv7 without NEON.
     pub const ARM32: Self = Self { word_bits: 32, pointer_bits: 32, vectors: Vectors::None, ..Self::SSE2 };
     pub const ARM32_NEON: Self = Self { name: "neon", vectors: Vectors::Neon32, ..Self::ARM32 };
+    /// Any processor, for the back end that writes Rust.
+    pub const LOOPS: Self = Self { name: "rust", vectors: Vectors::Loops, ..Self::SSE2 };
 
     /// The name of its variant, or `baseline`.
     pub fn name(&self) -> &'static str {
@@ -63,7 +67,7 @@ impl Vectors {
         match self {
             Self::None => 0,
             Self::Sse2 | Self::Neon32 | Self::Neon64 { .. } | Self::Wasm => 128,
-            Self::Avx2 => 256,
+            Self::Avx2 | Self::Loops => 256,
             Self::Avx512 => 512,
         }
     }
@@ -86,7 +90,7 @@ impl Vectors {
     pub(crate) fn shuffle(self) -> Option<(u32, u32)> {
         match self {
             Self::None | Self::Sse2 => None,
-            Self::Avx2 => Some((16, 32)),
+            Self::Avx2 | Self::Loops => Some((16, 32)),
             Self::Avx512 => Some((128, 64)),
             Self::Neon32 => Some((32, 8)),
             Self::Neon64 { .. } => Some((64, 16)),

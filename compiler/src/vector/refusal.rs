@@ -63,6 +63,7 @@ pub(crate) enum Cause {
     /// With the bytes from one iteration's element to the next one's.
     FarApart(u128),
     Unprofitable,
+    NeedsLlvm,
     /// The verifier found this fault in the plan.
     Unverified(String),
 }
@@ -253,6 +254,10 @@ impl Cause {
             Self::Unprofitable => fixed(
                 "vectors would not be faster",
                 "use narrower types than `int` and `float`, and divide only by powers of two",
+            ),
+            Self::NeedsLlvm => (
+                format!("{this} needs shuffles that the Rust back end does not write"),
+                "move it to a loop of its own, or build with the LLVM back end",
             ),
             Self::Unverified(fault) => (
                 format!("its plan failed the compiler's own check: {fault}"),

@@ -1,10 +1,11 @@
 //! Decides whether a kernel pays on a processor, how many lanes it gets, and how its blocks start and end.
 
-use super::Processor;
 use super::kernel::{Cursor, Forward, Kernel, Kind, Node, lane_type, narrow_bits};
 use super::layout::Layout;
+use super::loops;
 use super::method::Method;
 use super::refusal::{Cause, Refusal};
+use super::{Processor, Vectors};
 use crate::ir::{For, Function};
 use crate::model::Op;
 use crate::model::builtins::SUM_LANES;
@@ -103,6 +104,9 @@ pub(super) struct Candidate<'a> {
 
 impl Candidate<'_> {
     pub(super) fn width(&self) -> Result<Width, Refusal> {
+        if self.processor.vectors == Vectors::Loops {
+            return self.lanes_of_a_loop().map(Width::single);
+        }
         let is_contiguous = self.methods().iter().all(|(method, _)| matches!(method, Method::Window { stride: 1 }));
         let is_simple = is_contiguous && !self.kernel.has_inner_loop();
         if constant_iterations(self.counted) == Some(SMALL_VECTOR) {
@@ -192,8 +196,10 @@ impl Candidate<'_> {
         let is_shuffled = accesses.iter().any(|(method, _)| !matches!(method, Method::Window { stride: 1 }));
         let registers = if kernel.has_masked_loop() {
             2
-        } else if is_shuffled || kernel.cursors.iter().any(|cursor| cursor.mask.is_some()) {
+        } else if kernel.cursors.iter().any(|cursor| cursor.mask.is_some()) {
             1
+        } else if is_shuffled {
+            1 + u32::from(register == 128)
         } else if self.skips_to_flag() {
             4
         } else if stands_alone || kernel.ends_early {
@@ -222,12 +228,12 @@ impl Candidate<'_> {
     }
 
     fn skips_to_flag(&self) -> bool {
-        self.kernel.has_fallback() && self.kernel.only_tests()
+        self.kernel.has_fallback() && self.kernel.only_tests() && self.processor.vectors != Vectors::Loops
     }
 
     fn can_mask(&self) -> bool {
         let mut outputs = self.kernel.cursors.iter().flat_map(|cursor| &cursor.outputs);
-        self.processor.vectors.has_masks()
+        (self.processor.vectors.has_masks() || self.processor.vectors == Vectors::Loops)
             && outputs.all(|output| !output.is_always)
             && self.methods().iter().all(|(method, _)| !matches!(method, Method::Spread))
     }
@@ -250,6 +256,13 @@ impl Candidate<'_> {
         let (min_block, tail) = match lanes {
             1 => (4, Tail::Plain),
             _ if kernel.forward.is_some() => (lanes.max(16), Tail::Plain),
+            _ if self.processor.vectors == Vectors::Loops => {
+                if self.can_mask() {
+                    (loops::FEWEST_LANES, Tail::Masked)
+                } else {
+                    (lanes, Tail::Plain)
+                }
+            }
             _ if self.can_mask() && kernel.has_inner_loop() => ((lanes / 4).max(4), Tail::Masked),
             _ if self.can_mask() => (worthwhile.clamp(4, 24), Tail::Masked),
             _ if kernel.is_repeatable => (lanes.max(worthwhile.min(24)), Tail::Repeated),
@@ -275,7 +288,9 @@ impl Candidate<'_> {
             // A value that is too large tends to have company. A rare branch is followed by iterations that do not take it.
             pause: match (skips_to_flag, kernel.has_fallback()) {
                 (true, _) => 1,
+                (false, true) if kernel.only_tests() => lanes.min(loops::SEARCH_LANES),
                 (false, true) => lanes,
+                (false, false) if self.processor.vectors == Vectors::Loops => lanes,
                 (false, false) => 8 * lanes * unroll,
             },
             shrinks: kernel.reductions.iter().any(|reduction| !kernel.has_small_terms(reduction)),

@@ -16,7 +16,9 @@ use chuchu_differential::{
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// Each build gets programs of its own.
-const SEEDS: [(Build, Range<u64>); 11] = [
+const SEEDS: [(Build, Range<u64>); 13] = [
+    (Build::Rust, 560..590),
+    (Build::RustO0, 750..780),
     (Build::Wasm, 520..560),
     (Build::Plans, 1000..1100),
     (Build::O3, 0..200),
@@ -31,7 +33,8 @@ const SEEDS: [(Build, Range<u64>); 11] = [
 ];
 
 /// The enumerated loops that each build gets, and on how many inputs.
-const ENUMERATED: [(Build, Range<u64>, usize); 6] = [
+const ENUMERATED: [(Build, Range<u64>, usize); 7] = [
+    (Build::Rust, 900..950, 6),
     (Build::Plans, 0..600, 2),
     (Build::O3, 600..700, 6),
     (Build::Armv7, 700..760, 6),
@@ -41,7 +44,9 @@ const ENUMERATED: [(Build, Range<u64>, usize); 6] = [
 ];
 
 /// Which round of programs each build gets, with one from each template.
-const IDIOMS: [(Build, Range<u64>); 6] = [
+const IDIOMS: [(Build, Range<u64>); 8] = [
+    (Build::Rust, 12..14),
+    (Build::RustAarch64, 14..15),
     (Build::Plans, 0..6),
     (Build::O3, 6..8),
     (Build::Armv7, 8..9),

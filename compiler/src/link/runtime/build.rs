@@ -37,8 +37,8 @@ pub(super) fn arguments(flavor: &Flavor) -> Vec<String> {
     arguments
 }
 
-/// Builds in `scratch`, and gives the library's path there.
-pub(super) fn static_library(flavor: &Flavor, rust: &Rust, scratch: &Path) -> Result<PathBuf, Error> {
+/// Writes the sources in `scratch`, and gives a Cargo that builds there.
+pub(super) fn cargo(rust: &Rust, scratch: &Path) -> Result<Command, Error> {
     for (name, text) in FILES {
         let path = scratch.join(name);
         let written = fs::create_dir_all(path.parent().unwrap_or(scratch)).and_then(|()| fs::write(&path, text));
@@ -51,11 +51,19 @@ pub(super) fn static_library(flavor: &Flavor, rust: &Rust, scratch: &Path) -> Re
             cargo.env_remove(&name);
         }
     }
-    cargo.current_dir(scratch).args(arguments(flavor));
+    cargo.current_dir(scratch);
     cargo.env("CARGO_TARGET_DIR", "target").env("CARGO_ENCODED_RUSTFLAGS", rust.remapping().join("\x1f"));
     cargo.env("RUSTC", rust.program("rustc")).env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
-    process::capture(&mut cargo)
-        .map_err(|error| Error { message: format!("cannot build the runtime {flavor}: {}", error.message), ..error })?;
+    Ok(cargo)
+}
+
+pub(super) fn cannot_build(flavor: &Flavor) -> impl FnOnce(Error) -> Error {
+    move |error| Error { message: format!("cannot build the runtime {flavor}: {}", error.message), ..error }
+}
+
+/// Builds in `scratch`, and gives the library's path there.
+pub(super) fn static_library(flavor: &Flavor, rust: &Rust, scratch: &Path) -> Result<PathBuf, Error> {
+    process::capture(cargo(rust, scratch)?.args(arguments(flavor))).map_err(cannot_build(flavor))?;
     let name = format!("libchuchu_runtime_{}.a", flavor.runtime.name());
     Ok(scratch.join("target").join(&flavor.triple).join("standalone").join(name))
 }

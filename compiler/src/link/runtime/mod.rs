@@ -2,6 +2,7 @@
 
 mod build;
 mod prebuilt;
+mod rlib;
 
 use std::fmt;
 use std::fs::{self, File};

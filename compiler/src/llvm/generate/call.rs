@@ -13,39 +13,11 @@ use super::{ContextField, Form, Job, Unit, Version};
 use crate::check::tree::Origin;
 use crate::ir::*;
 use crate::llvm::Import;
-use crate::model::{Scalar, Type};
+use crate::model::Type;
 use crate::source::Span;
 
 /// The statements in the largest function that is inlined into itself.
 const UNROLLED_SIZE: usize = 40;
-
-/// How a parameter is passed.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Passing {
-    Scalar(Scalar),
-    /// An address, a length and an owner.
-    Buffer,
-    /// An address and a length.
-    Elements,
-    Address,
-}
-
-impl Passing {
-    pub(super) fn of(parameter: &Local) -> Self {
-        match (&parameter.ty, parameter.role) {
-            (Type::Array(_, None), Role::Inout) => Self::Elements,
-            (_, Role::Inout) => Self::Address,
-            (Type::Scalar(scalar), _) => Self::Scalar(*scalar),
-            (ty, _) if ty.is_buffer() => Self::Buffer,
-            _ => Self::Address,
-        }
-    }
-
-    /// To or from Rust, where everything is only lent.
-    pub(super) fn foreign(self) -> Self {
-        if self == Self::Buffer { Self::Elements } else { self }
-    }
-}
 
 /// The attribute by which C widens a small integer.
 pub(super) fn extension(passing: Passing) -> Option<&'static str> {

@@ -9,12 +9,11 @@ use inkwell::values::FunctionValue;
 use inkwell::{GlobalVisibility, IntPredicate};
 use llvm_sys::LLVMTailCallKind;
 
-use super::call::{Passing, extension};
+use super::call::extension;
 use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
 use super::{ContextField, Form, Unit, Version};
-use crate::check::tree::Origin;
-use crate::ir::{Entry, FunctionId};
+use crate::ir::{Entry, FunctionId, Passing};
 use crate::llvm::{Export, Import, Linkage};
 use crate::model::Type;
 
@@ -23,12 +22,8 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn write_entries(&self) -> Vec<Export> {
         let report = self.declare("report", &[self.pointer(), self.integer(32)], Some(self.integer(32)));
         self.mark(report, AttributeLoc::Function, &["cold", "noinline"]);
-        // An `extern` function can call an export in turn.
-        let recurses = self.graph.reaches(|id| {
-            let function = self.program.function(id);
-            self.graph.is_recursive(id) || function.body.is_none() && function.origin == Origin::User
-        });
-        let extern_frames = self.extern_frames();
+        let recurses = self.graph.may_recurse(self.program);
+        let extern_frames = self.graph.extern_frames(self.program, |ty| self.size_of(ty));
         let has_nests: BTreeSet<_> = self.nests.keys().map(|&(function, _)| function).collect();
         let dispatches =
             self.graph.reaches(|function| self.has_variants[function.0 as usize] || has_nests.contains(&function));

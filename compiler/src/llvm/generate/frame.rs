@@ -1,6 +1,6 @@
 //! One function's locals, and the paths by which it releases them and returns.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 use chuchu_runtime::abi::FailureKind;
 use inkwell::IntPredicate;
@@ -8,7 +8,6 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::values::FunctionValue;
 
 use super::arithmetic::Arithmetic;
-use super::call::Passing;
 use super::debug::Lines;
 use super::emit::{Memory, Val, Variable};
 use super::layout::Buffer;
@@ -19,39 +18,6 @@ use crate::check::tree::Origin;
 use crate::ir::*;
 use crate::model::Type;
 use crate::source::Span;
-
-/// The bytes of large locals along any chain of calls, so that they fit a small thread.
-const CHAIN_BUDGET: u64 = chuchu_runtime::abi::SPARE_FRAMES as u64;
-const FRAME_BUDGET: u64 = 12 << 10;
-const RECURSIVE_FRAME_BUDGET: u64 = 2 << 10;
-/// A local of up to this many bytes is never worth an allocation.
-const SMALL: u64 = 64;
-
-/// For each function, the locals that go on the heap: the largest, until the rest fit.
-pub(super) fn choose_boxes(unit: &Unit) -> Vec<BTreeSet<LocalId>> {
-    let mut boxed = vec![BTreeSet::new(); unit.program.functions.len()];
-    unit.graph.accumulate(|id, below| {
-        let function = unit.program.function(id);
-        let mut locals = Vec::new();
-        walk(function.body.as_deref().unwrap_or_default(), &mut |statement| {
-            if let Statement::Own(local) = statement {
-                locals.push((unit.size_of(&function.local(*local).ty), *local));
-            }
-        });
-        locals.sort();
-        let budget = if unit.graph.is_recursive(id) { RECURSIVE_FRAME_BUDGET } else { FRAME_BUDGET };
-        let mut used = below;
-        for (size, local) in locals.into_iter().filter(|(size, _)| *size > SMALL) {
-            if used + size <= CHAIN_BUDGET.min(below + budget) {
-                used += size;
-            } else {
-                boxed[id.0 as usize].insert(local);
-            }
-        }
-        used
-    });
-    boxed
-}
 
 /// Where a local is.
 #[derive(Clone, Copy)]
@@ -102,6 +68,8 @@ pub(super) struct Frame<'u, 'c, 'p> {
     pub is_cold: bool,
     /// The statements whose checks have been made beforehand.
     pub hoisted: &'u [&'p Statement],
+    /// The counters that their test has seen to fit an `i32`.
+    pub narrow: Vec<LocalId>,
     /// The loop whose frame it is, if it is not the whole function's.
     pub nest: Option<Label>,
 }
@@ -155,6 +123,7 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             ranks_failures: false,
             is_cold: false,
             hoisted: &[],
+            narrow: Vec::new(),
             nest: None,
         }
     }

@@ -24,10 +24,14 @@ impl Frame<'_, '_, '_> {
         let (otherwise, done) = (e.block(), e.block());
         self.arithmetic().test(hoisted, &mut |operand| self.operand(operand), otherwise);
         self.hoisted = &hoisted.checks;
+        // On a 32-bit target, the test also sees that the counters fit a register.
+        let counter =
+            |node: &Node| if let Node::Counter { local, step: 1 | -1, .. } = *node { Some(local) } else { None };
+        self.narrow = hoisted.nodes.iter().flatten().filter_map(counter).filter(|_| e.pointer_bits == 32).collect();
         self.counted_loop(counted);
         e.jump(done);
         e.enter(otherwise);
-        (self.hoisted, self.is_cold) = (&[], true);
+        (self.hoisted, self.narrow, self.is_cold) = (&[], Vec::new(), true);
         let bounds = [counted.from, counted.to].map(|bound| self.operand(bound));
         if !self.call_shared_loop(counted.label, bounds) {
             self.counted_loop(counted);
@@ -51,8 +55,11 @@ impl<'c> Arithmetic<'_, 'c, '_> {
                     &operands.iter().map(|&node| known(&all, node)).collect::<Vec<_>>(),
                     otherwise,
                 ),
-                Node::Counter { bounds, step } => {
+                Node::Counter { bounds, step, .. } => {
                     let [from, to] = bounds.map(|bound| known(&all, bound)[0]);
+                    for bound in [from, to].into_iter().filter(|_| e.pointer_bits == 32) {
+                        e.escape_if(self.is_beyond(bound, i32::MIN.into(), i32::MAX.into()), otherwise);
+                    }
                     let (low, high) = if *step > 0 { (from, to) } else { (to, from) };
                     let span = e.sub(e.sub(high, low), e.i64(1));
                     e.escape_if(e.compare(SGE, low, high), otherwise);

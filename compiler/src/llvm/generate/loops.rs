@@ -14,15 +14,6 @@ const TIGHT_LOOP: usize = 20;
 /// The status that stands for no failure in a fused loop: it comes after every site.
 const NO_FAILURE: u32 = u32::MAX;
 
-/// Whether the loop goes on after a failure, to see if a later iteration fails in an earlier statement.
-pub(super) fn ranks_failures(counted: &For) -> bool {
-    let mut checks = 0;
-    walk(&counted.body, &mut |statement| {
-        checks += usize::from(matches!(statement, Statement::Compute { check: Some(_), .. } | Statement::Fail { .. }));
-    });
-    counted.kind == LoopKind::Fused && checks > 1
-}
-
 impl<'c> Frame<'_, 'c, '_> {
     fn iteration(&mut self, label: Label, body: &[Statement], next: BasicBlock<'c>, done: BasicBlock<'c>) {
         self.loops.insert(label, LoopTargets { next, done, depth: self.cleanups.len() });
@@ -112,7 +103,8 @@ impl<'c> Frame<'_, 'c, '_> {
     ) -> InstructionValue<'c> {
         let (e, arithmetic) = (self.unit, self.arithmetic());
         let (declared, step_type) = (self.function.scalar(counted.counter), self.function.scalar(counted.step));
-        let ty = e.narrow_counters[self.version.function.0 as usize].get(&counted.counter).copied().unwrap_or(declared);
+        let proved = e.narrow_counters[self.version.function.0 as usize].get(&counted.counter).copied();
+        let ty = proved.or(self.narrow.contains(&counted.counter).then_some(Scalar::I32)).unwrap_or(declared);
         let [from, to] = [from, to].map(|bound| e.resize(bound, declared, ty.bits()));
         let step = e.resize(self.operand(counted.step), step_type, 64);
         let descends = if step_type.is_signed() { e.test(SLT, step, 0) } else { e.int(e.integer(1), 0) };

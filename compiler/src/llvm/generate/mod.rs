@@ -10,7 +10,6 @@ mod emit;
 mod entry;
 mod flow;
 mod frame;
-mod graph;
 mod helper;
 mod hoisted;
 mod inspect;
@@ -38,12 +37,11 @@ use inkwell::values::{CallSiteValue, FunctionValue};
 
 use self::debug::Debug;
 use self::emit::{Emitter, Memory, Ty, Val};
-use self::graph::CallGraph;
 use self::helper::Helper;
 use self::processor::Processor;
 use super::machine::Backend;
 use super::{Artifact, Error, Generated, Import, Options};
-use crate::ir::{FunctionId, Label, LocalId, Program};
+use crate::ir::{self, CallGraph, FunctionId, Label, LocalId, Program};
 use crate::model::{Scalar, Type};
 use crate::passes::ranges;
 use crate::source::{Sources, Span};
@@ -217,7 +215,7 @@ impl<'c, 'p> Unit<'c, 'p> {
             sites: RefCell::default(),
             site_numbers: RefCell::default(),
         };
-        unit.boxed = frame::choose_boxes(&unit);
+        unit.boxed = ir::choose_boxes(program, &unit.graph, |ty| unit.size_of(ty));
         unit.choose_variants();
         unit.cut_huge_functions();
         unit.choose_shared_loops();

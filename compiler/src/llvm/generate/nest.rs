@@ -8,7 +8,6 @@ use inkwell::values::FunctionValue;
 use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
 use super::frame::{Frame, Home};
-use super::loops::ranks_failures;
 use super::{Job, Unit, Version};
 use crate::ir::*;
 

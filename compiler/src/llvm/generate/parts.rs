@@ -10,7 +10,6 @@ use inkwell::IntPredicate::{EQ, NE};
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::FunctionValue;
 
-use super::call::Passing;
 use super::emit::{Memory, Ty, Val};
 use super::flow::returned;
 use super::frame::{Frame, Home};

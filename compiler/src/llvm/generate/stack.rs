@@ -10,10 +10,8 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::values::{AsValueRef, FunctionValue};
 
 use super::Unit;
-use super::graph::CallGraph;
-use crate::ir::FunctionId;
+use crate::ir::{CallGraph, FunctionId};
 use crate::llvm::{Artifact, Error, Export, Linkage, inspect};
-use crate::model::Type;
 
 /// The symbol of `abi::Program`.
 pub(super) const PROGRAM: &str = "chuchu_program";
@@ -21,22 +19,10 @@ pub(super) const PROGRAM: &str = "chuchu_program";
 const PIECE: &str = "chuchu-piece";
 /// What LLVM does not count in a frame: the return address, and its alignment.
 const CALL_BYTES: u64 = 64;
-/// How many copies of its value an `extern` function and its binding hold in a debug build.
-const RETURNED_COPIES: u64 = 3;
 
 impl<'c> Unit<'c, '_> {
     pub(super) fn mark_as_piece(&self, function: FunctionValue<'c>) {
         function.add_attribute(AttributeLoc::Function, self.context.create_string_attribute(PIECE, ""));
-    }
-
-    /// For each function, the stack that the Rust functions below a recursion of it take for the values that they return.
-    pub(super) fn extern_frames(&self) -> Vec<u64> {
-        let returned = self.graph.accumulate(|id, below| {
-            let function = self.program.function(id);
-            let is_extern = function.body.is_none() && function.returns != Type::Nothing;
-            below.max(if is_extern { RETURNED_COPIES * self.size_of(&function.returns) } else { 0 })
-        });
-        self.graph.accumulate(|id, below| if self.graph.is_recursive(id) { returned[id.0 as usize] } else { below })
     }
 
     /// Stands for `Program::frames` until the code is measured. It is a hash of the sources, which cannot then hold it.

@@ -27,7 +27,7 @@ impl Hoisted<'_> {
                     };
                     (0..1 << operands.len()).map(|corner| op.evaluate(&at(corner)).ok()).collect::<Option<_>>()?
                 }
-                Some(Node::Counter { bounds, step }) => {
+                Some(Node::Counter { bounds, step, .. }) => {
                     let [from, to] = bounds.map(|bound| all[bound][0].as_integer());
                     let span = Some((to - from) * step.signum() - 1).filter(|span| *span >= 0)?;
                     [from, from + span / step.abs() * step].map(|it| Number::wrapped(Scalar::I64, it)).into()

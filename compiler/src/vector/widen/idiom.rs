@@ -6,6 +6,7 @@ use super::operation::Flag;
 use super::writer::integer;
 use crate::model::{Comparison, Op, Scalar};
 use crate::passes::interval::Interval;
+use crate::vector::Vectors;
 use crate::vector::kernel::{Kind, NodeId, lane_type, narrow_side};
 use crate::vector::plan::{Expr, Operand, Subject};
 
@@ -34,8 +35,10 @@ impl Widener<'_> {
         let [a, b] = sides(sum, Op::Add)?;
         let (product, _) = [(a, b), (b, a)].into_iter().find(|&(_, half)| is(half, 0x4000))?;
         let factors = sides(product, Op::Multiply)?;
+        let vectors = self.candidate.processor.vectors;
         let is_short = factors.iter().all(|&factor| kernel[factor].range.is_within(Interval::of(Scalar::I16)));
-        (is_short && self.schedule.lanes >= 8 && self.candidate.processor.vectors.shuffle().is_some()).then_some(())?;
+        (is_short && self.schedule.lanes >= 8 && vectors.shuffle().is_some() && vectors != Vectors::Loops)
+            .then_some(())?;
         let factors = factors.map(|factor| self.vector(factor, Scalar::I16));
         if !kernel[id].range.is_within(Interval::of(Scalar::I16)) {
             // Only the square of the least value does not fit.

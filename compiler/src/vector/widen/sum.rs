@@ -64,7 +64,8 @@ impl Widener<'_> {
                 && self.candidate.processor.vectors.is_x86()
                 && self.schedule.lanes >= 16
             {
-                return Addend::Distance(self.ranged(bytes[0], &masks).lanes, self.ranged(bytes[1], &masks).lanes);
+                let sides = [0, 1].map(|side| self.ranged(bytes[side], &masks).lanes);
+                return Addend::Distance(self.out.resize(sides[0], U8), self.out.resize(sides[1], U8));
             } else {
                 break;
             }
@@ -107,7 +108,7 @@ impl Widener<'_> {
             }
             Vectors::Avx2 | Vectors::Sse2 | Vectors::Wasm => vec![([I16, I16], 2, I32)],
             Vectors::Neon64 { dots: true } => vec![([U8, U8], 4, U32), ([I8, I8], 4, I32)],
-            Vectors::Neon64 { dots: false } | Vectors::Neon32 | Vectors::None => Vec::new(),
+            Vectors::Neon64 { dots: false } | Vectors::Neon32 | Vectors::None | Vectors::Loops => Vec::new(),
         };
         dots.retain(|&(_, group, _)| is_wide && self.has_groups(a, group));
         for (types, group, result) in dots {
@@ -179,6 +180,16 @@ impl Sum {
             }
         };
         let lanes = sums.lanes.ty(&this.out.values).lanes.map_or(1, i128::from);
+        if this.candidate.processor.vectors == Vectors::Loops {
+            // rustc keeps a sum in registers only if it is a scalar of the loop.
+            let whole = times(sums.range, lanes);
+            let terms = this.out.resize(sums.lanes, narrowest(ty, whole));
+            let (added, variable) =
+                (this.out.reduce(Op::WrappingAdd, terms), this.accumulator(this.out.ty(ty, false), integer(ty, 0)));
+            let added = this.out.resize(added, ty);
+            this.out.combine(variable, Op::WrappingAdd, added);
+            return Self { variable, reach: Interval::of(ty), ty, bias };
+        }
         while this.accumulates_in(sums.range, ty).bits() > this.out.scalar(sums.lanes).bits()
             && let Some(wider) = this.widened(sums, bias != 0)
         {
@@ -194,12 +205,19 @@ impl Sum {
     /// Adds what this sum holds now to a new accumulator.
     pub(super) fn add_to_another(&self, this: &mut Widener) -> Self {
         let lanes = Ranged { lanes: this.out.get(self.variable), range: self.reach };
+        if !lanes.lanes.ty(&this.out.values).is_vector() {
+            let variable = this.accumulator(this.out.ty(self.ty, false), integer(self.ty, 0));
+            this.out.combine(variable, Op::WrappingAdd, lanes.lanes);
+            return Self { variable, ..*self };
+        }
         Self::add(this, Addend::Lanes(lanes), self.ty)
     }
 
     pub(super) fn total(&self, this: &mut Widener) -> Operand {
         let lanes = this.out.get(self.variable);
-        let (ty, count) = (this.out.scalar(lanes), lanes.ty(&this.out.values).lanes.map_or(1, i128::from));
+        let (ty, Some(count)) = (this.out.scalar(lanes), lanes.ty(&this.out.values).lanes.map(i128::from)) else {
+            return lanes;
+        };
         let whole = narrowest(self.ty, times(self.reach, count));
         let all = if ty == U8 && whole.bits() > 8 && count >= 16 && this.candidate.processor.vectors.is_x86() {
             let bytes = Ranged { lanes, range: self.reach };

@@ -6,6 +6,7 @@ use super::sum::Sum;
 use super::writer::integer;
 use super::{Carry, Widener};
 use crate::model::{Comparison, Op, Scalar};
+use crate::vector::Vectors;
 use crate::vector::kernel::{Packing, Reduction, Shape, identity, narrowest};
 use crate::vector::plan::*;
 
@@ -21,7 +22,7 @@ pub(super) struct Total<'a> {
 enum Accumulator {
     Sum(Sum),
     Lanes(VariableId),
-    Bits(VariableId),
+    Scalar(VariableId),
 }
 
 impl<'a> Total<'a> {
@@ -109,7 +110,7 @@ impl Carry for Total<'_> {
         let (variable, added) = match packing {
             Some(packing) => {
                 let variable = this.accumulator(this.out.ty(ty, false), integer(ty, 0));
-                self.so_far = Some(Accumulator::Bits(variable));
+                self.so_far = Some(Accumulator::Scalar(variable));
                 (variable, self.bits(this, *packing))
             }
             None if op == Op::WrappingAdd => {
@@ -121,10 +122,13 @@ impl Carry for Total<'_> {
             }
             None => {
                 let ty = narrowest(ty, kernel[*contribution].range);
-                let variable = this.accumulator(this.out.ty(ty, true), Operand::Constant(identity(op, ty)));
-                self.so_far = Some(Accumulator::Lanes(variable));
+                let has_lanes = this.candidate.processor.vectors != Vectors::Loops;
+                let variable = this.accumulator(this.out.ty(ty, has_lanes), Operand::Constant(identity(op, ty)));
+                self.so_far =
+                    Some(if has_lanes { Accumulator::Lanes(variable) } else { Accumulator::Scalar(variable) });
                 let added = this.vector(*contribution, ty);
-                (variable, this.where_active(added, identity(op, ty)))
+                let added = this.where_active(added, identity(op, ty));
+                (variable, if has_lanes { added } else { this.out.reduce(op, added) })
             }
         };
         this.out.variables[variable.0].merge = Some(op);
@@ -139,7 +143,7 @@ impl Carry for Total<'_> {
                 let lanes = this.out.get(*lanes);
                 this.out.reduce(op, lanes)
             }
-            Accumulator::Bits(bits) => this.out.get(*bits),
+            Accumulator::Scalar(so_far) => this.out.get(*so_far),
         };
         let all = this.out.resize(all, this.nodes.kernel[total].ty);
         let value = this.out.op(op, &[self.before, all]);

@@ -75,7 +75,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             Vectors::Avx512 => 512 / bits,
             Vectors::Avx2 if bits >= 32 => 256 / bits,
             Vectors::Avx2 | Vectors::Neon32 | Vectors::Neon64 { .. } | Vectors::Wasm => (128 / bits).min(8),
-            Vectors::None | Vectors::Sse2 => 1,
+            Vectors::None | Vectors::Loops | Vectors::Sse2 => 1,
         }
     }
 

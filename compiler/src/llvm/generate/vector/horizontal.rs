@@ -50,7 +50,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
         let name = match self.vectors() {
             Vectors::Neon64 { .. } => format!("aarch64.neon.{}addlp", sign(ty)),
             Vectors::Neon32 => format!("arm.neon.vpaddl{}", sign(ty)),
-            Vectors::None | Vectors::Sse2 | Vectors::Avx2 | Vectors::Avx512 | Vectors::Wasm => {
+            Vectors::None | Vectors::Loops | Vectors::Sse2 | Vectors::Avx2 | Vectors::Avx512 | Vectors::Wasm => {
                 assert!(!ty.is_signed(), "only NEON adds signed pairs");
                 let both = e.regroup(lanes, ty.bits(), 2 * ty.bits());
                 return e.add(
@@ -105,7 +105,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                 let names = ["x86.ssse3.pmul.hr.sw.128", "x86.avx2.pmul.hr.sw", "x86.avx512.pmul.hr.sw.512"];
                 e.instruction(names[bits as usize / 256], it)
             }
-            Vectors::None | Vectors::Sse2 => unreachable!("it has no such instruction"),
+            Vectors::None | Vectors::Loops | Vectors::Sse2 => unreachable!("it has no such instruction"),
         })
     }
 }

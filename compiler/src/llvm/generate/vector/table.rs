@@ -70,7 +70,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                 e.instruction(&format!("arm.neon.vtbl{}", part.len()), &[part, &[index]].concat())
             }),
             Vectors::Wasm => in_parts(16, 1, &|part, index| e.instruction("wasm.swizzle", &[part[0], index])),
-            Vectors::None | Vectors::Sse2 => unreachable!("no plan permutes without shuffles"),
+            Vectors::None | Vectors::Loops | Vectors::Sse2 => unreachable!("no plan permutes without shuffles"),
         }
     }
 

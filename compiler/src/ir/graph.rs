@@ -1,8 +1,8 @@
 //! What follows from who calls whom: recursion, and how much of the stack each function may use.
 
-use crate::ir::{FunctionId, Program, Statement, walk};
+use super::{FunctionId, Program, Statement, walk};
 
-pub(super) struct CallGraph {
+pub(crate) struct CallGraph {
     callees: Vec<Vec<usize>>,
     is_called: Vec<bool>,
     /// For each function, its group of functions that can all reach one another.
@@ -12,7 +12,7 @@ pub(super) struct CallGraph {
 }
 
 impl CallGraph {
-    pub(super) fn of(program: &Program) -> Self {
+    pub(crate) fn of(program: &Program) -> Self {
         let callees = program.functions.iter().map(|function| {
             let mut callees = Vec::new();
             walk(function.body.as_deref().unwrap_or_default(), &mut |statement| {
@@ -26,7 +26,7 @@ impl CallGraph {
     }
 
     /// From the callees of each function.
-    pub(super) fn new(callees: Vec<Vec<usize>>) -> Self {
+    pub(crate) fn new(callees: Vec<Vec<usize>>) -> Self {
         let count = callees.len();
         let mut is_called = vec![false; count];
         callees.iter().flatten().for_each(|&callee| is_called[callee] = true);
@@ -56,22 +56,22 @@ impl CallGraph {
         reached
     }
 
-    pub(super) fn is_called(&self, function: FunctionId) -> bool {
+    pub(crate) fn is_called(&self, function: FunctionId) -> bool {
         self.is_called[function.0 as usize]
     }
 
-    pub(super) fn is_recursive_call(&self, caller: FunctionId, callee: FunctionId) -> bool {
+    pub(crate) fn is_recursive_call(&self, caller: FunctionId, callee: FunctionId) -> bool {
         self.group[caller.0 as usize] == self.group[callee.0 as usize]
     }
 
-    pub(super) fn is_recursive(&self, function: FunctionId) -> bool {
+    pub(crate) fn is_recursive(&self, function: FunctionId) -> bool {
         self.callees[function.0 as usize]
             .iter()
             .any(|&callee| self.is_recursive_call(function, FunctionId(callee as u32)))
     }
 
     /// Gives each function a number, from its own and the greatest of those that it can call. A cycle shares one.
-    pub(super) fn accumulate(&self, mut number: impl FnMut(FunctionId, u64) -> u64) -> Vec<u64> {
+    pub(crate) fn accumulate(&self, mut number: impl FnMut(FunctionId, u64) -> u64) -> Vec<u64> {
         let mut numbers = vec![0; self.callees.len()];
         for members in &self.groups {
             let below = members
@@ -87,7 +87,7 @@ impl CallGraph {
     }
 
     /// For each function, whether it or any that it can call has a property.
-    pub(super) fn reaches(&self, has: impl Fn(FunctionId) -> bool) -> Vec<bool> {
+    pub(crate) fn reaches(&self, has: impl Fn(FunctionId) -> bool) -> Vec<bool> {
         self.accumulate(|function, below| below.max(has(function).into()))
             .into_iter()
             .map(|number| number > 0)

@@ -1,0 +1,84 @@
+//! Calls of generated functions, of the runtime and of the host.
+
+use chuchu_runtime::abi::FailureKind;
+
+use super::frame::{Frame, name_of};
+use super::types::scalar;
+use crate::check::tree::Origin;
+use crate::ir::*;
+use crate::llvm::Import;
+use crate::source::Span;
+
+impl Frame<'_, '_> {
+    /// The address and the length of an array, as the ABI has them.
+    pub(super) fn words(&self, part: &Part) -> [String; 2] {
+        ["data", "length"].map(|word| format!("{}.{word}", self.buffer(part)))
+    }
+
+    pub(super) fn call(&mut self, to: Option<LocalId>, id: FunctionId, arguments: &[Argument], site: Span) {
+        let (unit, callee) = (self.unit, self.unit.program.function(id));
+        if unit.graph.is_recursive_call(self.id, id) {
+            self.fail_if("stack_is_full(cx)", FailureKind::StackOverflow, self.site(site));
+        }
+        let (mut words, mut given_up) = (vec!["cx".to_owned()], Vec::new());
+        for (argument, parameter) in arguments.iter().zip(&callee.locals) {
+            let (part, is_taken) = match argument {
+                Argument::Value(Input::Scalar(operand)) => {
+                    words.push(self.operand(*operand));
+                    continue;
+                }
+                Argument::Value(Input::Source(source)) => (&source.part, self.is_movable(source)),
+                Argument::Inout(part) => (part, false),
+            };
+            let is_owned = parameter.role == Role::Value;
+            match (Passing::of(parameter), callee.body.is_some()) {
+                (Passing::Buffer | Passing::Elements, false) => words.extend(self.words(part)),
+                (Passing::Buffer, true) if is_owned && !is_taken && unit.owns_memory(&parameter.ty) => {
+                    words.push(self.buffer(part) + ".shared()")
+                }
+                (Passing::Buffer, true) => words.push(self.buffer(part)),
+                (Passing::Elements, true) => words.push(format!("&mut *{}.elements()", self.buffer(part))),
+                (_, true) if parameter.role == Role::View => words.push(format!("&*{}", self.address(&part.place))),
+                (_, true) if parameter.role == Role::Inout => {
+                    words.push(format!("&mut *{}", self.address(&part.place)))
+                }
+                (Passing::Address | Passing::Scalar(_), _) => words.push(self.address(&part.place)),
+            }
+            given_up.extend((is_owned && is_taken).then_some(&part.place));
+        }
+        let (returned, result) = (callee.returns.scalar().filter(|_| to.is_some()), self.fresh("result"));
+        words.extend(to.filter(|_| returned.is_none()).map(|to| self.name(to)));
+
+        if callee.body.is_none() {
+            if let Some(ty) = returned {
+                self.out.push(format!("let mut {result} = MaybeUninit::<{}>::uninit();", scalar(ty)));
+                words.push(format!("{result}.as_mut_ptr()"));
+            }
+            let import = if callee.origin == Origin::User { Import::Extern } else { Import::Runtime };
+            self.pass_on(&unit.call_import(import(callee.name.clone()), &words, "u32"), site);
+            return to
+                .zip(returned)
+                .into_iter()
+                .for_each(|(to, _)| self.assign(to, &format!("{result}.assume_init()")));
+        }
+        let mut call = format!("{}({})", name_of(callee, id), words.join(", "));
+        if given_up.iter().any(|place| unit.owns_memory(self.place(place).1)) {
+            self.out.push(format!("let {result} = {call};"));
+            given_up.into_iter().for_each(|place| self.forget(place));
+            call = result;
+        }
+        let value = if callee.origin == self.function.origin && self.catches.is_empty() {
+            call + "?"
+        } else {
+            let status = match callee.origin == self.function.origin {
+                true => "status".to_owned(),
+                false => format!("fail(status.get(), {})", self.site(site)),
+            };
+            format!("match {call} {{ Ok(value) => value, Err(status) => {{ {} }} }}", self.leave(&status))
+        };
+        match to.zip(returned) {
+            Some((to, _)) => self.assign(to, &value),
+            None => self.out.push(value + ";"),
+        }
+    }
+}
