@@ -9,11 +9,11 @@ use chuchu::diagnostic::{Diagnostic, Style};
 use chuchu::interface::Interface;
 use chuchu::ir::{self, Entry};
 use chuchu::source::{DiskLoader, Loader, Sources};
-use chuchu::{llvm, passes};
+use chuchu::{Remark, llvm, passes, rust};
 
-use crate::bindings::{self, Library};
+use crate::bindings::{self, Code, Home, Library};
 use crate::settings::Settings;
-use crate::{Error, cargo};
+use crate::{Error, cargo, rustc};
 
 const CONTAINER_HELP: &str = "note: this build is in a container, which sees only the workspace and its path dependencies
 help: for a file elsewhere, add `volumes = [\"MODULES=/its/folder\"]` under `[build.env]` in Cross.toml, and delete that \
@@ -111,7 +111,7 @@ impl Checked<'_> {
             let canonical = settings.root.join(sources.location(file)?).canonicalize().ok()?;
             settings.shared_records.iter().find(|shared| shared.0 == canonical).map(|shared| shared.1.clone())
         };
-        let mut written = bindings::write(interface, sources, exports.as_ref(), tests.as_ref(), &home_of);
+        let mut written = bindings::write(interface, sources, exports.as_ref(), tests.as_ref(), Home::Included, &home_of);
         written.code.extend(settings.code.as_ref().and_then(|code| code.objection.as_deref()).map(bindings::objection));
         write(&stem.with_extension("rs"), written.code.as_bytes())?;
         write(&stem.with_extension("md"), written.doc.as_bytes())?;
@@ -134,15 +134,24 @@ impl Checked<'_> {
         let options = code.options(root, format!("chuchu_{}_", fingerprint((identity, texts))));
         let mut lowered = ir::lower(program, entry);
         passes::optimize(&mut lowered, options.level);
-        let generated = llvm::generate_program(&lowered, sources, &options).map_err(Error::new)?;
-        if entry == Entry::Exports {
-            remarks.extend(generated.remarks.iter().map(|remark| remark.diagnostic.render(sources, Style::Plain)));
+        let mut report = |found: &[Remark]| {
+            let wanted = found.iter().filter(|_| entry == Entry::Exports);
+            remarks.extend(wanted.map(|remark| remark.diagnostic.render(sources, Style::Plain)));
+        };
+        if code.llvm.is_none() {
+            let generated = rust::generate_program(&lowered, sources, code.rust_options());
+            report(&generated.remarks);
+            let (digest, rust::Generated { code: text, imports, exports, .. }) = (fingerprint((&generated.code, code.level.as_rustc())), generated);
+            let is_crate = rustc::make_crate(&text, &name, code.level, code.debug, &settings.work_dir())?;
+            return Ok(Some(Library { name, digest, imports, exports, code: if is_crate { Code::Crate } else { Code::Module(text) } }));
         }
+        let generated = llvm::generate_program(&lowered, sources, &options).map_err(Error::new)?;
+        report(&generated.remarks);
         let object = module.stem(settings).with_extension(format!("{kind}.o"));
         write(&object, &generated.artifacts[0])?;
         code.archiver.archive(&object, &settings.work_dir(), &name)?;
         let digest = fingerprint(&generated.artifacts[0]);
-        Ok(Some(Library { name, digest, imports: generated.imports, exports: generated.exports }))
+        Ok(Some(Library { name, digest, imports: generated.imports, exports: generated.exports, code: Code::Archive }))
     }
 }
 

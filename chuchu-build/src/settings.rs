@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use chuchu::llvm::{self, Artifact, Linkage, Machine, OptLevel};
+use chuchu::llvm::{self, Artifact, Linkage, Machine, OptLevel, Variant};
 use chuchu::target::VARIANTS_VARIABLE;
+use chuchu::{Backend, rust};
 
 use crate::archive::Archiver;
 use crate::cargo::Cargo;
@@ -19,6 +20,7 @@ pub(crate) struct Overrides {
     pub opt_level: Option<u32>,
     pub debug: Option<bool>,
     pub remarks: bool,
+    pub backend: Option<Backend>,
     /// A file, and the Rust module that has its records.
     pub shared_records: Vec<(PathBuf, String)>,
 }
@@ -39,16 +41,15 @@ pub(crate) struct Settings {
 #[derive(Debug)]
 pub(crate) struct CodeSettings {
     machine: Machine,
-    level: OptLevel,
-    debug: bool,
+    pub level: OptLevel,
+    pub debug: bool,
     pub remarks: bool,
     rustflags: Rustflags,
     pub archiver: Archiver,
     /// Why the package must not be built, if it is one that the user asked for.
     pub objection: Option<String>,
-    /// The path and the version that a cached module must have been made with.
-    #[expect(dead_code, reason = "it is read through `Debug`")]
-    llvm: (PathBuf, [u32; 3]),
+    /// The path and the version of the LLVM that generates the code. With none, the Rust back end does.
+    pub llvm: Option<(PathBuf, [u32; 3])>,
 }
 
 impl Settings {
@@ -112,14 +113,31 @@ impl CodeSettings {
         let triple = Cargo::given("TARGET")?;
         let Choice { variants, objection } = target::choose(&triple, settings, cargo)?;
         cargo.variable(llvm::library::VARIABLE);
-        let llvm = llvm::library::load().map_err(Error::new)?;
-        let mut machine = machine::of_rustc(&triple, &rustflags, &settings.work_dir())?;
-        machine.variants = variants;
+        cargo.variable(Backend::VARIABLE);
+        let asked = overrides.backend.map_or_else(Backend::from_environment, |it| Ok(Some(it))).map_err(Error::new)?;
+        let (mut machine, mut llvm) = (Machine::new(&triple, ""), None);
+        if asked.unwrap_or_else(Backend::for_host) == Backend::Llvm {
+            let library = llvm::library::load().map_err(Error::new)?;
+            machine = machine::of_rustc(&triple, &rustflags, &settings.work_dir())?;
+            let is_used = asked.unwrap_or_else(|| Backend::for_machine(&machine)) == Backend::Llvm;
+            llvm = is_used.then(|| (library.path().to_owned(), library.version()));
+        }
+        // Stable Rust cannot ask for NEON on a 32-bit target.
+        machine.variants = variants.into_iter().filter(|&variant| llvm.is_some() || variant != Variant::Neon).collect();
         let names: Vec<_> =
             [&*triple].into_iter().chain(machine::distinct_variants(&machine).map(|it| it.name())).collect();
         cargo.set_variable(VARIANTS_VARIABLE, names.join(" "));
-        let (archiver, llvm) = (Archiver::read(cargo, &triple), (llvm.path().to_owned(), llvm.version()));
+        let archiver = Archiver::read(cargo, &triple);
         Ok(Self { machine, level, debug, remarks: overrides.remarks, rustflags, archiver, objection, llvm })
+    }
+
+    /// For the Rust back end.
+    pub(crate) fn rust_options(&self) -> rust::Options {
+        let mut options = rust::Options::new(self.level);
+        options.remarks = self.remarks;
+        options.has_variants = !self.machine.variants.is_empty();
+        options.has_avx512 = self.machine.variants.contains(&Variant::Avx512);
+        options
     }
 
     /// For a module whose files are named from `root`, and whose symbols start with `prefix`.

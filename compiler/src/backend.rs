@@ -29,11 +29,17 @@ impl Backend {
         }
     }
 
-    /// LLVM if it can be loaded and knows the triple. One that the user has named is used whatever is wrong with it, so
-    /// that the fault is reported.
+    /// LLVM if it can be loaded. One that the user has named is chosen whatever is wrong with it, so that this is reported.
+    #[doc(hidden)]
+    pub fn for_host() -> Self {
+        let is_named = std::env::var_os(llvm::library::VARIABLE).is_some_and(|path| !path.is_empty());
+        if is_named || llvm::library::load().is_ok() { Self::Llvm } else { Self::Rust }
+    }
+
+    /// As [`Self::for_host`], unless LLVM does not know the triple.
     #[doc(hidden)]
     pub fn for_machine(machine: &Machine) -> Self {
-        let is_named = std::env::var_os(llvm::library::VARIABLE).is_some_and(|path| !path.is_empty());
-        if is_named || llvm::library::load().is_ok() && !machine.triple.is_empty() { Self::Llvm } else { Self::Rust }
+        let is_unknown = matches!(machine.validate(), Err(llvm::Error::UnknownTriple(_)));
+        if is_unknown { Self::Rust } else { Self::for_host() }
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 
-use crate::{ci, cross, dist, doctor, fmt, new, program, runtime, sysroot, targets, test, verify};
+use crate::{ci, cross, dist, doctor, fmt, generate, new, program, runtime, sysroot, targets, test, verify};
 
 /// Builds, tests and cross-compiles chuchu programs, and the Cargo projects that use them
 #[derive(Debug, Parser)]
@@ -37,6 +37,9 @@ pub enum Command {
     /// Check that every variant agrees with the interpreter, on a file's tests and on generated calls of its exports
     #[command(after_help = example("verify src/filters.chuchu --target armv7-unknown-linux-gnueabihf"))]
     Verify(verify::Arguments),
+    /// Write a module as Rust into a library's sources, so that the library does not depend on chuchu
+    #[command(after_help = example("generate src/kernels.chuchu --check"))]
+    Generate(generate::Arguments),
     /// Build, test or run the Cargo project around this folder for other targets
     #[command(after_help = example("cross test --target armv7-unknown-linux-gnueabihf --release"))]
     Cross(cross::Arguments),

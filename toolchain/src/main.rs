@@ -6,6 +6,7 @@ mod cross;
 mod dist;
 mod doctor;
 mod fmt;
+mod generate;
 mod lsp;
 mod needs;
 mod new;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => program::run(&arguments),
         Command::Test(arguments) => test::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
+        Command::Generate(arguments) => generate::run(&arguments),
         Command::Cross(arguments) => cross::run(&arguments),
         Command::Launch { command } => cross::launch::run(&command),
         Command::Targets(arguments) => targets::run(&arguments),

@@ -3,11 +3,12 @@
 use chuchu::interface::{Function, Parameter};
 use chuchu::llvm::{Export, Import};
 use chuchu::model::Type;
+use chuchu::rust::LINTS;
 
 use super::functions::PRELUDE_VARIANTS;
-use super::names::{RUNTIME, Scope};
+use super::names::{OWN_RUNTIME, RUNTIME, Scope};
 use super::types::{LIBRARY_TYPES, Site};
-use super::{Context, Library, indent, lints};
+use super::{Code, Context, Home, Library, indent, lints};
 
 /// What the linker reports if bindings that were written for documentation are linked.
 const ABSENT_SYMBOL: &str = "chuchu_modules_are_not_compiled_while_DOCS_RS_is_set";
@@ -68,7 +69,10 @@ impl<'a> Ffi<'a> {
     pub(super) fn write(&self, conversions: &str) -> String {
         let mut items = vec![
             format!("use super::{RUNTIME}::{{self as rt, {}}};\n", LIBRARY_TYPES.join(", ")),
-            format!("const _: () = rt::expect_abi({});\n{conversions}", chuchu_runtime::abi::VERSION),
+            match self.context.home {
+                Home::Included => format!("const _: () = rt::expect_abi({});\n{conversions}", chuchu_runtime::abi::VERSION),
+                Home::Generated => format!("use super::{OWN_RUNTIME};\n{conversions}"),
+            },
             lints::keep_alive([].iter(), ["Result<Vec<String>, Error>".to_owned()].into_iter()),
         ];
         if !self.functions.is_empty() {
@@ -96,6 +100,33 @@ impl<'a> Ffi<'a> {
     }
 
     fn declarations(&self) -> String {
+        let Some(Library { name, code, .. }) = self.library else { return self.foreign_declarations() };
+        let as_crate = format!("extern crate {name} as code;\n");
+        let as_module = |text: &str| format!("#[allow({LINTS})]\nmod code {{\n{}}}\n", indent(text));
+        let code = match code {
+            Code::Archive => return self.foreign_declarations(),
+            Code::Crate => as_crate,
+            Code::Module(text) => as_module(text),
+            Code::Either(text) => {
+                let marked = as_module(&format!("// BEGIN CRATE {name}\n{text}// END CRATE\n"));
+                format!("#[cfg({name})]\n{as_crate}\n#[cfg(not({name}))]\n{marked}")
+            }
+        };
+        let forward = |Call { function, declared, export, .. }| {
+            let (raw, symbol) = (Signature::of(self, function).raw, &export.expect("there is a library").symbol);
+            let argument = |parameter: &String| match parameter.split_once(": ").expect("it has a type") {
+                (name, ty) if ty.starts_with("*const") => format!("{name}.cast_mut().cast()"),
+                (name, ty) if ty.starts_with("*mut") => format!("{name}.cast()"),
+                (name, _) => name.to_owned(),
+            };
+            let arguments = raw.iter().map(argument).collect::<Vec<_>>().join(", ");
+            let body = format!("// SAFETY: the caller's promise.\nunsafe {{ code::{symbol}({arguments}) }}");
+            format!("#[inline]\npub(super) unsafe fn {declared}({}) -> u32 {{\n{}}}\n\n", raw.join(", "), indent(&body))
+        };
+        self.functions().map(forward).collect::<String>() + &code
+    }
+
+    fn foreign_declarations(&self) -> String {
         let declaration = |Call { function, declared, export, .. }| {
             let symbol = export.map_or(ABSENT_SYMBOL, |export| &export.symbol);
             // To generated code, the context is not a Rust type.

@@ -1,11 +1,12 @@
 //! The safe function for each export, and the `#[test]` for each test.
 
+use chuchu::interface::{Function, Parameter};
 use chuchu::model::Type;
 use chuchu::source::FileId;
 
 use super::ffi::Call;
 use super::names::{RUNTIME, Scope, snake_case};
-use super::types::{Site, stem};
+use super::types::{Site, Types, stem};
 use super::{Context, docs, indent};
 
 /// A parameter of one of these names would be a pattern.
@@ -13,6 +14,14 @@ pub(super) const PRELUDE_VARIANTS: [&str; 4] = ["None", "Some", "Ok", "Err"];
 
 /// The bytes in the largest returned value that waits for its conversion on the stack, and not on the heap.
 pub(super) const LARGEST_ON_STACK: u64 = 16 << 10;
+
+/// Whether a call does more than lend its arguments in place and read its value.
+pub(super) fn converts(types: &Types, Function { parameters, returns, .. }: &Function) -> bool {
+    let is_lent = |parameter: &Parameter| parameter.ty == Type::String && !parameter.inout || types.is_lent_in_place(parameter);
+    let value = if let Type::Result(payload) = returns { payload } else { returns };
+    let is_read = (*value == Type::Nothing || types.is_shared(value)) && types.size(value) <= LARGEST_ON_STACK;
+    !(is_read && parameters.iter().all(is_lent))
+}
 
 pub(super) fn export(context: &Context, call: &Call, constants: &[String]) -> String {
     let Call { function, name, .. } = call;

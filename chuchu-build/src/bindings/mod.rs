@@ -12,25 +12,49 @@ mod types;
 
 use chuchu::interface::Interface;
 use chuchu::llvm::{Export, Import};
+use chuchu::model::Type;
 use chuchu::source::{FileId, Sources};
 
-use self::names::{RUNTIME, Scope};
+use self::names::{OWN_RUNTIME, RUNTIME, Scope};
 pub(crate) use self::names::{can_name_a_module, is_absolute_path, spelling};
-use self::types::Types;
+use self::types::{LIBRARY_TYPES, Site, Types};
 
-/// An archive of generated code.
+/// Generated code, and how to reach it.
 pub(crate) struct Library {
     pub name: String,
     /// Of the code. The bindings hold it, as a compiler cache such as sccache does not look at the archive.
     pub digest: String,
     pub imports: Vec<Import>,
     pub exports: Vec<Export>,
+    pub code: Code,
+}
+
+/// Where a library's functions are.
+pub(crate) enum Code {
+    /// In an archive or a crate that has the library's name.
+    Archive,
+    Crate,
+    /// In the bindings, which hold this text.
+    Module(String),
+    /// In a crate if the build script sets a `cfg` of its name, and otherwise in the bindings.
+    Either(String),
+}
+
+/// Where the bindings go.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Home {
+    /// Into `include_module!`.
+    Included,
+    /// Into a file that holds its own runtime.
+    Generated,
 }
 
 pub(crate) struct Bindings {
     pub code: String,
     /// The module's own rustdoc, which an included file cannot hold.
     pub doc: String,
+    /// Whether any record, constant, argument or returned value may be on the heap.
+    pub converts: bool,
 }
 
 /// What all the parts of one file are written from.
@@ -38,6 +62,7 @@ struct Context<'a> {
     interface: &'a Interface,
     sources: &'a Sources,
     types: Types<'a>,
+    home: Home,
 }
 
 /// A library is absent where there is nothing to call, and when only documentation is built. `home_of` gives the Rust
@@ -47,23 +72,29 @@ pub(crate) fn write(
     sources: &Sources,
     exports: Option<&Library>,
     tests: Option<&Library>,
+    home: Home,
     home_of: &dyn Fn(FileId) -> Option<String>,
 ) -> Bindings {
     let entry = sources.files().next().expect("a checked program has an entry file");
-    let mut type_names = Scope::reserving([RUNTIME]);
+    let mut type_names = Scope::reserving([RUNTIME, OWN_RUNTIME]);
     let types = Types::new(interface, sources, entry, &mut type_names, home_of);
-    let context = Context { interface, sources, types };
+    let context = Context { interface, sources, types, home };
+    let kinds = type_names.claim("FailureKind");
     let [ffi, test_ffi, test_module] = ["ffi", "test_ffi", "tests"].map(|name| type_names.claim(name));
 
     // In Rust, functions and constants have one set of names.
     let wanted = interface.functions.iter().map(|it| &*it.name).chain(interface.constants.iter().map(|it| &*it.name));
-    let value_names = Scope::default().claim_all(wanted);
+    let mut value_scope = Scope::default();
+    let value_names = value_scope.claim_all(wanted);
     let (function_names, constant_names) = value_names.split_at(interface.functions.len());
 
     let path = sources.path(entry);
     let digests: String = exports.iter().chain(&tests).map(|library| format!(", {}", library.digest)).collect();
     let constants = interface.constants.iter().zip(constant_names);
     let mut items: Vec<_> = constants.map(|(it, name)| constants::write(&context, it, name)).collect();
+    let converts = items.iter().any(|item| item.contains("\npub fn "))
+        || interface.records.keys().any(|&id| !context.types.is_shared(&Type::Record(id)))
+        || interface.functions.iter().any(|function| functions::converts(&context.types, function));
     let allowance = lints::allowance(interface, &items, exports);
     items.extend(context.types.definitions(sources));
     let calls = ffi::Ffi::new(&context, &ffi, &interface.functions, function_names, exports);
@@ -73,17 +104,26 @@ pub(crate) fn write(
         let names = functions::test_names(&context, entry);
         let calls = ffi::Ffi::new(&context, &test_ffi, &interface.tests, &names, tests);
         let tests: Vec<_> = calls.functions().map(|call| functions::test(&context, &call)).collect();
-        let body = format!("use super::{{{RUNTIME}, {test_ffi}}};\n\n{}", tests.join("\n"));
+        let own = if home == Home::Generated { format!(", {OWN_RUNTIME}") } else { String::new() };
+        let body = format!("use super::{{{RUNTIME}{own}, {test_ffi}}};\n\n{}", tests.join("\n"));
         items.push(format!("#[cfg(test)]\nmod {test_module} {{\n{}}}\n", indent(&body)));
         items.push(format!("#[cfg(test)]\n{}", calls.write("")));
     }
     items.push(lints::keep_alive(value_names.iter(), context.types.public_names()));
-    let head = format!("// Written by chuchu-build from {path:?}{digests}.\n\n{}", context.types.imports());
+    let head = match home {
+        Home::Included => format!("// Written by chuchu-build from {path:?}{digests}.\n\n{}", context.types.imports(&LIBRARY_TYPES)),
+        Home::Generated => {
+            let error = context.types.built_in("Error", Site::Public);
+            let budget = value_scope.claim("set_stack_budget");
+            let public = format!("Error as {error}, FailureKind as {kinds}, set_stack_budget as {budget}");
+            format!("use self::{OWN_RUNTIME}::bindings as {RUNTIME};\npub use self::{OWN_RUNTIME}::{{{public}}};\n{}", context.types.imports(&LIBRARY_TYPES[1..]))
+        }
+    };
     let allowed =
         |item: &String| if item.starts_with("pub use ") { item.clone() } else { format!("{allowance}{item}") };
     let items: Vec<_> = [head].into_iter().chain(items.iter().map(allowed)).collect();
     let doc = docs::markdown(&interface.doc, || format!("The exports of {}.", docs::code(path)));
-    Bindings { code: items.join("\n"), doc }
+    Bindings { code: items.join("\n"), doc, converts }
 }
 
 /// An item that stops the build with `message` in a package that the user asked Cargo for, and not in a dependency.

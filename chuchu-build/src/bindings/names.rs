@@ -7,6 +7,9 @@ use chuchu::interface::{NEVER_RUST_NAMES, needs_raw_form};
 /// What `include_module!` imports `chuchu_runtime::bindings` as, under whatever name the crate has.
 pub(super) const RUNTIME: &str = "__chuchu";
 
+/// A generated file's own copy of the runtime. Its macros name it, so it must be in scope wherever they are used.
+pub(super) const OWN_RUNTIME: &str = "__runtime";
+
 /// The names in one Rust namespace.
 #[derive(Default)]
 pub(super) struct Scope(HashSet<String>);

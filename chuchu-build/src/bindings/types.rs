@@ -74,14 +74,14 @@ impl<'a> Types<'a> {
         Self { structs, built_in }
     }
 
-    pub(super) fn imports(&self) -> String {
+    pub(super) fn imports(&self, library_types: &[&str]) -> String {
         let import = |name: &str| match self.built_in(name, Site::Public) {
             alias if alias == name => name.to_owned(),
             alias => format!("{name} as {alias}"),
         };
         let hidden = PRIMITIVES.into_iter().filter(|&name| self.built_in[name] != name);
         let hidden: String = hidden.map(|name| format!("use ::core::primitive::{};\n", import(name))).collect();
-        format!("use self::{RUNTIME}::{{{}}};\n{hidden}", LIBRARY_TYPES.map(import).join(", "))
+        format!("use self::{RUNTIME}::{{{}}};\n{hidden}", library_types.iter().map(|name| import(name)).collect::<Vec<_>>().join(", "))
     }
 
     pub(super) fn built_in<'s>(&'s self, name: &'s str, site: Site) -> &'s str {

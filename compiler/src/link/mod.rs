@@ -21,7 +21,7 @@ use std::process::Command;
 
 pub use error::Error;
 pub(crate) use runtime::cache_folder;
-pub use runtime::{Flavor, Prebuilt, sha256};
+pub use runtime::{Flavor, Prebuilt, runtime_source, sha256};
 pub use rust::Rust;
 pub(crate) use rustc::Rustc;
 

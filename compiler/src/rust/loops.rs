@@ -47,7 +47,7 @@ impl<'u> Frame<'u, '_> {
     fn drive(&mut self, counted: &For, plan: &Plan, steps: &str) {
         let (run, schedule) = (format!("run{}", counted.label.0), plan.schedule);
         self.unit.uses(Support::Vectors);
-        self.needs.reads_variant = true;
+        self.needs.reads_variant = self.unit.options.has_variants;
         self.out.push(format!(
             "let mut {run} = Run {{ steps: {steps}, group: {}, shortest: {}, longest: {}, pause: {}, is_paused: {} }};",
             schedule.group,

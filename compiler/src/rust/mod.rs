@@ -46,6 +46,8 @@ pub struct Options {
     pub remarks: bool,
     /// Whether positions have ranges of bytes, which only a standalone program prints.
     pub has_ranges: bool,
+    /// Whether the exports ask for the best variant, on x86-64.
+    pub has_variants: bool,
     /// Whether the AVX-512 variant is always there. It needs Rust 1.89, so otherwise it waits for `--cfg chuchu_avx512`.
     pub has_avx512: bool,
 }
@@ -53,7 +55,7 @@ pub struct Options {
 impl Options {
     /// For a library that any Rust from 1.85 on can build.
     pub fn new(level: OptLevel) -> Self {
-        Self { level, vectorize: true, remarks: false, has_ranges: false, has_avx512: false }
+        Self { level, vectorize: true, remarks: false, has_ranges: false, has_variants: true, has_avx512: false }
     }
 }
 

@@ -6,10 +6,11 @@
 //! assert_eq!(pixels, [40, 255]);
 //! # Ok::<(), {{crate}}::Error>(())
 //! ```
+#![no_std]
 
-pub use chuchu_runtime::{Error, FailureKind};
+pub mod kernels;
 
-chuchu_runtime::include_module!(kernels);
+pub use kernels::{Error, FailureKind};
 
 #[cfg(test)]
 mod tests {

@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use chuchu::link::{Error, process};
+use chuchu::source::MemoryLoader;
 use chuchu::target::Manifest;
 use clap::{Args, ValueEnum};
 
 use self::folder::NewFolder;
 use self::origin::Origin;
-use crate::{Result, ci, terminal};
+use crate::{Result, ci, generate, terminal};
 
 #[derive(Debug, Args)]
 pub struct Arguments {
@@ -34,7 +35,7 @@ pub struct Arguments {
 enum Template {
     /// A Rust program that calls chuchu kernels
     App,
-    /// A Rust library that exports chuchu kernels
+    /// A Rust library that exports chuchu kernels, and does not depend on chuchu
     Lib,
     /// A standalone chuchu program, with no Rust
     Program,
@@ -67,7 +68,13 @@ impl Template {
     fn files(self) -> &'static [(&'static str, &'static str)] {
         match self {
             Self::App => files! { "src/main.rs": "app/src/main.rs", "src/kernels.chuchu": "common/kernels.chuchu", },
-            Self::Lib => files! { "src/lib.rs": "lib/src/lib.rs", "src/kernels.chuchu": "common/kernels.chuchu", },
+            Self::Lib => files! {
+                "Cargo.toml": "lib/Cargo.toml.in",
+                "README.md": "lib/README.md",
+                "build.rs": "lib/build.rs",
+                "src/lib.rs": "lib/src/lib.rs",
+                "src/kernels.chuchu": "common/kernels.chuchu",
+            },
             Self::Program => files! {
                 ".gitignore": "program/gitignore",
                 "README.md": "program/README.md",
@@ -132,7 +139,12 @@ fn fill_in(arguments: &Arguments, name: &str) -> Result<Vec<(&'static str, Strin
         sources.extend(PACKAGE.iter().filter(|(path, _)| template.files().iter().all(|own| own.0 != *path)));
         let (path, targets) = sources.iter().find(|it| it.0 == Manifest::FILE_NAME).expect("a package has a manifest");
         let manifest = Manifest::parse(Path::new(path), targets.as_bytes())?;
-        files.push(("Cross.toml", ci::cross_toml(&manifest, origin.checkout_folder())));
+        files.push(("Cross.toml", ci::cross_toml(&manifest, origin.checkout_folder().filter(|_| template != Template::Lib))));
+    }
+    if template == Template::Lib {
+        let (path, text) = sources.iter().find(|it| it.0.ends_with(".chuchu")).expect("it has kernels");
+        let generated = generate::generate(Path::new(path), &mut MemoryLoader::default().with(path, *text))?;
+        files.push(("src/kernels.rs", generated.text));
     }
     files.extend(sources.into_iter().map(|(path, text)| (path, substitute(text, &values))));
     Ok(files)

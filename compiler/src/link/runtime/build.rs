@@ -25,6 +25,11 @@ const PROFILE: [&str; 9] = [
 /// The variables that say where crates come from. Cargo's others could change what is built.
 const KEPT_VARIABLES: [&str; 4] = ["CARGO_HOME", "CARGO_NET_", "CARGO_HTTP_", "CARGO_REGISTR"];
 
+/// The text of a file of the runtimes' workspace, such as `runtime/src/abi.rs`.
+pub fn runtime_source(path: &str) -> Option<&'static str> {
+    FILES.iter().find(|file| file.0 == path).map(|file| file.1)
+}
+
 /// Cargo's arguments, which are part of the cache's key.
 pub(super) fn arguments(flavor: &Flavor) -> Vec<String> {
     let fixed = ["rustc", "--quiet", "--locked", "--lib", "--crate-type=staticlib", "--profile=standalone"];

@@ -8,6 +8,7 @@ use std::fmt;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+pub use build::runtime_source;
 pub use prebuilt::{Prebuilt, sha256};
 
 use super::process::Scratch;
