@@ -222,5 +222,5 @@ pub(crate) unsafe fn lent_mut<'a, T>(data: *mut T, length: usize) -> &'a mut [T]
 /// As for [`lent`], and the bytes must be UTF-8, as every chuchu string is.
 pub(crate) unsafe fn lent_str<'a>(data: *const u8, length: usize) -> &'a str {
     // SAFETY: the caller's promise.
-    unsafe { str::from_utf8_unchecked(lent(data, length)) }
+    unsafe { core::str::from_utf8_unchecked(lent(data, length)) }
 }

@@ -12,11 +12,11 @@ const EXACT_DECIMALS: u64 = 1074;
 #[inline(never)]
 pub(crate) fn decimal(mut value: u64, buffer: &mut [u8; 20]) -> &[u8] {
     let mut start = buffer.len();
-    for digits in buffer.as_chunks_mut().0.iter_mut().rev() {
+    for digits in buffer.rchunks_exact_mut(2) {
         // ARM32 divides 64 bits in software, so it does that only while it must.
         let rest = u32::try_from(value).map_or_else(|_| value / 100, |small| (small / 100).into());
         let pair = (value - rest * 100) as u8;
-        *digits = [b'0' + pair / 10, b'0' + pair % 10];
+        (digits[0], digits[1]) = (b'0' + pair / 10, b'0' + pair % 10);
         start -= 2;
         value = rest;
         if value == 0 {

@@ -83,7 +83,7 @@ pub(crate) fn validate(bytes: &[u8]) -> Result<(), Status> {
     if bytes.contains(&0) {
         return Err(Status::ContainsNul);
     }
-    str::from_utf8(bytes).map(drop).map_err(|_| Status::InvalidUtf8)
+    core::str::from_utf8(bytes).map(drop).map_err(|_| Status::InvalidUtf8)
 }
 
 /// Drops C's white space, which unlike Rust's has the vertical tab.

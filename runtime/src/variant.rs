@@ -59,19 +59,22 @@ pub fn choose(hardware: usize, request: Option<&[u8]>) -> u32 {
 /// The two variants are the level x86-64-v3, and AVX-512 as in Ice Lake and Zen 4. The standard library's detection is not in `core`.
 #[cfg(target_arch = "x86_64")]
 fn best_x86() -> u32 {
-    use core::arch::x86_64::{__cpuid, __cpuid_count, _xgetbv};
+    use core::arch::x86_64::{__cpuid_count, _xgetbv};
 
+    #[allow(unused_unsafe, reason = "it is an unsafe function in Rust 1.85")]
+    // SAFETY: every x86-64 processor has the instruction.
+    let cpuid = |leaf| unsafe { __cpuid_count(leaf, 0) };
     let has = |register: u32, bits: &[u32]| bits.iter().all(|bit| register >> bit & 1 == 1);
     // SSE3, SSSE3, FMA, CMPXCHG16B, SSE4.1, SSE4.2, MOVBE, POPCNT, XSAVE, OSXSAVE, AVX and F16C; then LAHF and LZCNT.
-    if __cpuid(0).eax < 7
-        || !has(__cpuid(1).ecx, &[0, 9, 12, 13, 19, 20, 22, 23, 26, 27, 28, 29])
-        || !has(__cpuid(0x8000_0001).ecx, &[0, 5])
+    if cpuid(0).eax < 7
+        || !has(cpuid(1).ecx, &[0, 9, 12, 13, 19, 20, 22, 23, 26, 27, 28, 29])
+        || !has(cpuid(0x8000_0001).ecx, &[0, 5])
     {
         return BASELINE;
     }
     // SAFETY: OSXSAVE says that the instruction is enabled.
     let saved_registers = unsafe { _xgetbv(0) } as u32;
-    let (extended, later) = (__cpuid_count(7, 0).ebx, __cpuid_count(7, 0).ecx);
+    let (extended, later) = (cpuid(7).ebx, cpuid(7).ecx);
     // BMI1, AVX2 and BMI2; then AVX-512 F, DQ, CD, BW and VL, and VBMI, VBMI2, VNNI, BITALG and VPOPCNTDQ.
     if !has(saved_registers, &[1, 2]) || !has(extended, &[3, 5, 8]) {
         BASELINE

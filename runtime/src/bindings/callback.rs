@@ -87,7 +87,7 @@ pub unsafe fn answer_with_result<T: Value>(
             Err(error) => match (error.kind(), error.code()) {
                 (FailureKind::ErrorResult, Some(code @ 1..)) => {
                     out.write_bytes(0, 1);
-                    code.cast_unsigned()
+                    code as u32
                 }
                 (FailureKind::ErrorResult, _) => return (*context).raise(FailureKind::InvalidErrorCode.into()),
                 _ => return (*context).raise(error),

@@ -140,7 +140,7 @@ impl Call {
             if let code @ 1.. = (*out).raw.code {
                 drop(given);
                 self.ready()?;
-                return Err(self.locate(Error::from_code(code.cast_signed())));
+                return Err(self.locate(Error::from_code(code as i32)));
             }
             self.receive(&raw mut (*out).value, &raw mut (*out).raw.payload, given)
         }

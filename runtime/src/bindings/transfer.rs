@@ -30,10 +30,17 @@ pub enum Way {
 }
 
 /// The temporary memory of one call.
-#[derive(Default)]
 pub struct Memory {
     failure: Cell<Option<FailureKind>>,
     last_loan: Cell<*mut Loan>,
+}
+
+// A pointer has no default in Rust 1.85.
+impl Default for Memory {
+    #[inline]
+    fn default() -> Self {
+        Self { failure: Cell::new(None), last_loan: Cell::new(core::ptr::null_mut()) }
+    }
 }
 
 /// The start of an allocation that lasts as long as its [`Memory`].
@@ -191,12 +198,13 @@ pub(super) unsafe fn take<T: Value>(array: Array, memory: &Memory) -> Vec<T> {
     // SAFETY: the caller's promise. An owner describes its allocation, which is the global allocator's: with the
     // element's alignment and a whole number of elements, it is the very layout that a vector would free.
     unsafe {
-        if array.is_on_heap()
-            && let Owner { references: 1, capacity, allocation_size, alignment } = *owner
-            && T::SHARED
-            && alignment == align_of::<T>()
-            && allocation_size.checked_rem(size_of::<T>()) == Some(0)
+        if T::SHARED
+            && array.is_on_heap()
+            && (*owner).references == 1
+            && (*owner).alignment == align_of::<T>()
+            && (*owner).allocation_size.checked_rem(size_of::<T>()) == Some(0)
         {
+            let Owner { capacity, allocation_size, .. } = *owner;
             let start = owner.byte_sub(capacity).cast::<T>();
             if length > 0 && data.cast() != start {
                 start.copy_from(data.cast(), length);

@@ -50,7 +50,7 @@ impl Platform for Host {
 
     fn write(&self, to: Descriptor, bytes: &[u8]) -> Result<(), Fault> {
         // Only what goes through the printing macros is captured by `cargo test`.
-        match (to, str::from_utf8(bytes)) {
+        match (to, core::str::from_utf8(bytes)) {
             (Descriptor::Output, Ok(text)) => Unfailing::print(text, |text| std::print!("{text}")),
             (Descriptor::Errors, Ok(text)) => Unfailing::print(text, |text| std::eprint!("{text}")),
             (Descriptor::Output, Err(_)) => Ok(io::stdout().write_all(bytes)?),
@@ -65,11 +65,7 @@ impl Platform for Host {
     }
 
     fn open(&self, path: &str, mode: Mode) -> Result<usize, Fault> {
-        let file = match mode {
-            Mode::Read => File::open(path),
-            Mode::Write => File::create(path),
-            Mode::Append => File::options().append(true).create(true).open(path),
-        }?;
+        let file = mode.open(path)?;
         let mut files = files();
         let (number, slot) = files.vacant()?;
         *slot = Some(file);
@@ -95,6 +91,22 @@ impl Platform for Host {
         if HAS_CLOCK {
             std::thread::sleep(Duration::from_millis(milliseconds));
         }
+    }
+}
+
+impl Mode {
+    /// Opens a file with the standard library.
+    pub fn open(self, path: &str) -> Result<File, Fault> {
+        let opened = match self {
+            Self::Read => File::open(path),
+            Self::Write => File::create(path),
+            Self::Append => File::options().append(true).create(true).open(path),
+        };
+        opened.map_err(|error| match error.into() {
+            // Windows has no error of its own for this.
+            Fault::Denied if cfg!(windows) && std::path::Path::new(path).is_dir() => Fault::IsDirectory,
+            fault => fault,
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finds the addresses of a thread's stack on Linux.
+//! Finds the addresses of a thread's stack on Linux, macOS and Windows.
 
 use core::ops::Range;
 
@@ -25,6 +25,47 @@ pub fn thread_bounds() -> Option<Range<usize>> {
         return Some(main);
     }
     Some(reported)
+}
+
+/// The addresses of this thread's stack.
+#[cfg(target_os = "macos")]
+#[inline]
+pub fn thread_bounds() -> Option<Range<usize>> {
+    unsafe extern "C" {
+        safe fn pthread_self() -> usize;
+        fn pthread_get_stackaddr_np(thread: usize) -> usize;
+        fn pthread_get_stacksize_np(thread: usize) -> usize;
+    }
+
+    // SAFETY: the thread is this one, and so is live.
+    let (top, size) = unsafe { (pthread_get_stackaddr_np(pthread_self()), pthread_get_stacksize_np(pthread_self())) };
+    Some(top.checked_sub(size)?..top)
+}
+
+/// The addresses of this thread's stack, less what the system keeps for reporting an overflow.
+#[cfg(windows)]
+#[inline]
+pub fn thread_bounds() -> Option<Range<usize>> {
+    /// The last page, which is never committed, and the guard pages above it.
+    const GUARD: usize = 4 * 4096;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn GetCurrentThreadStackLimits(low: &mut usize, high: &mut usize);
+        safe fn SetThreadStackGuarantee(bytes: &mut u32) -> i32;
+    }
+
+    let (mut low, mut high, mut guarantee) = (0, 0, 0);
+    GetCurrentThreadStackLimits(&mut low, &mut high);
+    // Given zero, it only reads the size.
+    SetThreadStackGuarantee(&mut guarantee);
+    Some(low + GUARD + guarantee as usize..high).filter(|stack| !stack.is_empty())
+}
+
+/// On any other system, the addresses are not known.
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
+#[inline]
+pub fn thread_bounds() -> Option<Range<usize>> {
+    None
 }
 
 #[cfg(target_os = "linux")]

@@ -6,9 +6,7 @@ mod reentry;
 use core::ops::Range;
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-#[cfg(target_os = "linux")]
-pub use self::bounds::thread_bounds;
-pub use self::bounds::{AT_EXECFN, main_bounds};
+pub use self::bounds::{AT_EXECFN, main_bounds, thread_bounds};
 use self::reentry::Extern;
 pub(crate) use self::reentry::InExtern;
 use crate::abi::SPARE_FRAMES;
@@ -23,7 +21,9 @@ static BUDGET: AtomicUsize = AtomicUsize::new(64 << 10);
 
 /// Sets how many bytes of stack a call may use where the thread's real bounds are unknown.
 ///
-/// That is without `std`, outside Linux, and on a stack that the thread has switched to, such as a coroutine's.
+/// That is without `std`, outside Linux, macOS and Windows, and on a stack that the thread has switched to, such as a
+/// coroutine's.
+///
 /// The default is 64 KiB. Past the budget a call fails with [`StackOverflow`](crate::FailureKind::StackOverflow), so
 /// every caller must have that much stack left, and 48 KiB to spare.
 pub fn set_stack_budget(bytes: usize) {
@@ -95,14 +95,14 @@ mod thread {
         pub limit: usize,
     }
 
-    #[cfg(not(all(feature = "std", target_os = "linux")))]
+    #[cfg(not(all(feature = "std", any(target_os = "linux", target_os = "macos", windows))))]
     #[inline]
     pub(super) fn around(_: usize) -> Option<Stack> {
         None
     }
 
     /// The stack, if it is known and holds this address.
-    #[cfg(all(feature = "std", target_os = "linux"))]
+    #[cfg(all(feature = "std", any(target_os = "linux", target_os = "macos", windows)))]
     #[inline]
     pub(super) fn around(here: usize) -> Option<Stack> {
         std::thread_local! {

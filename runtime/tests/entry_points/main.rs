@@ -1,8 +1,11 @@
 //! The entry points, called as generated code calls them.
 
 mod allocator;
+mod hosted;
 mod memory;
 mod mock;
+// It compares with the C library, and others print and parse in ways of their own.
+#[cfg(target_os = "linux")]
 mod numbers;
 mod stack;
 mod streams;

@@ -22,7 +22,8 @@ fn descend(cx: &mut Context) -> usize {
 
 #[test]
 fn the_limit_is_near_the_end_of_each_thread_s_stack() {
-    for size in [128 << 10, 2 << 20] {
+    // Windows keeps 36 KiB of each stack for itself.
+    for size in [if cfg!(windows) { 256 << 10 } else { 128 << 10 }, 2 << 20] {
         let work = || {
             let mut cx = Context::new(ptr::null());
             assert!(cx.limit_stack(0));

@@ -32,7 +32,7 @@ pub fn show(cx: &mut Context, text: &str) -> Result<(), FailureKind> {
     returned::<()>(|_| entry::show_text(cx))
 }
 
-fn try_input(cx: &mut Context, prompt: &str) -> Result<String, u32> {
+pub fn try_input(cx: &mut Context, prompt: &str) -> Result<String, u32> {
     // SAFETY: the address and length are a string's.
     payload(returned(|out| unsafe { entry::try_input(cx, prompt.as_ptr(), prompt.len(), out) }).unwrap()).map(string)
 }
@@ -123,6 +123,7 @@ fn output_lost_at_exit_is_a_failure() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_module_cannot_reach_the_files_of_its_host() {
     use std::os::fd::AsRawFd;
 
@@ -136,6 +137,7 @@ fn a_module_cannot_reach_the_files_of_its_host() {
 
 /// `print!` would panic. The test starts itself again, as it changes the whole process's output.
 #[test]
+#[cfg(unix)]
 fn a_closed_pipe_is_an_error_in_a_rust_program() {
     use std::os::fd::AsRawFd;
 
