@@ -70,8 +70,8 @@ impl Cargo {
     /// since one in the target folder would trip whatever copies that.
     pub(crate) fn watch_absent(&mut self, path: &Path) {
         let is_download = |folder: &Path| DOWNLOAD_MARKS.iter().any(|mark| folder.join(mark).exists());
-        // A container's cache goes with it, and the missing folder would be stale.
-        if path.ancestors().any(is_download) || is_in_container() {
+        // A container's cache goes with it, and the missing folder would be stale. Windows lets few users make links.
+        if path.ancestors().any(is_download) || is_in_container() || cfg!(not(unix)) {
             return;
         }
         let link = || -> io::Result<PathBuf> {
@@ -79,7 +79,10 @@ impl Cargo {
             let folder = cache.join("absent").join(fingerprint(path));
             fs::create_dir_all(&folder)?;
             let _ = fs::remove_file(folder.join("link"));
+            #[cfg(unix)]
             let made = std::os::unix::fs::symlink(path, folder.join("link"));
+            #[cfg(not(unix))]
+            let made: io::Result<()> = Err(io::ErrorKind::Unsupported.into());
             File::open(&folder)?.set_modified(SystemTime::UNIX_EPOCH)?;
             // Another build of the package may have made it meanwhile.
             made.or_else(|error| if error.kind() == io::ErrorKind::AlreadyExists { Ok(()) } else { Err(error) })?;

@@ -24,6 +24,7 @@ mod archive;
 mod bindings;
 mod cargo;
 mod error;
+mod hash;
 mod inputs;
 mod jobs;
 mod machine;

@@ -1,6 +1,6 @@
 //! Building one module: check it, and unless nothing has changed, make its archives and bindings.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,6 +12,7 @@ use chuchu::source::{DiskLoader, Loader, Sources};
 use chuchu::{llvm, passes};
 
 use crate::bindings::{self, Library};
+use crate::hash::StableHasher;
 use crate::settings::Settings;
 use crate::{Error, cargo};
 
@@ -140,7 +141,7 @@ impl Checked<'_> {
         }
         let object = module.stem(settings).with_extension(format!("{kind}.o"));
         write(&object, &generated.artifacts[0])?;
-        code.archiver.archive(&object, &settings.work_dir(), &name)?;
+        code.archiver.archive(&object, &generated.exports, &settings.work_dir(), &name)?;
         let digest = fingerprint(&generated.artifacts[0]);
         Ok(Some(Library { name, digest, imports: generated.imports, exports: generated.exports }))
     }
@@ -162,9 +163,9 @@ impl Loader for PackageLoader<'_> {
     }
 }
 
-/// Sixteen hexadecimal digits, the same in every build with one version of Rust.
+/// Sixteen hexadecimal digits, the same in every build.
 pub(crate) fn fingerprint(value: impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = StableHasher::new();
     value.hash(&mut hasher);
     format!("{:016x}", hasher.finish())
 }

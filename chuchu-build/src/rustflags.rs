@@ -3,7 +3,15 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use rustflags::Flag;
+/// The options that take a value and matter here, each as it may be written and by its usual name.
+const OPTIONS: [(&str, &str); 6] = [
+    ("--codegen", "-C"),
+    ("-C", "-C"),
+    ("--remap-path-prefix", "--remap-path-prefix"),
+    ("--sysroot", "--sysroot"),
+    ("-L", "-L"),
+    ("-Z", "-Z"),
+];
 
 /// What `CARGO_ENCODED_RUSTFLAGS` says.
 #[derive(Debug, Default)]
@@ -18,19 +26,29 @@ pub(crate) struct Rustflags {
 impl Rustflags {
     pub(crate) fn parse(encoded: &str) -> Self {
         let mut flags = Self::default();
-        // The crate has the level that `-O` meant before Rust 1.86.
-        let words: Vec<_> =
-            encoded.split('\x1f').map(|word| if word == "-O" { "-Copt-level=3" } else { word }).collect();
-        for flag in rustflags::from_encoded(words.join("\x1f").as_ref()) {
-            match flag {
-                Flag::Codegen { opt, value } => flags.options.push((opt.replace('_', "-"), value.unwrap_or_default())),
-                // The crate splits at the first `=`, and rustc at the last.
-                Flag::RemapPathPrefix { from, to } => {
-                    let pair = format!("{}={}", from.display(), to.display());
+        let mut words = encoded.split('\x1f').map(|word| match word {
+            "-O" => "-Copt-level=3",
+            "-g" => "-Cdebuginfo=2",
+            word => word,
+        });
+        while let Some(word) = words.next() {
+            let Some((written, name)) = OPTIONS.into_iter().find(|option| word.starts_with(option.0)) else { continue };
+            let value = match &word[written.len()..] {
+                "" => words.next(),
+                rest if written.starts_with("--") => rest.strip_prefix('='),
+                rest => Some(rest),
+            };
+            match (name, value) {
+                ("-C", Some(setting)) => {
+                    let (option, value) = setting.split_once('=').unwrap_or((setting, ""));
+                    flags.options.push((option.replace('_', "-"), value.into()));
+                }
+                ("--remap-path-prefix", Some(pair)) => {
                     flags.remapped.extend(pair.rsplit_once('=').map(|(from, to)| (from.into(), to.into())));
                 }
-                Flag::Sysroot(_) | Flag::LibrarySearchPath { .. } => flags.searching.extend(flag),
-                Flag::Z(ref option) if option == "unstable-options" => flags.searching.extend(flag),
+                ("--sysroot" | "-L", Some(value)) | ("-Z", Some(value @ "unstable-options")) => {
+                    flags.searching.extend([name.into(), value.into()]);
+                }
                 _ => {}
             }
         }
@@ -74,6 +92,11 @@ mod tests {
         for flags in ["-Copt-level=3", "-C opt_level=3", "--codegen opt-level=3", "--codegen=opt-level=3", "-O"] {
             assert_eq!(parse(&format!("-Copt-level=1 {flags} -Dwarnings")).option("opt-level"), Some("3"), "{flags}");
         }
+        assert_eq!(parse("-g").option("debuginfo"), Some("2"));
+        assert_eq!(
+            parse("-Lnative=/a -Zother -Z unstable-options -C").only(&[]),
+            ["-L", "native=/a", "-Z", "unstable-options"]
+        );
         assert_eq!(parse("").option("opt-level"), None);
         assert!(parse("-Clinker-plugin-lto").has_linker_plugin_lto());
         assert!(!parse("-Clinker-plugin-lto -Clinker-plugin-lto=off").has_linker_plugin_lto());

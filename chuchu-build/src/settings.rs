@@ -128,7 +128,9 @@ impl CodeSettings {
         options.level = self.level;
         options.remarks = self.remarks;
         options.debug_root = self.debug.then(|| self.rustflags.remap(root));
-        if self.rustflags.has_linker_plugin_lto() {
+        // LLVM ends the process if it is asked for this form in Mach-O or COFF.
+        let has_bitcode = !["apple", "windows", "uefi"].iter().any(|system| self.machine.triple.contains(system));
+        if self.rustflags.has_linker_plugin_lto() && has_bitcode {
             options.artifacts = vec![Artifact::ThinBitcode];
         }
         options

@@ -7,6 +7,7 @@
 
 // A new operation or statement must not get a silent default, such as "cannot fail" or "changes nothing".
 #![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+#![cfg_attr(not(llvm), allow(dead_code, reason = "the stages work out some things for LLVM alone"))]
 
 #[doc(hidden)]
 pub mod cache;
@@ -49,3 +50,7 @@ pub use driver::*;
 pub use link::Flavor;
 #[doc(inline)]
 pub use {llvm::Variant, passes::OptLevel, vector::Remark};
+
+/// The triple that this compiler runs on.
+#[doc(hidden)]
+pub const HOST: &str = env!("CHUCHU_HOST");

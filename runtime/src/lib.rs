@@ -43,3 +43,8 @@ pub use context::Context;
 pub use error::Error;
 pub use failure::FailureKind;
 pub use stack::set_stack_budget;
+
+/// Where this crate's sources are, for the compiler's build script to embed.
+#[cfg(feature = "sources")]
+#[doc(hidden)]
+pub const FOLDER: &str = env!("CARGO_MANIFEST_DIR");

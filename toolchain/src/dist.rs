@@ -31,6 +31,7 @@ pub struct Arguments {
 struct Contents(BTreeMap<String, Vec<u8>>);
 
 pub fn run(arguments: &Arguments) -> Result {
+    tools::require_linux("`dist`", "it packs the shared LLVM that Rust has there")?;
     let manifest = nearest_manifest()?;
     let targets = match arguments.targets.as_slice() {
         [] => manifest.targets().iter().collect(),

@@ -56,11 +56,13 @@ pub fn run(arguments: &Arguments) -> Result {
     };
 
     let container = [Need::ContainerEngine, Need::Cross].map(|need| (need, host, Importance::Optional));
-    section("This machine", &[&[(Need::Llvm, host, Importance::Required)], &container[..]].concat())?;
+    // Where there can be no LLVM, nobody is asked to mend that, or to install what only its programs need.
+    let for_llvm = |importance| if chuchu::llvm::IS_BUILT_IN { importance } else { Importance::Optional };
+    section("This machine", &[&[(Need::Llvm, host, for_llvm(Importance::Required))], &container[..]].concat())?;
     for (targets, importance) in [(required, Importance::Required), (optional, Importance::Optional)] {
         for target in targets {
-            let needs = [Need::RustLibrary, Need::Runtime, Need::StandaloneLinker];
-            let mut checks = needs.map(|need| (need, target, importance)).to_vec();
+            let mut checks = vec![(Need::RustLibrary, target, importance)];
+            checks.extend([Need::Runtime, Need::StandaloneLinker].map(|need| (need, target, for_llvm(importance))));
             // `cross` takes the target's own linker if that makes right programs, and else Zig or a container.
             let has = |needs| Need::missing(needs, target).is_empty();
             let fits = has(&[Need::CargoLinker]) && engine::check_linker(target, engine::default_glibc(target)).is_ok();

@@ -6,6 +6,7 @@ mod cross;
 mod dist;
 mod doctor;
 mod fmt;
+mod kernel;
 mod lsp;
 mod needs;
 mod new;

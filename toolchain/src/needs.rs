@@ -70,6 +70,7 @@ impl Need {
                 Some(runtime) => Ok(shown(runtime.folder)),
                 None => Self::RustLibrary.check(target).map(|_| "built at its first use".into()),
             },
+            Self::CargoLinker if target.is_native() && target.triple.ends_with("-msvc") => Ok("rustc finds it".into()),
             Self::StandaloneLinker if target.runtime == Runtime::Arm32 && !target.sdl => tools::lld().map(shown),
             Self::StandaloneLinker | Self::CargoLinker => tools::linker(target).map(shown),
             Self::Runner if target.runner.is_empty() => tools::runner(target).map(|_| "none needed".into()),

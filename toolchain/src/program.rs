@@ -4,22 +4,24 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::num::NonZeroU64;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 
 use chuchu::diagnostic::{Diagnostic, Style};
 use chuchu::link::process::{self, Reach, Scratch};
-use chuchu::link::{Error, tools};
+use chuchu::link::{Error, system, tools};
 use chuchu::llvm::OptLevel;
 use chuchu::source::Sources;
 use chuchu::target::{Manifest, Runtime};
 use chuchu::{BuildOptions, Built, Emit, Executor, Object};
 use chuchu_runtime::platform::{Kernel, Process};
-use chuchu_runtime_host::Libc;
 use clap::{Args, ValueEnum};
 
+use crate::kernel::System;
 use crate::{Result, exit_code, terminal};
+
+/// Its number on Linux and macOS.
+const SIGPIPE: i32 = 13;
 
 #[derive(Debug, Args)]
 pub struct Check {
@@ -299,9 +301,9 @@ pub fn run(arguments: &Run) -> Result {
     command.envs(arguments.frames.map(|frames| ("CHUCHU_FRAMES", frames.to_string())));
     command.envs(arguments.screenshot.as_ref().map(|path| ("CHUCHU_SCREENSHOT", path)));
     let status = process::supervise(command.args(&arguments.arguments), Reach::Child, |mut child| child.wait())?;
-    if status.signal() == Some(libc::SIGPIPE) {
+    if system::signal(status) == Some(SIGPIPE) {
         drop(program);
-        Libc::new(&[]).raise_sigpipe();
+        System::new(&[]).raise_sigpipe();
     } else if status.code().is_none() && !process::interrupted() {
         terminal::report(&Error::new(format!("the program {}", process::describe(status))).into());
     }
@@ -310,12 +312,18 @@ pub fn run(arguments: &Run) -> Result {
 
 fn run_in_process(arguments: &Run, executor: Executor) -> Result {
     let words: Vec<_> = arguments.arguments.iter().map(|word| word.as_encoded_bytes()).collect();
-    let status =
-        chuchu::run_file(&arguments.file, executor, || Process::new(Libc::new(&words)), terminal::report_to_a_person)?;
+    let status = chuchu::run_file(
+        &arguments.file,
+        executor,
+        || Process::new(System::new(&words)),
+        terminal::report_to_a_person,
+    )?;
     Ok(ExitCode::from(status as u8))
 }
 
 /// A child's status as a shell would give it.
 pub fn passed_on(status: ExitStatus) -> ExitCode {
-    ExitCode::from(status.code().unwrap_or(128 + status.signal().unwrap_or(0)) as u8)
+    let code = status.code().unwrap_or(128 + system::signal(status).unwrap_or(0));
+    // Windows has larger ones, which must not turn into success.
+    ExitCode::from(u8::try_from(code).unwrap_or(u8::MAX))
 }

@@ -2,10 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use chuchu::link::Error;
+use chuchu::link::{Error, system};
 
 /// The words as one line, from which a shell reads them back as they are.
 pub fn line(words: impl IntoIterator<Item: AsRef<OsStr>>) -> Vec<u8> {
@@ -19,6 +18,6 @@ pub fn write_script(folder: &Path, name: &str, text: &str) -> Result<PathBuf, Er
     let path = folder.join(name);
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     chuchu::write_file(&path, text.as_bytes())?;
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).map_err(Error::io("write", &path))?;
+    system::make_executable(&path).map_err(Error::io("write", &path))?;
     Ok(path)
 }

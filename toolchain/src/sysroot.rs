@@ -3,12 +3,12 @@
 //! apt is given a state of its own. Installing foreign packages instead would need root, and can upgrade this machine's
 //! C library and break the cross compiler's.
 
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{fs, io};
 
 use chuchu::link::process::{self, Scratch};
+use chuchu::link::system::symlink;
 use chuchu::link::{Error, tools};
 use clap::Args;
 
@@ -29,6 +29,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result {
+    tools::require_linux("`sysroot`", "it unpacks Debian's packages with APT").map_err(|error| error.help(BY_HAND))?;
     let manifest = nearest_manifest()?;
     let target = manifest.with_sdl(manifest.target(&arguments.target)?);
     let Some(root) = tools::sysroot(&target)? else {

@@ -6,8 +6,9 @@ use chuchu_runtime::entry;
 use chuchu_runtime::platform::Platform;
 
 use super::{Input, Report, front, lower, on_large_stack};
+use crate::check;
 use crate::diagnostic::Diagnostic;
-use crate::ir::Entry;
+use crate::ir::{self, Entry};
 
 /// What runs the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,13 +34,8 @@ pub fn run_file<P: Platform>(
 ) -> Result<i32, Report> {
     let input = input.as_ref();
     on_large_stack(|| {
-        let (checked, warnings, _) = front(Input::file(input))?;
+        let (_, program, warnings) = load(input, Entry::Main)?;
         let sources = warnings.sources();
-        let program = lower(&checked, Entry::Main, sources)?;
-        if program.entry_points().any(|name| entry::find(name).is_none()) {
-            let error = Diagnostic::general("a program that uses std.sdl must be built as an executable");
-            return Err(error.help("run it with neither --interpret nor --jit").into());
-        }
         warn(&warnings);
         match executor {
             #[cfg(feature = "interpret")]
@@ -50,9 +46,51 @@ pub fn run_file<P: Platform>(
     })
 }
 
+fn load(input: &Path, start: Entry) -> Result<(check::Program, ir::Program, Report), Report> {
+    let (checked, warnings, _) = front(Input::file(input))?;
+    let program = lower(&checked, start, warnings.sources())?;
+    if program.entry_points().any(|name| entry::find(name).is_none()) {
+        let error = Diagnostic::general("a program that uses std.sdl must be built as an executable");
+        return Err(error.help("run it with neither --interpret nor --jit").into());
+    }
+    Ok((checked, program, warnings))
+}
+
+/// A file's `test` blocks, ready for the interpreter.
+#[cfg(feature = "interpret")]
+#[doc(hidden)]
+pub struct InterpretedTests<'a> {
+    pub titles: Vec<String>,
+    pub warnings: &'a Report,
+    program: &'a ir::Program,
+}
+
+#[cfg(feature = "interpret")]
+impl InterpretedTests<'_> {
+    /// Gives the tests of `input` to `work`, on a stack that is large enough to run them.
+    ///
+    /// # Errors
+    /// If the file has errors, or `work` fails.
+    pub fn with<T: Send>(
+        input: &Path,
+        work: impl FnOnce(&InterpretedTests) -> Result<T, Report> + Send,
+    ) -> Result<T, Report> {
+        on_large_stack(|| {
+            let (checked, program, warnings) = load(input, Entry::Tests)?;
+            let titles = checked.tests.iter().map(|id| checked.functions[id.0 as usize].name.clone()).collect();
+            work(&InterpretedTests { titles, warnings: &warnings, program: &program })
+        })
+    }
+
+    /// Runs one, and gives the exit status that the executable would have.
+    pub fn run(&self, index: usize, platform: &dyn Platform) -> i32 {
+        crate::interpret::run(self.program, self.warnings.sources(), index, platform)
+    }
+}
+
 #[cfg(feature = "jit")]
 fn jit(
-    mut program: crate::ir::Program,
+    mut program: ir::Program,
     sources: &crate::source::Sources,
     level: crate::llvm::OptLevel,
     platform: &dyn Platform,

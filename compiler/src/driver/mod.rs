@@ -13,6 +13,9 @@ use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
+#[cfg(feature = "interpret")]
+#[doc(hidden)]
+pub use in_process::InterpretedTests;
 #[cfg(any(feature = "interpret", feature = "jit"))]
 #[doc(hidden)]
 pub use in_process::{Executor, run_file};

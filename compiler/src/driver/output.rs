@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::io;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::link::Error;
 use crate::link::process::Scratch;
+use crate::link::system::identity;
 use crate::source::Sources;
 
 /// A file on its way to `destination`. Dropping it leaves no trace.
@@ -60,7 +60,6 @@ pub(super) fn check_destinations<'a, 'b>(
     sources: &'b Sources,
     other_inputs: impl IntoIterator<Item = &'b Path>,
 ) -> Result<(), Error> {
-    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     let inputs: Vec<_> =
         sources.files().filter_map(|file| sources.location(file)).chain(other_inputs).filter_map(identity).collect();
     let mut seen = Vec::new();
@@ -113,7 +112,8 @@ pub fn spare_other_files(output: &Path) -> Result<(), Error> {
         file.and_then(|file| file.take(4).read_to_end(&mut magic)).map_err(Error::io("read", output))?;
     }
     let is_dangling = output.is_symlink() && !output.exists();
-    if matches!(&magic[..], b"" | b"\x7fELF" | b"\0asm") && !is_dangling {
+    if matches!(&magic[..], b"" | b"\x7fELF" | b"\0asm" | b"MZ\x90\0" | b"MZx\0" | b"\xcf\xfa\xed\xfe") && !is_dangling
+    {
         return Ok(());
     }
     let error = Error::new(format!("{} is in the way, and is not a compiled program", output.display()));

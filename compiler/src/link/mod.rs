@@ -11,6 +11,8 @@ pub mod qemu;
 mod runtime;
 mod rust;
 #[doc(hidden)]
+pub mod system;
+#[doc(hidden)]
 pub mod tools;
 #[doc(hidden)]
 pub mod trial;

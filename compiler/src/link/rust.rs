@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::OnceLock;
 
-use super::{Error, process};
+use super::{Error, process, tools};
 
 /// The active Rust toolchain.
 #[derive(Debug)]
@@ -31,7 +31,7 @@ impl Rust {
         let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
         let sysroot = PathBuf::from(process::capture(Command::new(&rustc).args(["--print", "sysroot"]))?.trim_end());
         // Past rustup's proxy, which takes longer than rustc does.
-        let direct = Some(sysroot.join("bin/rustc")).filter(|path| path.is_file());
+        let direct = tools::on_path(sysroot.join("bin").join("rustc"));
         let details = process::capture(Command::new(direct.unwrap_or(rustc.into())).arg("-vV"))?;
         let field = |key| details.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default().to_owned();
         Ok(Self { sysroot, version: field(""), host: field("host: "), commit: field("commit-hash: ") })
@@ -39,7 +39,7 @@ impl Rust {
 
     /// One of its programs. Unlike rustup's proxy, it is the same in whichever folder it is started.
     pub fn program(&self, name: &str) -> PathBuf {
-        Some(self.sysroot.join("bin").join(name)).filter(|path| path.is_file()).unwrap_or_else(|| name.into())
+        tools::on_path(self.sysroot.join("bin").join(name)).unwrap_or_else(|| name.into())
     }
 
     /// Checks that the standard library for `triple` is installed.

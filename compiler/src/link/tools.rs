@@ -1,11 +1,10 @@
 //! Finding what a target needs on this machine. Whatever is missing comes with the command that installs it.
 
 use std::env;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Error, Rust, cache_folder, process, qemu};
+use super::{Error, Rust, cache_folder, process, qemu, system};
 use crate::target::{Architecture, Runtime, Target};
 
 /// Where a library may be in a sysroot: in one of these, or in a folder there that is named after the architecture.
@@ -14,19 +13,36 @@ const LIBRARY_FOLDERS: [&str; 4] = ["usr/lib", "usr/lib64", "usr/local/lib", "li
 /// The program that a shell would start for `name`.
 pub fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
     let name = name.as_ref();
-    let runs =
-        |path: &PathBuf| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let found = |path: PathBuf| {
+        let with_ending = path.with_added_extension(env::consts::EXE_EXTENSION);
+        [path, with_ending].into_iter().find(|path| system::is_executable(path))
+    };
     if name.components().count() > 1 {
-        return Some(name.to_owned()).filter(runs);
+        return found(name.to_owned());
     }
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(runs)
+    env::split_paths(&env::var_os("PATH")?).find_map(|folder| found(folder.join(name)))
 }
 
 /// A line of help that installs Debian packages.
+#[cfg(target_os = "linux")]
 pub fn install(packages: &str) -> String {
     // SAFETY: `geteuid` has no preconditions.
     let sudo = if unsafe { libc::geteuid() } == 0 { "" } else { "sudo " };
     format!("run `{sudo}apt-get install {packages}`")
+}
+
+/// A line of help that names Debian packages, whose like must be found here.
+#[cfg(not(target_os = "linux"))]
+pub fn install(packages: &str) -> String {
+    format!("install what Debian calls `{packages}`")
+}
+
+/// Refuses, on any other system, the `feature` that works only on Linux for this `reason`.
+pub fn require_linux(feature: &str, reason: &str) -> Result<(), Error> {
+    if cfg!(target_os = "linux") {
+        return Ok(());
+    }
+    Err(Error::new(format!("{feature} works only on Linux, as {reason}")))
 }
 
 /// The folder above the running program's, where an unpacked `dist` archive has `bin` and `lib`.

@@ -1,7 +1,6 @@
 //! The least program of an architecture, which shows whether a runner works and needs no tool to be built.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -34,7 +33,7 @@ pub fn write(architecture: Architecture, folder: &Path) -> Result<PathBuf, Error
         // Its runner is given a loader, which is JavaScript.
         Architecture::Wasm32 => format!("process.exit({STATUS})\n").into_bytes(),
     };
-    let written = fs::write(&path, bytes).and_then(|()| fs::set_permissions(&path, fs::Permissions::from_mode(0o755)));
+    let written = fs::write(&path, bytes).and_then(|()| super::system::make_executable(&path));
     written.map_err(Error::io("write", &path))?;
     Ok(path)
 }

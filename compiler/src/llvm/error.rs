@@ -3,12 +3,18 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::library::{OLDEST_VERSION, VARIABLE};
+/// The environment variable that names an LLVM library, or its folder. When it is set, no other place is tried.
+pub const VARIABLE: &str = "CHUCHU_LLVM";
+
+/// The oldest major version that the generated code is tested with.
+pub(super) const OLDEST_VERSION: u32 = 21;
 
 /// LLVM is missing, or cannot do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
+    /// The feature `llvm` is off, or this host cannot load LLVM.
+    NotBuiltIn,
     /// No usable library is in any of these places.
     NoLibrary(Vec<Attempt>),
     /// LLVM has no back end for this triple.
@@ -52,6 +58,13 @@ pub(super) enum Problem {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::NotBuiltIn if cfg!(feature = "llvm") => write!(
+                f,
+                "this needs LLVM, which chuchu cannot load on {}\n\
+                 help: it loads LLVM on x86-64 and AArch64 Linux, when it is linked dynamically with glibc",
+                crate::HOST
+            ),
+            Self::NotBuiltIn => write!(f, "this needs LLVM, and chuchu was built without its feature `llvm`"),
             Self::NoLibrary(attempts) => {
                 writeln!(f, "cannot find a usable LLVM library, version {OLDEST_VERSION} or later")?;
                 attempts.iter().try_for_each(|attempt| writeln!(f, "  {attempt}"))?;

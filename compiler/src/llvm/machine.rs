@@ -13,6 +13,14 @@ use inkwell::values::{AsValueRef, FunctionValue};
 
 use super::{Artifact, Error, Machine, OptLevel, Options, inspect, library, pipeline, processor, selections};
 
+/// Whether code can be generated for `machine`. It loads LLVM and starts the back end, once for the process.
+///
+/// # Errors
+/// If LLVM is not built in or not found, does not know the triple, the CPU or a feature, or would use the x87 unit.
+pub fn check(machine: &Machine) -> Result<(), Error> {
+    Backend::new(&Options::new(machine.clone(), super::Linkage::Standalone)).map(drop)
+}
+
 /// LLVM, set up for one [`Options`].
 pub(super) struct Backend {
     target: TargetMachine,

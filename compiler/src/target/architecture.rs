@@ -1,6 +1,7 @@
 //! The families of processors that code can be generated for, and the names that each allows.
 
 use crate::llvm::Variant;
+use crate::vector::{Processor, Vectors};
 
 const PROCESSORS: &str = include_str!("processors.txt");
 
@@ -34,9 +35,9 @@ impl Architecture {
         }
     }
 
-    /// This machine's.
+    /// This machine's, if it runs a built-in target's programs as they are.
     pub(crate) fn of_host() -> Option<Self> {
-        [Self::X86_64, Self::AArch64].into_iter().find(|family| family.name() == std::env::consts::ARCH)
+        Self::of_triple(crate::HOST).filter(|_| crate::HOST.ends_with("-linux-gnu"))
     }
 
     /// Debian's name for it.
@@ -89,6 +90,17 @@ impl Architecture {
             Self::X86_64 => &[Variant::Avx2, Variant::Avx512],
             Self::AArch64 | Self::Wasm32 => &[],
             Self::Arm => &[Variant::Neon],
+        }
+    }
+
+    /// Its usual baseline and each variant, for planning loops with no LLVM to ask about a target's own.
+    #[doc(hidden)]
+    pub fn usual_processors(self) -> &'static [Processor] {
+        match self {
+            Self::X86_64 => &[Processor::SSE2, Processor::AVX2, Processor::AVX512],
+            Self::AArch64 => &[Processor::AARCH64],
+            Self::Arm => &[Processor::ARM32, Processor::ARM32_NEON],
+            Self::Wasm32 => &[Processor { pointer_bits: 32, vectors: Vectors::Wasm, ..Processor::SSE2 }],
         }
     }
 

@@ -42,7 +42,15 @@ impl Manifest {
     /// The built-in targets alone.
     pub fn built_in() -> Self {
         let targets = resolve::targets(&built_in_entries(), &[], Path::new(""), Architecture::of_host());
-        Self { path: None, targets: targets.expect("targets.yaml is valid"), entries: Vec::new() }
+        Self { path: None, targets: targets.expect("targets.yaml is valid"), entries: Vec::new() }.with_host()
+    }
+
+    /// Sees that `host` names a target, on a system that no manifest can describe too.
+    fn with_host(mut self) -> Self {
+        if Architecture::of_host().is_none() && self.get(crate::HOST).is_none() {
+            self.targets.extend(Target::of_other_host(crate::HOST));
+        }
+        self
     }
 
     /// Reads the manifest in the first of `folders` that has one. With none, it gives the built-in targets.
@@ -65,7 +73,9 @@ impl Manifest {
     /// As [`Self::find`].
     pub fn nearest(folder: &Path) -> Result<Self, Error> {
         let folder = Path::new(".").join(folder);
-        Self::find(folder.canonicalize().unwrap_or(folder).ancestors())
+        // On Windows a canonical path starts with `\\?\`, which few tools take, and `..` is resolved by name anyway.
+        let whole = if cfg!(windows) { std::path::absolute(&folder) } else { folder.canonicalize() };
+        Self::find(whole.unwrap_or(folder).ancestors())
     }
 
     /// Takes `bytes` as the manifest at `path`, from whose folder its relative paths start.
@@ -97,13 +107,12 @@ impl Manifest {
         };
         let document =
             yaml::parse(text).map_err(|error| Error::at(path, text, error.offset, error.message, error.help))?;
-        let locate =
-            |Mistake { node, message, help }| Error::at(path, text, yaml::offset_of(text, node), message, Some(&help));
+        let locate = |Mistake { node, message, help }| Error::at(path, text, node.0, message, Some(&help));
         let entries = entry::entries(&document).map_err(locate)?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let targets =
             resolve::targets(&built_in_entries(), &entries, folder, Architecture::of_host()).map_err(locate)?;
-        Ok(Self { path: Some(path.into()), targets, entries })
+        Ok(Self { path: Some(path.into()), targets, entries }.with_host())
     }
 
     /// With the linkers, runners and packages that a machine of another architecture would use.
@@ -127,11 +136,7 @@ impl Manifest {
     /// The targets that the project's file names or, if it names none, the built-in Linux ones without SDL.
     pub fn project_targets(&self) -> Vec<&Target> {
         if self.entries.is_empty() {
-            return self
-                .targets
-                .iter()
-                .filter(|target| !target.sdl && target.runtime != super::Runtime::Wasm)
-                .collect();
+            return self.targets.iter().filter(|target| !target.sdl && target.has_glibc()).collect();
         }
         self.entries.iter().filter_map(|entry| self.get(&entry.name.text)).collect()
     }

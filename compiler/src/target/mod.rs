@@ -99,7 +99,36 @@ impl Target {
     /// Whether this machine runs its programs with no emulator.
     #[doc(hidden)]
     pub fn is_native(&self) -> bool {
-        Some(self.architecture) == Architecture::of_host()
+        self.runs_on(crate::HOST)
+    }
+
+    fn runs_on(&self, host: &str) -> bool {
+        // A program for musl is static, so any Linux runs it. One for another C library or ABI needs its own loader.
+        let is_static = self.triple.ends_with("-linux-musl") && host.contains("-linux-");
+        let is_same_system = self.triple.splitn(3, '-').nth(2) == host.splitn(3, '-').nth(2);
+        Architecture::of_triple(host) == Some(self.architecture) && (is_same_system || is_static)
+    }
+
+    /// The target of a `host` that no built-in one runs on, as under Windows, macOS or musl.
+    fn of_other_host(host: &str) -> Option<Self> {
+        let architecture = Architecture::of_triple(host)?;
+        Some(Self {
+            name: host.into(),
+            triple: host.into(),
+            architecture,
+            runtime: Runtime::Host,
+            baseline: Vec::new(),
+            cpu: None,
+            features: Vec::new(),
+            variants: Architecture::usual_variants(host).to_vec(),
+            glibc: None,
+            linker: "cc".into(),
+            runner: Vec::new(),
+            sdl: false,
+            sysroot: None,
+            image: None,
+            packages: Vec::new(),
+        })
     }
 
     /// Whether its C library is glibc.

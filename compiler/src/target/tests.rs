@@ -191,6 +191,38 @@ fn each_mistake_has_its_place_and_a_suggestion() {
 }
 
 #[test]
+fn aliases_and_tags_mean_what_yaml_says() {
+    let twice = format!("{}  pi5: *pi\n", BOARD.replace("pi4-sdl:", "pi4-sdl: &pi"));
+    assert_eq!(parse(&twice).unwrap().target("pi5").unwrap().cpu.as_deref(), Some("cortex-a72"));
+    let cases = [
+        ("cortex-a72", "*cpu", "6:10: unknown anchor"),
+        ("cortex-a72", "!cpu cortex-a72", "6:10: expected a value with no `!` tag, found `!cpu`"),
+        ("[+neon]", "&a [*a]", "7:19: recursion limit exceeded"),
+        ("sdl: true", "sdl: !!str true", "8:10: expected `true` or `false`, found `true`"),
+        ("sdl: true", "sdl: true\n---\nversion: 1", "9:1: more than one document"),
+        ("cortex-a72", "é\u{1}", "6:12: control characters are not allowed"),
+    ];
+    for (from, to, expected) in cases {
+        let found = mistake(BOARD.replace(from, to));
+        assert!(found.starts_with(expected), "{found}");
+    }
+}
+
+#[test]
+fn a_native_target_has_the_hosts_system_too() {
+    let runs = |triple, host| Target::of_other_host(triple).unwrap().runs_on(host);
+    let [gnu, musl] = ["x86_64-unknown-linux-gnu", "x86_64-unknown-linux-musl"];
+    let [windows, mac] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+    for (triple, host) in [(gnu, gnu), (musl, gnu), (musl, musl), (windows, windows), (mac, mac)] {
+        assert!(runs(triple, host), "{triple} on {host}");
+    }
+    let arm = "aarch64-unknown-linux-gnu";
+    for (triple, host) in [(gnu, windows), (gnu, musl), (arm, mac), (arm, gnu), ("aarch64-linux-android", arm)] {
+        assert!(!runs(triple, host), "{triple} on {host}");
+    }
+}
+
+#[test]
 fn what_is_past_a_limit_is_refused() {
     assert!(mistake("#".repeat(300_000)).contains("larger than the limit of 256 KB"));
     assert!(mistake("[".repeat(200_000)).contains("more than 4000 brackets"));
@@ -204,6 +236,7 @@ fn what_is_past_a_limit_is_refused() {
 }
 
 #[test]
+#[cfg(llvm)]
 fn llvm_knows_every_listed_name() {
     for target in Manifest::built_in().targets().iter().filter(|target| !target.sdl) {
         let mut target = target.clone();

@@ -6,14 +6,13 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::{env, io};
 
 use chuchu::link::process::{self, Reach, Scratch};
-use chuchu::link::{Error, tools};
+use chuchu::link::{Error, system, tools};
 use serde::{Deserialize, Serialize};
 
 use super::config;
@@ -70,6 +69,10 @@ pub(super) enum Folder {
 
 impl Board {
     pub fn connect(host: &str) -> Result<Self, Error> {
+        if cfg!(windows) {
+            let error = Error::new("`--board` does not work on Windows, whose `ssh` cannot share a connection");
+            return Err(error.help("run `cross build` and copy the program over, or use WSL"));
+        }
         let missing = || Error::new("`ssh` is not installed").help(tools::install("openssh-client"));
         let ssh = tools::on_path("ssh").and_then(|ssh| std::path::absolute(ssh).ok()).ok_or_else(missing)?;
         let control = Scratch::temporary()?;
@@ -134,11 +137,11 @@ impl Session {
 
         self.copy(&format!("{own}.program"), program)?;
         self.copy(&format!("{own}.sh"), &*script)?;
-        Ok(self.ssh("no", OsString::from_vec(shell::line(["sh", &format!("{own}.sh")]))))
+        Ok(self.ssh("no", system::os_string(shell::line(["sh", &format!("{own}.sh")]))))
     }
 
     fn copy(&self, path: &str, mut contents: impl io::Read) -> Result<(), Error> {
-        let mut command = self.ssh("no", OsString::from_vec(shell::line(["sh", "-c", r#"cat >"$0""#, path])));
+        let mut command = self.ssh("no", system::os_string(shell::line(["sh", "-c", r#"cat >"$0""#, path])));
         let copied =
             process::supervise(command.stdin(Stdio::piped()).stdout(Stdio::null()), Reach::Child, |mut ssh| {
                 let mut input = ssh.stdin.take().expect("it is piped");

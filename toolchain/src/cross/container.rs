@@ -1,11 +1,11 @@
 //! The engine `cross`: the real tool, with a configuration of its own that is made afresh for each run.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use chuchu::link::process::{self, Scratch};
-use chuchu::link::{Error, Rust, qemu, tools, trial};
+use chuchu::link::{Error, Rust, qemu, system, tools, trial};
 use chuchu::target::{Architecture, MANIFEST_VARIABLE, Target};
 
 use super::Verb;
@@ -70,13 +70,13 @@ impl Container {
         let mut folders = job.project.outside_workspaces(&job.project.resolved()?)?;
         // With any volume, `cross` mounts the workspace at its own path rather than at /project.
         folders.insert(job.folder.clone());
-        if let Some(root) = tools::sysroot(target)?.and_then(|root| root.canonicalize().ok()) {
-            config.pass_to(target, [format!("QEMU_LD_PREFIX={}", root.display())]);
+        if let Some(root) = tools::sysroot(target)?.and_then(|root| dunce::canonicalize(root).ok()) {
+            config.pass_to(target, [format!("QEMU_LD_PREFIX={}", mounted(&root).display())]);
             folders.insert(root);
         }
         if let Some(llvm) = env::var_os("CHUCHU_LLVM").filter(|path| !path.is_empty()) {
-            let llvm = Path::new(&llvm).canonicalize().map_err(Error::io("find CHUCHU_LLVM's", llvm.as_ref()))?;
-            config.pass([format!("CHUCHU_LLVM={}", llvm.display())]);
+            let llvm = dunce::canonicalize(&llvm).map_err(Error::io("find CHUCHU_LLVM's", llvm.as_ref()))?;
+            config.pass([format!("CHUCHU_LLVM={}", mounted(&llvm).display())]);
             // What it loads lies beside it, but a folder of the system's would cover the container's own.
             let beside = llvm.parent().filter(|folder| llvm.is_file() && !folder.starts_with("/usr/lib"));
             folders.insert(beside.unwrap_or(&llvm).to_owned());
@@ -107,6 +107,10 @@ impl Container {
         cross.env_remove("DOCKER_OPTS").env("CROSS_CONTAINER_OPTS", format!("{options} --name={} {input}", self.name));
         cross.env("CROSS_CONFIG", &self.config).env("CROSS_CONTAINER_ENGINE", &self.engine);
 
+        if cfg!(windows) {
+            // Scripts cannot stand in here, and need not: `cross` finds the toolchain for Linux, which is not the active one.
+            return Ok(cross);
+        }
         let (rust, stand_ins) = (Rust::find()?, job.folder.join("bin"));
         cross.env("RUSTUP_TOOLCHAIN", &rust.sysroot).env("CROSS_CUSTOM_TOOLCHAIN", "1");
         cross.env("MOUNTED_TOOLCHAIN", &self.toolchain).env("TRIPLE", &job.target.triple);
@@ -140,6 +144,14 @@ impl Container {
             Some(config.get("target")?.get(&job.target.triple)?.get("image")?.as_str()?.to_owned())
         })
     }
+}
+
+/// Where `cross` mounts a path of this machine's. It makes `/mnt/c/a` of `C:\a`.
+pub(super) fn mounted(path: &Path) -> PathBuf {
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return path.into() };
+    let (Prefix::Disk(drive) | Prefix::VerbatimDisk(drive)) = prefix.kind() else { return path.into() };
+    let names = path.components().skip(2).map(|name| format!("/{}", name.as_os_str().display()));
+    format!("/mnt/{}{}", char::from(drive).to_ascii_lowercase(), names.collect::<String>()).into()
 }
 
 /// Refuses a word that `cross` 0.2.5 would drop, change or crash on, even after `--`.
@@ -206,17 +218,25 @@ fn toolchain_for(engine: &Path, image: Option<&str>, target: &Target, scratch: &
     let is_x86 = image.is_none_or(|image| {
         inspect(image).map_or(Some(image) == config::public_image(target).as_deref(), |found| found.trim() == "amd64")
     });
-    if !is_x86 {
+    let linked = |toolchain: &Path| {
         let link = scratch.join("toolchain");
-        std::os::unix::fs::symlink(&rust.sysroot, &link).map_err(Error::io("write", &link))?;
-        return Ok(link);
+        Ok(system::symlink(toolchain, &link).map_err(Error::io("write", &link)).map(|()| link.clone())?)
+    };
+    if !is_x86 && cfg!(target_os = "linux") {
+        return linked(&rust.sysroot);
     }
+    let inside = if is_x86 || cfg!(windows) { X86_64 } else { "aarch64-unknown-linux-gnu" };
     let own = rust.sysroot.file_name().unwrap_or_default().to_string_lossy();
     let channel = own.strip_suffix(&format!("-{}", rust.host)).or(rust.version.split(' ').nth(1)).unwrap_or_default();
-    let twin = rust.sysroot.with_file_name(format!("{channel}-{X86_64}"));
+    let twin = rust.sysroot.with_file_name(format!("{channel}-{inside}"));
     if !twin.join("lib/rustlib").join(&target.triple).is_dir() {
         let install =
-            format!("rustup toolchain install {channel}-{X86_64} --force-non-host --target {}", target.triple);
+            format!("rustup toolchain install {channel}-{inside} --force-non-host --target {}", target.triple);
+        if cfg!(not(target_os = "linux")) {
+            let error =
+                Error::new(format!("a container needs a Rust for Linux, and this machine's is for {}", rust.host));
+            return Err(error.help(format!("run `{install}`")).into());
+        }
         return Err(Error::new(format!("the image is for x86-64, and this machine's Rust is for {}", rust.host))
             .help(format!("use `--engine zig`; or, if the container engine emulates x86-64, run `{install}`"))
             .into());

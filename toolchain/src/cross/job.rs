@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::io::{self, BufReader};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use chuchu::link::process::{self, Reach};
+use chuchu::link::system::symlink;
 use chuchu::link::{Error, Rust, tools};
 use chuchu::target::{MANIFEST_VARIABLE, Target};
 
@@ -85,7 +85,9 @@ impl<'a> Job<'a> {
         command.args((!self.arguments.wants_json()).then(|| format!("--message-format={format}")));
         command.args(passed_on).stdout(Stdio::piped());
         command.env("CHUCHU_TARGET", &self.target.name).env("CARGO_ENCODED_RUSTFLAGS", self.all_flags()?.join("\x1f"));
-        command.env(MANIFEST_VARIABLE, self.project.manifest.path().unwrap_or(Path::new("")));
+        let manifest = self.project.manifest.path().unwrap_or(Path::new(""));
+        command
+            .env(MANIFEST_VARIABLE, if container.is_some() { container::mounted(manifest) } else { manifest.into() });
         command.envs(pass.name().map(|name| (variants::VARIABLE, name)));
         // An incremental build's bytes depend on the builds before it.
         command.env("CARGO_INCREMENTAL", "0");

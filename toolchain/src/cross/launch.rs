@@ -1,7 +1,6 @@
 //! The runner that Cargo is given: this program again, which looks at each executable before it starts it.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
@@ -75,6 +74,10 @@ pub fn run(words: &[OsString]) -> Result {
             session.prepare(program.file_name().unwrap_or_default(), bytes, arguments, *folder)?
         }
     };
-    let error = command.env_remove(VARIABLE).exec();
-    Err(Error::io("start", Path::new(command.get_program()))(error).into())
+    command.env_remove(VARIABLE);
+    #[cfg(unix)]
+    let ended = Err(std::os::unix::process::CommandExt::exec(&mut command));
+    #[cfg(not(unix))]
+    let ended = command.status().map(crate::program::passed_on);
+    Ok(ended.map_err(Error::io("start", Path::new(command.get_program())))?)
 }

@@ -1,16 +1,13 @@
 //! `--board` with the engine `cross`. A container has no way to the board, so Cargo's runner there only hands each
 //! program to this process, through a folder that both see, and waits for its status.
 
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 
-use chuchu::link::Error;
 use chuchu::link::process::{self, Scratch};
+use chuchu::link::{Error, system};
 
 use super::Verb;
 use super::job::Job;
@@ -70,13 +67,14 @@ impl Relay {
 
     fn run(&self, job: &Job, pass: Pass, own: &Path) -> Result<i32> {
         let words = fs::read(own.join("words")).map_err(Error::io("read", own))?;
-        let mut words = words.strip_suffix(b"\0").unwrap_or_default().split(|&byte| byte == 0).map(OsStr::from_bytes);
-        let name = words.next().and_then(|path| Path::new(path).file_name()).unwrap_or_default();
+        let mut words = words.strip_suffix(b"\0").unwrap_or_default().split(|&byte| byte == 0).map(system::os_string);
+        let program = words.next().unwrap_or_default();
+        let name = Path::new(&program).file_name().unwrap_or_default();
         let mut command = self.launch.command()?;
         command.arg(own.join("bin").join(name)).args(words).args(held_back(job)).env("CHUCHU_TARGET", &job.target.name);
         let status = command.envs(pass.name().map(|name| (variants::VARIABLE, name))).status();
         let status = status.map_err(Error::io("start", Path::new("this program")))?;
-        Ok(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
+        Ok(status.code().unwrap_or(128 + system::signal(status).unwrap_or(0)))
     }
 }
 

@@ -65,7 +65,7 @@ impl Copier<'_> {
             let (source, destination, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
             if kind.is_symlink() {
                 let link = source.read_link()?;
-                std::os::unix::fs::symlink(self.outside(from, &link).unwrap_or(link), destination)?;
+                chuchu::link::system::symlink(self.outside(from, &link).unwrap_or(link), destination)?;
             } else if kind.is_dir() {
                 let is_output = source == self.target_folder || source.join("CACHEDIR.TAG").exists();
                 if !is_output && entry.file_name() != ".git" {

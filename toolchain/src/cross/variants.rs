@@ -63,6 +63,9 @@ pub(super) fn is_available(job: &Job, variant: Variant) -> bool {
     let features = match job.board {
         Some(board) => board.features.clone(),
         None if job.target.is_emulated() => return variant != Variant::Avx512,
+        None if job.target.is_native() && cfg!(not(target_os = "linux")) => {
+            return chuchu_runtime::variant::choose(0, None) > u32::from(variant == Variant::Avx512);
+        }
         None if job.target.is_native() => fs::read_to_string("/proc/cpuinfo").unwrap_or_default(),
         None => return true,
     };

@@ -4,11 +4,9 @@
 //! lose the status of one that is killed, and refuse Cargo's options that are newer than itself.
 
 use std::env;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::process::Command;
 
-use chuchu::link::{Error, Rust, process, tools};
+use chuchu::link::{Error, Rust, process, system, tools};
 use chuchu::target::{Glibc, Target};
 
 use super::engine::OLD_GLIBC;
@@ -28,6 +26,10 @@ exec env -0 >"$CHUCHU_SAVED"
 "#;
 
 fn command() -> Result<Command, Error> {
+    if cfg!(windows) {
+        let error = Error::new("the engine `zig` does not work on Windows, as it asks cargo-zigbuild through `sh`");
+        return Err(error.help("use `--engine cross`"));
+    }
     let program = tools::on_path("cargo-zigbuild");
     let program = program.ok_or_else(|| Error::new("cargo-zigbuild is not installed").help(INSTALL))?;
     let mut command = Command::new(&program);
@@ -71,7 +73,7 @@ pub(super) fn set_up(job: &Job, cargo: &mut Command) -> Result<(), Error> {
     let saved = std::fs::read(&saved).map_err(Error::io("read", &saved))?;
     let variables = saved.split(|&byte| byte == 0).filter_map(|entry| {
         let (name, value) = entry.split_at(entry.iter().position(|&byte| byte == b'=')?);
-        Some((OsStr::from_bytes(name), OsStr::from_bytes(&value[1..])))
+        Some((system::os_string(name), system::os_string(&value[1..])))
     });
     cargo.envs(variables.filter(|(name, _)| own.iter().all(|(own, _)| name != own)));
     Ok(())

@@ -14,7 +14,10 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
             resolved.pop();
         } else {
             resolved.push(component);
-            resolved = resolved.canonicalize().unwrap_or(resolved);
+            // A drive with no root would mean the current folder on it.
+            if resolved.has_root() {
+                resolved = dunce::canonicalize(&resolved).unwrap_or(resolved);
+            }
         }
     }
     Ok(resolved)

@@ -26,7 +26,7 @@ impl Origin {
     }
 
     fn checkout(path: &Path) -> Result<Self, Error> {
-        let root = path.canonicalize().map_err(Error::io("use", path))?;
+        let root = dunce::canonicalize(path).map_err(Error::io("use", path))?;
         if !root.join("chuchu-build/Cargo.toml").is_file() {
             let error = Error::new(format!("{} is not a checkout of chuchu", path.display()));
             return Err(error.help("give the folder that holds chuchu-build and runtime"));

@@ -1,32 +1,28 @@
 //! Runs one test of a harness in every way, within bounds of time and memory, and compares what each way wrote.
 
-use std::cell::{Cell, RefCell};
-use std::ffi::CStr;
+use std::cell::RefCell;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::process::Command;
 
 use chuchu::interpret::{self, Settings};
 use chuchu::link::process::{self, Reach, Scratch};
 use chuchu::link::{Error, qemu, tools};
 use chuchu::llvm::{self, Linkage};
 use chuchu::target::{Architecture, Manifest, Target};
-use chuchu::vector::Plans;
+use chuchu::vector::{Plans, Processor};
 use chuchu::{BuildOptions, ir, passes};
-use chuchu_runtime::platform::{Fault, Kernel, Mode, Process};
-use chuchu_runtime_host::Libc;
+use chuchu_runtime::platform::Process;
 
 use super::harness::Harness;
 use crate::Result;
+use crate::kernel::Recorder;
 
 /// The interpreter's steps for a call and for a test. An element that is allocated counts as one.
 const CALL_BUDGET: u64 = 4_000_000;
 const TEST_BUDGET: u64 = 100_000_000;
-/// Native code does no more than the interpreter did, so it meets these only if it is wrong.
-const SECONDS: libc::rlim_t = 20;
-const BYTES: libc::rlim_t = 1 << 31;
 
 /// All that a run wrote, and how it ended.
 #[derive(Clone, PartialEq)]
@@ -57,14 +53,36 @@ pub struct Executor<'a> {
     executable: PathBuf,
 }
 
+/// What is compared with the interpreter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rival {
+    /// Each variant's machine code where it can be run, and its plans.
+    NativeCode,
+    /// The optimised program with each variant's plans, in the interpreter too.
+    Plans,
+}
+
 impl Harness {
-    pub fn with_executor<T>(&self, options: &BuildOptions, work: impl FnOnce(&Executor) -> Result<T>) -> Result<T> {
-        tools::runner(Manifest::nearest(self.path.parent().unwrap_or(&self.path))?.target(&options.target)?)?;
+    pub fn with_executor<T>(
+        &self,
+        options: &BuildOptions,
+        rival: Rival,
+        work: impl FnOnce(&Executor) -> Result<T>,
+    ) -> Result<T> {
+        let manifest = Manifest::nearest(self.path.parent().unwrap_or(&self.path))?;
+        let asked = manifest.target(&options.target)?;
         let scratch = Scratch::temporary()?;
         let executable = scratch.path().join("harness");
-        let target = chuchu::compile_tests(&self.path, &self.text, &self.chosen, &executable, options)?.target;
-        let processors = llvm::processors(&llvm::Options::new(target.machine(), Linkage::Standalone))?;
-        let variants = processors.iter().map(|it| (it.name(), running(&target, it.name()))).collect();
+        let (processors, target) = match rival {
+            Rival::NativeCode => {
+                tools::runner(asked)?;
+                let target = chuchu::compile_tests(&self.path, &self.text, &self.chosen, &executable, options)?.target;
+                (llvm::processors(&llvm::Options::new(target.machine(), Linkage::Standalone))?, Some(target))
+            }
+            Rival::Plans => (asked.architecture.usual_processors().to_vec(), None),
+        };
+        let variant = |it: &Processor| (it.name(), target.as_ref().and_then(|target| running(target, it.name())));
+        let variants = processors.iter().map(variant).collect();
 
         let reference = ir::lower(&self.program, ir::Entry::Tests);
         let mut optimised = reference.clone();
@@ -135,7 +153,7 @@ impl Executor<'_> {
     /// Also says whether a loop of the user's ran on vectors.
     fn interpret(&self, program: &ir::Program, settings: Settings, input: &str) -> Option<(Transcript, bool)> {
         let (written, sources) = (RefCell::default(), &self.harness.sources);
-        let recorder = Recorder { input: Cell::new(input.as_bytes()), written: &written, files: Libc::new(&[]) };
+        let recorder = Recorder::new(input.as_bytes(), &written);
         let outcome = interpret::run_with(program, sources, settings, &Process::new(recorder));
         let is_added = |span: &chuchu::source::Span| {
             sources.location(span.file) == Some(&self.harness.path) && span.range().start >= self.harness.own_length
@@ -162,22 +180,8 @@ impl Executor<'_> {
             .stdin(stdin)
             .stdout(stdout)
             .stderr(stderr);
-        // An emulator reserves its guest's whole address space.
-        let memory = if target.runner.is_empty() { BYTES } else { libc::RLIM_INFINITY };
-        let limit = move || {
-            for (resource, most) in [
-                (libc::RLIMIT_CPU, SECONDS),
-                (libc::RLIMIT_FSIZE, BYTES),
-                (libc::RLIMIT_DATA, memory),
-                (libc::RLIMIT_CORE, 0),
-            ] {
-                // SAFETY: the address is of an `rlimit`. If a limit is lower already, it stays.
-                unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most }) };
-            }
-            Ok(())
-        };
-        // SAFETY: it makes only system calls.
-        let status = process::supervise(unsafe { command.pre_exec(limit) }, Reach::Child, |mut child| child.wait())?;
+        limit(&mut command, target);
+        let status = process::supervise(&mut command, Reach::Child, |mut child| child.wait())?;
         let ending = status.code().map_or_else(|| process::describe(status), |code| format!("exited with {code}"));
         let mut bytes = Vec::new();
         File::open(&written)
@@ -186,6 +190,34 @@ impl Executor<'_> {
         Ok(Transcript { text: String::from_utf8_lossy(&bytes).into_owned(), ending })
     }
 }
+
+/// Native code does no more than the interpreter did, so it meets these limits only if it is wrong.
+#[cfg(unix)]
+fn limit(command: &mut Command, target: &Target) {
+    use std::os::unix::process::CommandExt;
+
+    const SECONDS: libc::rlim_t = 20;
+    const BYTES: libc::rlim_t = 1 << 31;
+    // An emulator reserves its guest's whole address space.
+    let memory = if target.runner.is_empty() { BYTES } else { libc::RLIM_INFINITY };
+    let limit = move || {
+        for (resource, most) in [
+            (libc::RLIMIT_CPU, SECONDS),
+            (libc::RLIMIT_FSIZE, BYTES),
+            (libc::RLIMIT_DATA, memory),
+            (libc::RLIMIT_CORE, 0),
+        ] {
+            // SAFETY: the address is of an `rlimit`. If a limit is lower already, it stays.
+            unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most }) };
+        }
+        Ok(())
+    };
+    // SAFETY: it makes only system calls.
+    unsafe { command.pre_exec(limit) };
+}
+
+#[cfg(not(unix))]
+fn limit(_: &mut Command, _: &Target) {}
 
 impl Transcript {
     pub fn succeeded(&self) -> bool {
@@ -215,56 +247,5 @@ impl fmt::Display for Difference {
             writeln!(out, "{name:width$} wrote {}{excerpt:?} and {ending}", if same > 30 { "..." } else { "" })?;
         }
         Ok(())
-    }
-}
-
-/// This process's files, with the standard streams in memory.
-struct Recorder<'a> {
-    input: Cell<&'a [u8]>,
-    written: &'a RefCell<Vec<u8>>,
-    files: Libc<'a>,
-}
-
-impl Kernel for Recorder<'_> {
-    fn read(&self, fd: i32, buffer: &mut [u8]) -> std::result::Result<usize, Fault> {
-        if fd != 0 {
-            return self.files.read(fd, buffer);
-        }
-        let mut rest = self.input.get();
-        let count = rest.read(buffer).unwrap_or(0);
-        self.input.set(rest);
-        Ok(count)
-    }
-
-    fn write(&self, fd: i32, bytes: &[u8]) -> std::result::Result<usize, Fault> {
-        if fd > 2 {
-            return self.files.write(fd, bytes);
-        }
-        self.written.borrow_mut().extend_from_slice(bytes);
-        Ok(bytes.len())
-    }
-
-    fn open(&self, path: &CStr, mode: Mode) -> std::result::Result<i32, Fault> {
-        self.files.open(path, mode)
-    }
-
-    fn close(&self, fd: i32) -> std::result::Result<(), Fault> {
-        self.files.close(fd)
-    }
-
-    fn is_terminal(&self, _: i32) -> bool {
-        false
-    }
-
-    fn argument(&self, _: usize) -> Option<&[u8]> {
-        None
-    }
-
-    fn now(&self) -> i64 {
-        self.files.now()
-    }
-
-    fn sleep(&self, seconds: u32, nanoseconds: u32) {
-        self.files.sleep(seconds, nanoseconds);
     }
 }

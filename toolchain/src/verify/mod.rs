@@ -12,7 +12,7 @@ use chuchu::link::{Error, process};
 use clap::Args;
 
 use self::arguments::{Argument, Generator};
-use self::execute::{Difference, Executor, Verdict};
+use self::execute::{Difference, Executor, Rival, Verdict};
 use self::harness::{Harness, Subject};
 use crate::program::Code;
 use crate::terminal::{self, print};
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Another seed gives other arguments
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
+    /// Run each variant by its plans, with no LLVM and no linker [default where LLVM is not built in]
+    #[arg(long)]
+    interpret: bool,
     #[command(flatten)]
     code: Code,
 }
@@ -49,7 +52,8 @@ pub fn run(arguments: &Arguments) -> Result {
 
 fn verify(arguments: &Arguments) -> Result {
     let harness = Harness::around(&arguments.file)?;
-    harness.with_executor(&arguments.code.options(), |executor| {
+    let rival = if arguments.interpret || !chuchu::llvm::IS_BUILT_IN { Rival::Plans } else { Rival::NativeCode };
+    harness.with_executor(&arguments.code.options(), rival, |executor| {
         terminal::status("Verifying", format_args!("{} ({})", arguments.file.display(), executor.describe()));
         let (mut passed, mut all) = (true, Tally::default());
         for subject in &harness.subjects {

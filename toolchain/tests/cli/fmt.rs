@@ -117,7 +117,7 @@ fn every_case_keeps_its_meaning() {
 
 fn our_own_files_are_formatted() {
     Sandbox::new()
-        .toolchain("fmt --check examples templates compiler/std bench")
+        .toolchain("fmt --check examples toolchain/templates compiler/std bench")
         .current_dir(repository())
         .run()
         .prints("");

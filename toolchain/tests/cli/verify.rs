@@ -6,12 +6,26 @@ use crate::support::{ARMV7, Run, Sandbox, has_target};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
-        true => every_kind_of_export, a_difference_becomes_a_test, a_test_that_fails_everywhere_fails;
+        true => every_kind_of_export, a_difference_becomes_a_test, a_test_that_fails_everywhere_fails,
+            the_interpreter_alone_tests_and_verifies;
         has_target(ARMV7) => arm_runs_with_and_without_neon
     ]
 }
 
 const TOTAL: &str = "export function total(a: u8[]) be int { return sum(int(a)) }\n";
+
+fn the_interpreter_alone_tests_and_verifies() {
+    let tests = "test \"good\" { show \"quiet\" }\ntest \"bad\" {\nshow \"loud\"\nassert_equal(total([1]), 2)\n}\n";
+    let sandbox = Sandbox::with("a.chuchu", format!("{TOTAL}{tests}"));
+    let run = |line| sandbox.toolchain(line).env("CHUCHU_LLVM", "nowhere").env("PATH", "").run();
+    run("test a.chuchu --interpret").exits(1).says("1 passed; 1 failed").says("loud").never_says("quiet");
+    run("test a.chuchu --interpret --filter good --nocapture").succeeds().says("quiet").says("1 filtered out");
+    sandbox.write("a.chuchu", TOTAL);
+    for target in ["host", ARMV7, "aarch64-unknown-linux-gnu", "wasm32-unknown-unknown"] {
+        let ran = sandbox.toolchain("verify a.chuchu --interpret --calls 6 --target").arg(target).env("PATH", "").run();
+        ran.succeeds().says("baseline by its plans only").says("ok: 6 calls").never_says("which 0 reached");
+    }
+}
 
 fn every_kind_of_export() {
     let source = format!(

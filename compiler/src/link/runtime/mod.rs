@@ -59,6 +59,12 @@ impl Flavor {
     /// If the one beside the program is for another target or version, or Rust is needed and missing.
     #[doc(hidden)]
     pub fn find(&self) -> Result<Option<Prebuilt>, Error> {
+        if self.runtime == Runtime::Host && !self.triple.contains("-linux-") {
+            return Err(Error::new(format!(
+                "there is no prebuilt runtime for {}, only for Linux and WebAssembly",
+                self.triple
+            )));
+        }
         if let Some(folder) = shipped_runtimes().map(|all| all.join(self.to_string())).filter(|folder| folder.exists())
         {
             return Prebuilt::open(folder, self)

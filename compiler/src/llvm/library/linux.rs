@@ -10,9 +10,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::ptr::NonNull;
 
-#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-compile_error!("the chuchu compiler runs on x86-64 and AArch64 Linux, and cross-compiles from there");
-
 /// The body of a naked function that jumps to the address in `$slots[$index]`, with its arguments untouched.
 #[cfg(target_arch = "x86_64")]
 macro_rules! jump_through {

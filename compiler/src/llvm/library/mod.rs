@@ -12,13 +12,8 @@ use inkwell::targets::{Target, TargetTriple};
 
 use self::linux::SharedObject;
 pub(super) use self::linux::capture_stderr;
-use super::error::{Error, Problem};
-
-/// The environment variable that names an LLVM library, or its folder. When it is set, no other place is tried.
-pub const VARIABLE: &str = "CHUCHU_LLVM";
-
-/// The oldest major version that the generated code is tested with.
-pub(super) const OLDEST_VERSION: u32 = 21;
+pub use super::error::VARIABLE;
+use super::error::{Error, OLDEST_VERSION, Problem};
 
 /// LLVM's name for each back end, and how the triples that it serves begin.
 const BACK_ENDS: &[(&str, &[&str])] = &[

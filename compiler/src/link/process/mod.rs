@@ -4,7 +4,10 @@
 //! The child's failure then unwinds through every clean-up, and the last shield to go raises the signal again. Where
 //! there is no child to fail, as in a long run of LLVM, a thread removes the [`Scratch`] folders and raises it.
 
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod signals;
+
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::Ordering::SeqCst;
@@ -12,7 +15,8 @@ use std::sync::atomic::{AtomicI32, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::Error;
+use self::signals::die;
+use super::{Error, system};
 
 const SHOWN_LINES: usize = 20;
 
@@ -30,17 +34,7 @@ fn scratch_folders() -> MutexGuard<'static, Vec<PathBuf>> {
 pub fn handle_signals() {
     // Without this thread, a signal is only slower to act.
     let _ = std::thread::Builder::new().spawn(watch);
-    // SAFETY: no handler is installed. A file that reaches its size limit is then an error like a full disk.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-        // SAFETY: the handler uses only atomics and calls that POSIX allows in one.
-        unsafe {
-            // Under `nohup`, or in a script's background, the signal is meant to be ignored.
-            if libc::signal(signal, on_signal as *const () as libc::sighandler_t) == libc::SIG_IGN {
-                libc::signal(signal, libc::SIG_IGN);
-            }
-        }
-    }
+    signals::install();
 }
 
 /// Ends the process once a signal has waited with no child running. A handler may not do this work itself.
@@ -69,16 +63,7 @@ extern "C" fn on_signal(signal: i32) {
 fn pass_on() {
     let (signal, child) = (PENDING.load(SeqCst), CHILD.load(SeqCst));
     if signal != 0 && child != 0 {
-        // SAFETY: `kill` touches no memory.
-        unsafe { libc::kill(child, signal) };
-    }
-}
-
-fn die(signal: i32) {
-    // SAFETY: both calls touch no memory of ours.
-    unsafe {
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
+        signals::send(child, signal);
     }
 }
 
@@ -157,7 +142,7 @@ pub fn supervise<T>(
     let _shield = Shield::raise();
     let program = Path::new(command.get_program()).to_owned();
     if reach == Reach::Group {
-        command.process_group(0).stdin(Stdio::null());
+        signals::in_own_group(command).stdin(Stdio::null());
     }
     let child = command.spawn().map_err(Error::io("start", &program))?;
     let id = child.id().cast_signed();
@@ -189,7 +174,7 @@ pub fn capture(command: &mut Command) -> Result<String, Error> {
 
 /// How a program ended, to follow its name.
 pub fn describe(status: ExitStatus) -> String {
-    match (status.code(), status.signal()) {
+    match (status.code(), system::signal(status)) {
         (Some(code), _) => format!("failed with exit status {code}"),
         (None, signal) => format!("was killed by signal {}", signal.unwrap_or_default()),
     }

@@ -2,12 +2,10 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock, mpsc};
-use std::thread;
+use std::{io, thread};
 
 use chuchu::limits::on_large_stack;
 use jobserver::{Acquired, Client};
-
-use crate::Error;
 
 // SAFETY: Cargo passes its jobserver's descriptors to every build script, and they are taken only here, once.
 static JOBSERVER: LazyLock<Option<Client>> = LazyLock::new(|| unsafe { Client::from_env() });
@@ -19,8 +17,7 @@ enum Event {
     Drained,
 }
 
-/// The result of `work` for each item, in order. It runs on stacks that are large enough for the compiler.
-pub(crate) fn run<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Result<Vec<R>, Error> {
+pub(super) fn run<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R + Sync) -> io::Result<Vec<R>> {
     let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     let drain = || {
@@ -50,8 +47,7 @@ pub(crate) fn run<T: Sync, R: Send + Sync>(items: &[T], work: impl Fn(&T) -> R +
         drop((helper, events));
         workers.into_iter().try_for_each(|worker| worker.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
     });
-    outcome.map_err(|error| Error::new(format_args!("cannot start a thread for the compiler: {error}")))?;
-    Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
+    outcome.map(|()| results.into_iter().filter_map(OnceLock::into_inner).collect())
 }
 
 /// Says that a worker is done, even if it panicked.
