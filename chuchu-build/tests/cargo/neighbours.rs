@@ -115,7 +115,10 @@ fn the_flags_of_make_suit_the_archiver() {
 
 fn an_llvm_config_is_not_asked() {
     let project = project("configured");
-    project.manifest(&format!("chuchu = {{ path = {:?}, default-features = false }}", repository().join("compiler")));
+    project.manifest(&format!(
+        "chuchu = {{ path = {:?}, default-features = false, features = [\"llvm\"] }}",
+        repository().join("compiler")
+    ));
     let script = project
         .write("llvm/bin/llvm-config", "#!/bin/sh\n[ \"$1\" != --version ] || echo 22.1.0")
         .root

@@ -69,7 +69,7 @@ impl Audio {
 
     pub(crate) fn queue(&self, cx: &mut Context<'_>, samples: &[i16]) -> Fallible {
         let (count, channels) = (samples.len(), self.channels);
-        if !count.is_multiple_of(channels) {
+        if count % channels != 0 {
             return Err(refuse(cx, format_args!("{count} samples do not divide among {channels} channels")));
         }
         let bytes = 2 * within(cx, "the number of samples", count as i64, 0..=1 << 29)? as u32;

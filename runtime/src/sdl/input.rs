@@ -33,7 +33,12 @@ impl Switch {
 
 impl Input {
     pub(super) fn new(width: i32, height: i32) -> Self {
-        Self { keys: [Switch::default(); _], buttons: Default::default(), pointer: (0, 0), size: (width, height) }
+        Self {
+            keys: [Switch::default(); SDL_NUM_SCANCODES],
+            buttons: Default::default(),
+            pointer: (0, 0),
+            size: (width, height),
+        }
     }
 
     pub(super) fn forget_taps(&mut self) {
