@@ -25,6 +25,7 @@ mod archive;
 mod bindings;
 mod cargo;
 mod error;
+mod hash;
 mod inputs;
 mod jobs;
 mod machine;

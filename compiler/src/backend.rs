@@ -39,7 +39,7 @@ impl Backend {
     /// As [`Self::for_host`], unless LLVM does not know the triple.
     #[doc(hidden)]
     pub fn for_machine(machine: &Machine) -> Self {
-        let is_unknown = matches!(machine.validate(), Err(llvm::Error::UnknownTriple(_)));
+        let is_unknown = matches!(llvm::check(machine), Err(llvm::Error::UnknownTriple(_)));
         if is_unknown { Self::Rust } else { Self::for_host() }
     }
 }

@@ -7,6 +7,7 @@ mod dist;
 mod doctor;
 mod fmt;
 mod generate;
+mod kernel;
 mod lsp;
 mod needs;
 mod new;

@@ -12,6 +12,8 @@ mod runtime;
 mod rust;
 mod rustc;
 #[doc(hidden)]
+pub mod system;
+#[doc(hidden)]
 pub mod tools;
 #[doc(hidden)]
 pub mod trial;
