@@ -112,7 +112,8 @@ impl Checked<'_> {
             let canonical = settings.root.join(sources.location(file)?).canonicalize().ok()?;
             settings.shared_records.iter().find(|shared| shared.0 == canonical).map(|shared| shared.1.clone())
         };
-        let mut written = bindings::write(interface, sources, exports.as_ref(), tests.as_ref(), Home::Included, &home_of);
+        let mut written =
+            bindings::write(interface, sources, exports.as_ref(), tests.as_ref(), Home::Included, &home_of);
         written.code.extend(settings.code.as_ref().and_then(|code| code.objection.as_deref()).map(bindings::objection));
         write(&stem.with_extension("rs"), written.code.as_bytes())?;
         write(&stem.with_extension("md"), written.doc.as_bytes())?;
@@ -142,9 +143,16 @@ impl Checked<'_> {
         if code.llvm.is_none() {
             let generated = rust::generate_program(&lowered, sources, code.rust_options());
             report(&generated.remarks);
-            let (digest, rust::Generated { code: text, imports, exports, .. }) = (fingerprint((&generated.code, code.level.as_rustc())), generated);
+            let (digest, rust::Generated { code: text, imports, exports, .. }) =
+                (fingerprint((&generated.code, code.level.as_rustc())), generated);
             let is_crate = rustc::make_crate(&text, &name, code.level, code.debug, &settings.work_dir())?;
-            return Ok(Some(Library { name, digest, imports, exports, code: if is_crate { Code::Crate } else { Code::Module(text) } }));
+            return Ok(Some(Library {
+                name,
+                digest,
+                imports,
+                exports,
+                code: if is_crate { Code::Crate } else { Code::Module(text) },
+            }));
         }
         let generated = llvm::generate_program(&lowered, sources, &options).map_err(Error::new)?;
         report(&generated.remarks);

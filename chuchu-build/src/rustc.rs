@@ -1,9 +1,9 @@
 //! Compiles what the Rust back end has written as a crate of its own. It then has its own level of optimisation, and
 //! none of the package's lints.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
-use std::env;
 
 use chuchu::OptLevel;
 use chuchu::rust::LINTS;

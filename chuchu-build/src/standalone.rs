@@ -13,10 +13,13 @@ use crate::module::fingerprint;
 /// All of a generated file but its runtime, which must be the module `__runtime` beside these items.
 #[derive(Debug)]
 pub struct Standalone {
+    /// The module's own rustdoc.
     pub doc: String,
+    /// The bindings, with the code inside them.
     pub items: String,
-    /// The entry points that the exports call, and those that the tests do.
+    /// The entry points that the exports call.
     pub entry_points: Vec<String>,
+    /// Those that the tests call, if there are tests.
     pub test_entry_points: Option<Vec<String>>,
     /// Whether a value needs converting to cross, or a function of Rust's is called.
     pub converts: bool,
@@ -29,7 +32,8 @@ impl Standalone {
             let mut lowered = ir::lower(program, entry);
             passes::optimize(&mut lowered, level);
             let generated = rust::generate_program(&lowered, sources, rust::Options::new(level));
-            let (name, rust::Generated { code, imports, exports, .. }) = (format!("chuchu_{}", fingerprint(&generated.code)), generated);
+            let (name, rust::Generated { code, imports, exports, .. }) =
+                (format!("chuchu_{}", fingerprint(&generated.code)), generated);
             let code = if entry == Entry::Exports { Code::Either(code) } else { Code::Module(code) };
             Library { name, digest: String::new(), imports, exports, code }
         };

@@ -31,6 +31,8 @@ pub enum Build {
     Chuchu,
     /// A second draft in chuchu, from tuned.chuchu.
     Tuned,
+    /// The first draft, compiled by the Rust back end.
+    ThroughRust,
     // These four are Rust, with the flags in twins/build.rs.
     Checked,
     Release,
@@ -54,7 +56,8 @@ impl Build {
 
     /// Every build that a kernel may have in this process.
     pub fn all() -> Vec<Self> {
-        let mut builds = vec![Self::Chuchu, Self::Tuned, Self::Checked, Self::Release, Self::native_rust()];
+        let mut builds = vec![Self::Chuchu, Self::Tuned, Self::ThroughRust];
+        builds.extend([Self::Checked, Self::Release, Self::native_rust()]);
         builds.dedup();
         builds.extend([Self::Clang, Self::Ispc, Self::Specialist]);
         builds
@@ -139,8 +142,9 @@ impl Kernel {
 
     fn tolerance(&self, build: Build) -> Tolerance {
         match build {
-            Build::Chuchu | Build::Tuned if self.kind == "maths" => Tolerance::LastBits,
-            Build::Chuchu | Build::Checked | Build::Release | Build::Native | Build::Avx2 => Tolerance::Exact,
+            Build::Chuchu | Build::Tuned | Build::ThroughRust if self.kind == "maths" => Tolerance::LastBits,
+            Build::Chuchu | Build::ThroughRust => Tolerance::Exact,
+            Build::Checked | Build::Release | Build::Native | Build::Avx2 => Tolerance::Exact,
             Build::Tuned | Build::Clang | Build::Ispc | Build::Specialist => Tolerance::Reordered,
         }
     }

@@ -31,7 +31,7 @@ Usage: cargo run --release -p chuchu-bench-kernels -- [OPTIONS] [FILTER]...
 A filter is a class, a kind of loop, or else part of a kernel's name.
 
   --inputs typical|short|large   only these inputs; may be repeated. The first are timed in every build
-  --no-peers                     only chuchu's first drafts and checked Rust
+  --no-peers                     only chuchu's first drafts, by both back ends, and checked Rust
   --chart FILE                   also write the means as an SVG picture
   --arm                          count instructions on ARMv7 and AArch64 under QEMU, in place of timing
   --compare                      only check that the builds give equal results";
@@ -67,7 +67,7 @@ fn run() -> Result<(), Box<dyn Error>> {
             Long("inputs") => modes.push(parser.value()?.parse_with(|name| {
                 Mode::ALL.into_iter().find(|mode| mode.name() == name).ok_or("expected typical, short or large")
             })?),
-            Long("no-peers") => builds = ESSENTIAL.into(),
+            Long("no-peers") => builds = [&ESSENTIAL[..], &[Build::ThroughRust]].concat(),
             Long("chart") => tasks.push(Task::Time { chart: Some(parser.value()?.into()) }),
             Long("arm") => tasks.push(Task::CountOnArm),
             Long("compare") => tasks.push(Task::Compare),
@@ -162,7 +162,7 @@ fn groups() -> String {
 #[test]
 fn chuchu_and_the_crates_agree_with_checked_rust() {
     // In a debug build, the other builds of Rust are the checked one without its checks.
-    let builds = [Build::Chuchu, Build::Tuned, Build::Specialist];
+    let builds = [Build::Chuchu, Build::Tuned, Build::ThroughRust, Build::Specialist];
     if let Err(errors) = compare(&Vec::from_iter(KERNELS), &builds, &Libraries::default(), &Mode::ALL) {
         panic!("{errors}");
     }

@@ -67,6 +67,7 @@ fn columns(runs: &[(Mode, Vec<Timing>)]) -> Vec<Column> {
             &[Build::Specialist],
             &[Build::Tuned],
         ),
+        column(first, "Rust back end", "its own Rust back end", &[Build::ThroughRust], ours),
     ];
     for (mode, timings) in &runs[1..] {
         let (heading, description) = (mode.name(), format!("checked Rust, on {} inputs", mode.name()));

@@ -10,23 +10,37 @@ use crate::inputs::{Argument, Table};
 use crate::kernel::{Build, Class, Kernel};
 use crate::{returned, specialists};
 
-mod chuchu {
-    chuchu_runtime::include_module!(checksums);
-    chuchu_runtime::include_module!(divergent);
-    chuchu_runtime::include_module!(extremes);
-    chuchu_runtime::include_module!(filters);
-    chuchu_runtime::include_module!(float);
-    chuchu_runtime::include_module!(integer);
-    chuchu_runtime::include_module!(layouts);
-    chuchu_runtime::include_module!(lookups);
-    chuchu_runtime::include_module!(maths);
-    chuchu_runtime::include_module!(packing);
-    chuchu_runtime::include_module!(products);
-    chuchu_runtime::include_module!(recurrences);
-    chuchu_runtime::include_module!(scalar);
-    chuchu_runtime::include_module!(searches);
-    chuchu_runtime::include_module!(slices);
-    chuchu_runtime::include_module!(tuned);
+/// Each module as both back ends compile it.
+macro_rules! modules {
+    ($($name:ident $twin:ident,)*) => {
+        mod chuchu {
+            $(chuchu_runtime::include_module!($name);)*
+            chuchu_runtime::include_module!(tuned);
+        }
+
+        mod through_rust {
+            $(chuchu_runtime::include_module!($twin);)*
+            pub use self::{$($twin as $name),*};
+        }
+    };
+}
+
+modules! {
+    checksums rust_checksums,
+    divergent rust_divergent,
+    extremes rust_extremes,
+    filters rust_filters,
+    float rust_float,
+    integer rust_integer,
+    layouts rust_layouts,
+    lookups rust_lookups,
+    maths rust_maths,
+    packing rust_packing,
+    products rust_products,
+    recurrences rust_recurrences,
+    scalar rust_scalar,
+    searches rust_searches,
+    slices rust_slices,
 }
 
 /// A group is `Class kind in module { ... }`, and each entry in it has these parts:
@@ -45,6 +59,7 @@ macro_rules! kernels {
             module: stringify!($module),
             linked: |build, mode| match build {
                 Build::Chuchu => Some(bind!(mode, $inputs, chuchu::$module::$name $arguments .unwrap())),
+                Build::ThroughRust => Some(bind!(mode, $inputs, through_rust::$module::$name $arguments .unwrap())),
                 Build::Checked => Some(bind!(mode, $inputs, checked::$module::$name $arguments)),
                 Build::Release => Some(bind!(mode, $inputs, release::$module::$name $arguments)),
                 Build::Native => Some(bind!(mode, $inputs, native::$module::$name $arguments)),

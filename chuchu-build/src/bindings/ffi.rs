@@ -70,7 +70,9 @@ impl<'a> Ffi<'a> {
         let mut items = vec![
             format!("use super::{RUNTIME}::{{self as rt, {}}};\n", LIBRARY_TYPES.join(", ")),
             match self.context.home {
-                Home::Included => format!("const _: () = rt::expect_abi({});\n{conversions}", chuchu_runtime::abi::VERSION),
+                Home::Included => {
+                    format!("const _: () = rt::expect_abi({});\n{conversions}", chuchu_runtime::abi::VERSION)
+                }
                 Home::Generated => format!("use super::{OWN_RUNTIME};\n{conversions}"),
             },
             lints::keep_alive([].iter(), ["Result<Vec<String>, Error>".to_owned()].into_iter()),

@@ -17,7 +17,8 @@ pub(super) const LARGEST_ON_STACK: u64 = 16 << 10;
 
 /// Whether a call does more than lend its arguments in place and read its value.
 pub(super) fn converts(types: &Types, Function { parameters, returns, .. }: &Function) -> bool {
-    let is_lent = |parameter: &Parameter| parameter.ty == Type::String && !parameter.inout || types.is_lent_in_place(parameter);
+    let is_lent =
+        |parameter: &Parameter| parameter.ty == Type::String && !parameter.inout || types.is_lent_in_place(parameter);
     let value = if let Type::Result(payload) = returns { payload } else { returns };
     let is_read = (*value == Type::Nothing || types.is_shared(value)) && types.size(value) <= LARGEST_ON_STACK;
     !(is_read && parameters.iter().all(is_lent))

@@ -111,12 +111,17 @@ pub(crate) fn write(
     }
     items.push(lints::keep_alive(value_names.iter(), context.types.public_names()));
     let head = match home {
-        Home::Included => format!("// Written by chuchu-build from {path:?}{digests}.\n\n{}", context.types.imports(&LIBRARY_TYPES)),
+        Home::Included => {
+            format!("// Written by chuchu-build from {path:?}{digests}.\n\n{}", context.types.imports(&LIBRARY_TYPES))
+        }
         Home::Generated => {
             let error = context.types.built_in("Error", Site::Public);
             let budget = value_scope.claim("set_stack_budget");
             let public = format!("Error as {error}, FailureKind as {kinds}, set_stack_budget as {budget}");
-            format!("use self::{OWN_RUNTIME}::bindings as {RUNTIME};\npub use self::{OWN_RUNTIME}::{{{public}}};\n{}", context.types.imports(&LIBRARY_TYPES[1..]))
+            format!(
+                "use self::{OWN_RUNTIME}::bindings as {RUNTIME};\npub use self::{OWN_RUNTIME}::{{{public}}};\n{}",
+                context.types.imports(&LIBRARY_TYPES[1..])
+            )
         }
     };
     let allowed =

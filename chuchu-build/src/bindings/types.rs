@@ -81,7 +81,10 @@ impl<'a> Types<'a> {
         };
         let hidden = PRIMITIVES.into_iter().filter(|&name| self.built_in[name] != name);
         let hidden: String = hidden.map(|name| format!("use ::core::primitive::{};\n", import(name))).collect();
-        format!("use self::{RUNTIME}::{{{}}};\n{hidden}", library_types.iter().map(|name| import(name)).collect::<Vec<_>>().join(", "))
+        format!(
+            "use self::{RUNTIME}::{{{}}};\n{hidden}",
+            library_types.iter().map(|name| import(name)).collect::<Vec<_>>().join(", ")
+        )
     }
 
     pub(super) fn built_in<'s>(&'s self, name: &'s str, site: Site) -> &'s str {

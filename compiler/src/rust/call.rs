@@ -2,7 +2,7 @@
 
 use chuchu_runtime::abi::FailureKind;
 
-use super::frame::{Frame, name_of};
+use super::frame::{Frame, call_of};
 use super::types::scalar;
 use crate::check::tree::Origin;
 use crate::ir::*;
@@ -61,7 +61,7 @@ impl Frame<'_, '_> {
                 .into_iter()
                 .for_each(|(to, _)| self.assign(to, &format!("{result}.assume_init()")));
         }
-        let mut call = format!("{}({})", name_of(callee, id), words.join(", "));
+        let mut call = call_of(unit, id, &words);
         if given_up.iter().any(|place| unit.owns_memory(self.place(place).1)) {
             self.out.push(format!("let {result} = {call};"));
             given_up.into_iter().for_each(|place| self.forget(place));

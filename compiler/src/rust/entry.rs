@@ -3,7 +3,7 @@
 use chuchu_runtime::abi::SPARE_FRAMES;
 
 use super::Unit;
-use super::frame::{Needs, name_of};
+use super::frame::{Needs, call_of};
 use super::lines::Lines;
 use crate::ir::{Entry, FunctionId, Passing, Role};
 use crate::llvm::Export;
@@ -57,7 +57,7 @@ impl Unit<'_> {
         parameters.extend((function.returns != Type::Nothing).then(|| "out: *mut ()".to_owned()));
         arguments.extend((function.returns != Type::Nothing && !is_scalar).then(|| "out.cast()".to_owned()));
         out.push(format!("pub unsafe extern \"C\" fn {symbol}({}) -> u32 {{", parameters.join(", ")));
-        out.push(format!("match {}({}) {{", name_of(function, id), arguments.join(", ")));
+        out.push(format!("match {} {{", call_of(self, id, &arguments)));
         out.push(if is_scalar { "Ok(value) => { *out.cast() = value; 0 }" } else { "Ok(()) => 0," });
         out.push("Err(status) => report(cx.cast(), status),");
         ["}", "}", ""].into_iter().for_each(|line| out.push(line));

@@ -43,13 +43,27 @@ pub(super) struct Frame<'u, 'p> {
     pub needs: Needs,
     /// The locals that are declared where they get their only value.
     pub immutable: BTreeSet<LocalId>,
+    /// The views that may be of the very elements that a loop writes.
+    pub detached: BTreeSet<LocalId>,
     /// The statement that is being written.
     pub line: Span,
     names: u32,
 }
 
-pub(super) fn name_of(function: &Function, id: FunctionId) -> String {
+fn name_of(function: &Function, id: FunctionId) -> String {
     format!("{}_f{}", function.symbol(), id.0)
+}
+
+/// A `Result` comes back in registers only if its two payloads are of one size. That matters where calls are not inlined.
+pub(super) fn has_wide_status(unit: &Unit, id: FunctionId) -> bool {
+    unit.graph.is_recursive(id)
+        && unit.program.function(id).returns.scalar().is_some_and(|it| it.is_integer() && it.bits() == 64)
+}
+
+/// A call, as a `Fallible` with the usual status.
+pub(super) fn call_of(unit: &Unit, id: FunctionId, arguments: &[String]) -> String {
+    let narrowed = if has_wide_status(unit, id) { ".map_err(narrow)" } else { "" };
+    format!("{}({}){narrowed}", name_of(unit.program.function(id), id), arguments.join(", "))
 }
 
 pub(super) fn write(unit: &Unit, id: FunctionId, out: &mut Lines) -> Needs {
@@ -68,6 +82,7 @@ pub(super) fn write(unit: &Unit, id: FunctionId, out: &mut Lines) -> Needs {
         catches: Vec::new(),
         needs,
         immutable,
+        detached: scopes.detached,
         line: function.span,
         names: 0,
     };
@@ -104,6 +119,7 @@ struct Scopes {
     definitions: BTreeMap<LocalId, u32>,
     visible: BTreeSet<LocalId>,
     escaping: BTreeSet<LocalId>,
+    detached: BTreeSet<LocalId>,
 }
 
 impl Scopes {
@@ -117,6 +133,7 @@ impl Scopes {
             }
             statement.blocks().into_iter().for_each(|inner| self.block(inner));
             let detached = if let Statement::Detach { view, .. } = statement { Some(*view) } else { None };
+            self.detached.extend(detached);
             // A counter is declared by its loop.
             if let Some(local) = statement.defined().filter(|_| !matches!(statement, Statement::For(_))).or(detached) {
                 *self.definitions.entry(local).or_default() += 1;
@@ -176,7 +193,9 @@ impl Frame<'_, '_> {
         }
         let by_address = function.returns != Type::Nothing && function.returns.scalar().is_none();
         parameters.extend(by_address.then(|| format!("out: *mut {}", unit.ty(&function.returns))));
-        let returns = function.returns.scalar().map_or(String::new(), |_| format!("<{}>", unit.ty(&function.returns)));
+        let wide = if has_wide_status(unit, self.id) { ", WideStatus" } else { "" };
+        let returns =
+            function.returns.scalar().map_or(String::new(), |_| format!("<{}{wide}>", unit.ty(&function.returns)));
         self.mark(function.span);
         self.out.push(format!(
             "unsafe fn {}({}) -> Fallible{returns} {{",
@@ -247,6 +266,7 @@ impl Frame<'_, '_> {
     /// The statement that leaves with a status.
     pub(super) fn leave(&self, status: &str) -> String {
         match self.catches.last() {
+            None if has_wide_status(self.unit, self.id) => format!("return Err({status}.into())"),
             None => format!("return Err({status})"),
             Some(Catch::Block(label)) => format!("break {label} Err({status})"),
             Some(Catch::Rank(Label(label))) => {

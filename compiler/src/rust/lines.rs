@@ -1,6 +1,6 @@
 //! Lines of Rust, indented by their braces.
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Lines(Vec<String>);
 
 impl Lines {

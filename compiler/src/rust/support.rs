@@ -12,6 +12,8 @@ pub(super) enum Support {
     Vectors,
     Tables,
     Filters,
+    Sums,
+    Scans,
 }
 
 impl Support {
@@ -27,6 +29,8 @@ impl Support {
             Self::Vectors => include_str!("support/vectors.rs"),
             Self::Tables => include_str!("support/tables.rs"),
             Self::Filters => include_str!("support/filters.rs"),
+            Self::Sums => include_str!("support/sums.rs"),
+            Self::Scans => include_str!("support/scans.rs"),
         }
     }
 
@@ -37,7 +41,7 @@ impl Support {
             Self::Show => &["put_text", "put_quoted", "put_signed", "put_unsigned", "put_float"],
             Self::Fma => &["fma_f32", "fma_f64"],
             Self::Base | Self::Equality | Self::Floats | Self::Rounding => &[],
-            Self::Vectors | Self::Tables | Self::Filters => &[],
+            Self::Vectors | Self::Tables | Self::Filters | Self::Sums | Self::Scans => &[],
         }
     }
 }

@@ -150,7 +150,7 @@ pub(crate) enum Expr {
         is_reversed: bool,
     },
     /// These three add neighbours, into fewer and wider lanes: the lanes themselves, the magnitudes of their differences,
-    /// and their products. A sum of products in 32 bits wraps around, and any other fits.
+    /// and their products. A scalar result adds them all. A sum of products in 32 bits wraps around, and any other fits.
     Pairs(Operand),
     Distances(Operand, Operand),
     Dot(Operand, Operand),

@@ -33,7 +33,8 @@ pub(super) fn name<'a>(item: &'a str, keyword: &str) -> Option<&'a str> {
 /// The words of its code.
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
-    code.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')).filter(|it| !it.is_empty())
+    code.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_'))
+        .filter(|it| !it.is_empty())
 }
 
 pub(super) fn indent(text: &str) -> String {

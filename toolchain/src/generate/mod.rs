@@ -51,7 +51,8 @@ fn update(file: &Path, only_checks: bool) -> Result<bool> {
     // Git may have given the file other line endings.
     let old = fs::read(&output).ok().map(|bytes| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
     if only_checks && old.as_ref() != Some(&text) {
-        let stale = format!("{} is out of date: run `chuchu-toolchain generate {}`\n", output.display(), file.display());
+        let stale =
+            format!("{} is out of date: run `chuchu-toolchain generate {}`\n", output.display(), file.display());
         return terminal::print(&stale).map(|()| false);
     } else if old.as_ref().is_some_and(|old| !old.trim_start_matches('\u{feff}').starts_with(MARK)) {
         let error = Error::new(format!("{} is not a generated file, and would be replaced", output.display()));
@@ -95,7 +96,8 @@ pub fn generate(file: &Path, loader: &mut dyn Loader) -> Result<Generated> {
             .help("move them into an `export function`, and call that from Rust")
     }));
     let module = Standalone::of(&program, &interface, &sources);
-    if module.entry_points.iter().chain(module.test_entry_points.iter().flatten()).any(|name| name.starts_with("sdl_")) {
+    if module.entry_points.iter().chain(module.test_entry_points.iter().flatten()).any(|name| name.starts_with("sdl_"))
+    {
         let error = Error::new(format!("{} uses `std.sdl`, which a generated file cannot hold", file.display()));
         return Err(error.help("compile it from build.rs, with chuchu-build").into());
     }
@@ -118,7 +120,8 @@ const HASH: &str = "|bytes: &[u8]| {
 
 /// The same as [`HASH`]. It does not depend on how a file's lines end.
 fn hash(bytes: &[u8]) -> u64 {
-    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_end().iter().filter(|&&byte| byte != b'\r');
+    let bytes =
+        bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_end().iter().filter(|&&byte| byte != b'\r');
     bytes.fold(0, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3).rotate_left(5))
 }
 
@@ -132,5 +135,7 @@ fn freshness_test(file: &Path, shown: &str, sources: &Sources, loader: &mut dyn 
         checks += &format!("    assert!(hash(include_bytes!(\"{path}\")) == {:#x}, \"{{}}\", help);\n", hash(&bytes));
     }
     let help = format!("the generated code is out of date: run `chuchu-toolchain generate {shown}`");
-    Ok(format!("#[test]\nfn __generated_code_is_up_to_date() {{\n    let hash = {HASH};\n    let help = \"{help}\";\n{checks}}}\n"))
+    Ok(format!(
+        "#[test]\nfn __generated_code_is_up_to_date() {{\n    let hash = {HASH};\n    let help = \"{help}\";\n{checks}}}\n"
+    ))
 }

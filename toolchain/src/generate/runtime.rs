@@ -45,7 +45,9 @@ fn source(path: &str) -> Option<&'static str> {
 /// Whether a module of entry points has this one: as a function, or as a line in a call of a macro.
 fn defines(group: &str, entry: &str) -> bool {
     let text = source(&format!("entry/{group}")).expect("each group has a file");
-    [format!(" fn {entry}("), format!("\n    {entry} = "), format!("\n    {entry}: ")].iter().any(|it| text.contains(it))
+    [format!(" fn {entry}("), format!("\n    {entry} = "), format!("\n    {entry}: ")]
+        .iter()
+        .any(|it| text.contains(it))
 }
 
 struct Bundle {
@@ -63,29 +65,38 @@ impl Bundle {
     }
 
     fn root(&self) -> String {
-        let text = if self.has_heap { source("lib").expect("the runtime has a root") } else { include_str!("bare.rs.in") };
+        let text =
+            if self.has_heap { source("lib").expect("the runtime has a root") } else { include_str!("bare.rs.in") };
         let mut body = self.module("", text);
         if !self.has_heap {
             let groups = self.module("entry/", "mod math;\nmod sort;\npub use math::*;\npub use sort::*;\n");
-            body += &format!("\npub mod entry {{\n{}}}\n", indent(&format!("{}{groups}", self.crates())));
+            body += &format!("\npub mod entry {{\n{}}}\n", indent(&groups));
         }
+        let body: String = body.lines().map(|line| self.with_imports(line)).collect();
         let body = body.replace("$crate::", "__runtime::").replace("crate::", "__runtime::");
         let body = body.replace("feature = \"std\"", HAS_STD).replace("feature = \"sdl\"", "any()");
-        let body = body.replace("pub use __runtime::{__prepare", "pub(crate) use __runtime::{__prepare").replace(", require_sdl}", "}");
+        let body = body
+            .replace("pub use __runtime::{__prepare", "pub(crate) use __runtime::{__prepare")
+            .replace(", require_sdl}", "}");
         let macros = "pub(crate) use {__prepare, __record, __slot};\n";
         format!("mod __runtime {{\n{}}}\n", indent(&format!("use super::__runtime;\n{body}\n{macros}")))
     }
 
     fn does_input_or_output(&self) -> bool {
-        self.wanted.iter().any(|name| name == "show_text" || name != "write_output" && ["io", "sys"].iter().any(|it| defines(it, name)))
+        self.wanted.iter().any(|name| {
+            name == "show_text" || name != "write_output" && ["io", "sys"].iter().any(|it| defines(it, name))
+        })
     }
 
     /// The items of a file, with those of its modules. `folder` is where the files of those are.
     fn module(&self, folder: &str, text: &str) -> String {
         let items = split(text);
-        let is_unused_group =
-            |group: &str| folder == "entry/" && GROUPS.contains(&group) && !self.wanted.iter().any(|name| defines(group, name));
-        let is_unwanted = |word: &str| NEVER.contains(&word) || is_unused_group(word) || word == "hosted" && !self.does_input_or_output();
+        let is_unused_group = |group: &str| {
+            folder == "entry/" && GROUPS.contains(&group) && !self.wanted.iter().any(|name| defines(group, name))
+        };
+        let is_unwanted = |word: &str| {
+            NEVER.contains(&word) || is_unused_group(word) || word == "hosted" && !self.does_input_or_output()
+        };
         let mut out = String::new();
         for item in &items {
             let first = head(item);
@@ -96,9 +107,13 @@ impl Bundle {
             }
             // Without input or output, the platform is the one that has none.
             let is_only_platform = folder == "platform/" && !self.does_input_or_output();
-            let item = if is_only_platform { item.replace("#[cfg(not(feature = \"std\"))]\n", "") } else { item.clone() };
+            let item =
+                if is_only_platform { item.replace("#[cfg(not(feature = \"std\"))]\n", "") } else { item.clone() };
             out += &match declared {
-                Some(module) => item.replace(first, &format!("#[macro_use]\n{} {{\n{}}}", first.trim_end_matches(';'), self.file(folder, module))),
+                Some(module) => item.replace(
+                    first,
+                    &format!("#[macro_use]\n{} {{\n{}}}", first.trim_end_matches(';'), self.file(folder, module)),
+                ),
                 None => item.replace("#[macro_export]\n", ""),
             };
         }
@@ -109,20 +124,28 @@ impl Bundle {
         let path = format!("{folder}{module}");
         let text = source(&path).or(source(&format!("{path}/mod"))).expect("each module has a file");
         let text = if folder == "entry/" { self.entry_points(text) } else { text.to_owned() };
-        indent(&format!("{}{}", self.crates(), self.module(&format!("{path}/"), &text).trim_start_matches('\n')))
+        indent(self.module(&format!("{path}/"), &text).trim_start_matches('\n'))
     }
 
-    /// What each module imports, as the root is not that of a crate.
-    fn crates(&self) -> String {
+    /// The root is not that of a crate, so a line that opens a module is followed by the names of the crates.
+    fn with_imports(&self, line: &str) -> String {
+        let code = line.trim_start();
+        if !line.ends_with('{') || name(code, "mod").is_none() {
+            return format!("{line}\n");
+        }
         let names = if self.has_heap { "{__runtime, alloc}" } else { "__runtime" };
-        format!("use super::{names};\n#[cfg(feature = \"std\")]\nuse super::std;\n")
+        let imports = [&format!("use super::{names};"), "#[cfg(feature = \"std\")]", "use super::std;"];
+        let margin = line.len() - code.len() + 4;
+        format!("{line}\n") + &imports.map(|import| format!("{:margin$}{import}\n", "")).concat()
     }
 
     /// A file of entry points, without those that nothing uses.
     fn entry_points(&self, text: &str) -> String {
         let mut items = split(text);
         let is_row = |line: &&str| {
-            let entry = words(line).next().filter(|entry| line.starts_with("    ") && GROUPS.iter().any(|it| defines(it, entry)));
+            let entry = words(line)
+                .next()
+                .filter(|entry| line.starts_with("    ") && GROUPS.iter().any(|it| defines(it, entry)));
             entry.is_none_or(|entry| self.wanted.contains(entry))
         };
         for call in items.iter_mut().filter(|item| head(item).ends_with("! {")) {

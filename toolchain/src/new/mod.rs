@@ -139,7 +139,10 @@ fn fill_in(arguments: &Arguments, name: &str) -> Result<Vec<(&'static str, Strin
         sources.extend(PACKAGE.iter().filter(|(path, _)| template.files().iter().all(|own| own.0 != *path)));
         let (path, targets) = sources.iter().find(|it| it.0 == Manifest::FILE_NAME).expect("a package has a manifest");
         let manifest = Manifest::parse(Path::new(path), targets.as_bytes())?;
-        files.push(("Cross.toml", ci::cross_toml(&manifest, origin.checkout_folder().filter(|_| template != Template::Lib))));
+        files.push((
+            "Cross.toml",
+            ci::cross_toml(&manifest, origin.checkout_folder().filter(|_| template != Template::Lib)),
+        ));
     }
     if template == Template::Lib {
         let (path, text) = sources.iter().find(|it| it.0.ends_with(".chuchu")).expect("it has kernels");

@@ -4,7 +4,8 @@ use core::ptr::{self, NonNull};
 
 /// A failure's kind in the low byte, and its place in `SITES` above that.
 type Status = NonZeroU32;
-type Fallible<T = ()> = Result<T, Status>;
+type WideStatus = core::num::NonZeroU64;
+type Fallible<T = (), S = Status> = Result<T, S>;
 pub type Cx = *mut Context;
 
 /// The start of the runtime's context.
@@ -22,6 +23,11 @@ pub struct Context {
 #[inline]
 fn fail(kind: u32, site: u32) -> Status {
     NonZeroU32::new(site << 8 | kind & 0xFF).unwrap_or(NonZeroU32::MAX)
+}
+
+#[inline(always)]
+fn narrow(status: WideStatus) -> Status {
+    unsafe { Status::new_unchecked(status.get() as u32) }
 }
 
 /// Of two failures of an array expression, that of the earlier operator.

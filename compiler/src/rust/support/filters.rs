@@ -1,9 +1,18 @@
 /// A bit for each of up to 64 lanes.
 #[inline(always)]
-unsafe fn bits(mask: *const bool, n: usize) -> u64 {
+unsafe fn bits(variant: u32, mask: *const bool, n: usize) -> u64 {
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     if n == 64 {
         use core::arch::x86_64::*;
+        #[cfg(chuchu_avx512)]
+        if variant == 2 {
+            return _mm512_test_epi8_mask(mask.cast::<__m512i>().read_unaligned(), _mm512_set1_epi8(1));
+        }
+        if variant > 0 {
+            let low = _mm256_movemask_epi8(_mm256_slli_epi16::<7>(_mm256_loadu_si256(mask.cast())));
+            let high = _mm256_movemask_epi8(_mm256_slli_epi16::<7>(_mm256_loadu_si256(mask.add(32).cast())));
+            return low as u32 as u64 | (high as u64) << 32;
+        }
         let part = |at| (_mm_movemask_epi8(_mm_slli_epi16::<7>(_mm_loadu_si128(mask.add(at).cast()))) as u64) << at;
         return part(0) | part(16) | part(32) | part(48);
     }

@@ -5,6 +5,8 @@ trait Float: Copy {
     /// These two ignore a NaN, and put -0.0 before 0.0.
     fn least(self, other: Self) -> Self;
     fn greatest(self, other: Self) -> Self;
+    /// Between a float and an integer with the same order. rustc vectorises a search for the least only among integers.
+    fn key(self) -> Self;
 }
 
 trait ToInteger<I>: Copy {
@@ -17,6 +19,11 @@ trait ToInteger<I>: Copy {
 macro_rules! float {
     ($float:ty: $($integer:ty),*) => {
         impl Float for $float {
+            #[inline(always)]
+            fn key(self) -> Self {
+                Self::from_bits(self.to_bits() ^ if self.is_sign_negative() { !0 >> 1 } else { 0 })
+            }
+
             #[inline(always)]
             fn least(self, other: Self) -> Self {
                 let least = if self < other || other.is_nan() { self } else { other };

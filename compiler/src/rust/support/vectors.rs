@@ -89,6 +89,45 @@ impl Steps {
     }
 }
 
+/// An `if` by bits. Of a real one, rustc may make a choice between two addresses, which it does not vectorise.
+trait Pick {
+    fn pick(condition: bool, a: Self, b: Self) -> Self;
+}
+
+macro_rules! pick {
+    ($($bits:ty: $($ty:ty),*;)*) => {$($(impl Pick for $ty {
+        #[inline(always)]
+        fn pick(condition: bool, a: Self, b: Self) -> Self {
+            let (mask, bits) = ((condition as $bits).wrapping_neg(), core::mem::transmute::<Self, $bits>);
+            unsafe { core::mem::transmute(bits(a) & mask | bits(b) & !mask) }
+        }
+    })*)*};
+}
+
+pick! { u8: u8, i8; u16: u16, i16; u32: u32, i32, f32; u64: u64, i64, f64; }
+
+impl Pick for bool {
+    #[inline(always)]
+    fn pick(condition: bool, a: bool, b: bool) -> bool {
+        condition & a | !condition & b
+    }
+}
+
+/// Lanes that are read where they lie.
+struct InPlace<T>(*mut T);
+
+impl<T: Copy> InPlace<T> {
+    #[inline(always)]
+    fn start(&self) -> *mut T {
+        self.0
+    }
+
+    #[inline(always)]
+    unsafe fn get(&self, lane: usize) -> T {
+        *self.0.add(lane)
+    }
+}
+
 /// Room for a value in each lane.
 #[repr(align(64))]
 struct Lanes<T, const N: usize>(MaybeUninit<[T; N]>);
@@ -104,20 +143,6 @@ impl<T: Copy, const N: usize> Lanes<T, N> {
     #[inline(always)]
     unsafe fn get(&self, lane: usize) -> T {
         *self.0.as_ptr().cast::<T>().add(lane)
-    }
-
-    /// Folds the lanes, of which there are a power of two, in halves.
-    #[inline(always)]
-    unsafe fn best(&self, mut n: usize, is_better: impl Fn(T, T) -> bool) -> T {
-        let mut lanes = Self(self.0);
-        while n > 1 {
-            n /= 2;
-            for lane in 0..n {
-                let (old, new) = (lanes.get(lane), lanes.get(n + lane));
-                lanes.set(lane, if is_better(new, old) { new } else { old });
-            }
-        }
-        lanes.get(0)
     }
 
     #[inline(always)]

@@ -4,7 +4,31 @@ use super::super::place::{Typed, address_of};
 use super::passes::Translator;
 use crate::ir;
 use crate::vector::kernel::Root;
-use crate::vector::plan::{Place, Projection};
+use crate::vector::plan::{Operand, Place, Projection, Window};
+
+/// How many elements lie from one lane to the next, if the last step is the only one that moves.
+fn stride(place: &Place) -> Option<i128> {
+    let (Projection::Index(_, stride), outer) = place.path.split_last()? else { return None };
+    stride.number().filter(|_| !outer.iter().any(moves)).map(|stride| stride.as_integer())
+}
+
+pub(super) fn is_contiguous(place: &Place) -> bool {
+    stride(place) == Some(1)
+}
+
+fn moves(step: &Projection) -> bool {
+    match step {
+        Projection::Field(_) => false,
+        Projection::Index(_, stride) => stride.number().is_none_or(|stride| stride.as_integer() != 0),
+        Projection::Lanes(_) => true,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
 
 impl<'a> Translator<'a, '_, '_> {
     fn follow(&self, from: Typed<'a>, path: &[Projection]) -> Typed<'a> {
@@ -18,7 +42,10 @@ impl<'a> Translator<'a, '_, '_> {
 
     fn prefix(&self, place: &'a Place, length: usize) -> Typed<'a> {
         let root = match &place.root {
-            Root::Local(local) => self.frame.whole(*local),
+            Root::Local(local) => {
+                self.roots.borrow_mut().insert(*local);
+                self.frame.whole(*local)
+            }
             Root::Constant(ty, value) => Typed(format!("(*{})", self.frame.unit.constant(ty, value)), ty),
             Root::Scratch(_) => unreachable!("scratch values never reach memory"),
         };
@@ -30,19 +57,53 @@ impl<'a> Translator<'a, '_, '_> {
         self.prefix(place, place.path.len())
     }
 
+    /// Writes a window's values. Where they are narrow and leave no gap, they are joined into words, since rustc
+    /// interleaves only a few vectors well.
+    pub(super) fn store_window(&mut self, window: &Window, stored: &'a [(Place, Operand)]) {
+        let (ty, count) = (window.scalar, stored.len());
+        let joined = (4 / ty.bytes() as usize).min(count);
+        let is_whole = window.stride == count as i128 && stored.iter().all(|(it, _)| stride(it) == Some(window.stride));
+        if !is_whole || !ty.is_integer() || joined < 2 || !count.is_power_of_two() {
+            return stored.iter().for_each(|(place, value)| self.store(place, *value));
+        }
+        self.wait_for(&Vec::from_iter(stored.iter().flat_map(|(place, value)| place.indices().chain([*value]))));
+        let (start, bits) = (self.fresh("at"), ty.bits() as usize);
+        self.out.push(format!("let {start} = {};", address_of(&self.place(&stored[0].0).0)));
+        for (number, word) in stored.chunks(joined).enumerate() {
+            let wide = bits * joined;
+            let part = |(place, (_, value)): (usize, &(Place, Operand))| {
+                format!("(({} as u{bits}).to_le() as u{wide}) << {}", self.lane(*value), bits * place)
+            };
+            let parts = word.iter().enumerate().map(part).collect::<Vec<_>>().join(" | ");
+            let to = format!("{start}.cast::<u{wide}>().add({} * lane + {number})", count / joined);
+            self.pass.effects.push(format!("{to}.write_unaligned(({parts}).to_le());"));
+        }
+        self.pass.stores = true;
+    }
+
+    pub(super) fn store(&mut self, place: &'a Place, value: Operand) {
+        self.wait_for(&Vec::from_iter(place.indices().chain([value])));
+        let line = format!("{} = {};", self.lane_place(place, Access::Write), self.lane(value));
+        self.pass.effects.push(line);
+        self.pass.stores = true;
+    }
+
     /// The place of the current lane. What does not depend on the lane is worked out before the pass.
-    pub(super) fn lane_place(&mut self, place: &'a Place) -> String {
-        let moves = |step: &Projection| match step {
-            Projection::Field(_) => false,
-            Projection::Index(_, stride) => stride.number().is_none_or(|stride| stride.as_integer() != 0),
-            Projection::Lanes(_) => true,
-        };
+    pub(super) fn lane_place(&mut self, place: &'a Place, access: Access) -> String {
         let Some(position) = place.path.iter().position(moves) else { return self.place(place).0 };
         let (name, array) = (self.fresh("at"), self.prefix(place, position));
         let element = array.1.element().expect("only an array has indices");
         let pointer = if let Projection::Index(_, stride) = place.path[position] {
             self.out.push(format!("let {name} = {};", address_of(&self.prefix(place, position + 1).0)));
-            format!("{name}.offset((lane as isize).wrapping_mul({} as isize))", self.scalar(stride))
+            if access == Access::Write {
+                self.pass.written.push((name.clone(), element.clone()));
+            } else if matches!(place.root, Root::Local(local) if self.frame.detached.contains(&local)) {
+                self.pass.viewed.push((name.clone(), element.clone()));
+            }
+            match stride.number().map(|stride| stride.as_integer()) {
+                Some(1) => format!("{name}.add(lane)"),
+                _ => format!("{name}.offset((lane as isize).wrapping_mul({} as isize))", self.scalar(stride)),
+            }
         } else {
             let Projection::Lanes(index) = place.path[position] else { unreachable!("it moves") };
             // A guard has seen that the array is not empty.

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use self::passes::Translator;
 use super::frame::Frame;
-use crate::vector::loops::SEARCH_LANES;
+use crate::vector::loops::{FEW_LANES, FEWEST_LANES, SEARCH_LANES};
 use crate::vector::plan::{Plan, Step, each_step};
 use crate::vector::schedule::Tail;
 
@@ -24,16 +24,23 @@ pub(super) fn write_block(frame: &mut Frame, plan: &Plan) {
 
     // The first translation only finds the values that must be kept from one loop to another.
     let mut kept = HashSet::new();
-    let (out, stack) = loop {
+    let (out, stack, roots) = loop {
         let mut translator = Translator::new(frame, plan, kept.clone());
         translator.block(&locals);
         if translator.kept == kept {
-            break (translator.out, translator.stack);
+            break (translator.out, translator.stack, translator.roots.take());
         }
         kept = translator.kept;
     };
     frame.needs.stack += stack;
     frame.out.push("let done;");
+    // The block gets a copy of each array that it does not resize. Otherwise rustc would keep the original in memory.
+    let resizes = plan.parts().into_iter().flat_map(|(_, part)| part).any(|it| matches!(it, Step::Extend(..)));
+    for local in roots.into_iter().filter(|_| !resizes) {
+        if frame.is_pointer(local) && frame.function.local(local).ty.is_buffer() {
+            frame.out.push(format!("let mut {0} = *{0}; let {0} = &raw mut {0};", frame.name(local)));
+        }
+    }
     frame.out.push(format!("(done,{locals}) = on_vectors(cx, #[inline(always)] move |variant| {{"));
     frame.out.append(out);
     frame.out.push("});");
@@ -80,18 +87,7 @@ impl Translator<'_, '_, '_> {
         let (plan, kernel, lanes) = (self.plan, &self.plan.kernel, self.plan.schedule.lanes);
         let is_search = kernel.has_fallback() && kernel.only_tests() && plan.schedule.tail == Tail::Masked;
         self.out.push("let mut position = 0_u64;");
-        if is_search {
-            self.out.push(format!("let (mut width, mut widest) = ({SEARCH_LANES}, {lanes});"));
-        }
-        if plan.schedule.tail == Tail::Masked {
-            self.out.push("'vectors: while position < count {");
-            self.out.push(format!(
-                "let n = (count - position).min({}) as usize;",
-                if is_search { "width".into() } else { lanes.to_string() }
-            ));
-        } else {
-            self.out.push(format!("'vectors: while position + {lanes} <= count {{"));
-        }
+        let before = std::mem::take(&mut self.out);
         self.escape = match is_search {
             true => format!(
                 "if n <= {SEARCH_LANES} {{ break 'vectors }} (width, widest) = ({SEARCH_LANES}, {SEARCH_LANES}); continue 'vectors"
@@ -112,8 +108,34 @@ impl Translator<'_, '_, '_> {
         }
         self.part(&plan.commit);
         self.out.push("position += n as u64;");
+        let body = std::mem::replace(&mut self.out, before);
+
+        // Where the number of lanes is a constant, rustc keeps what passes from one loop to another in registers.
+        let constant = |lanes| (format!("while position + {lanes} <= count {{"), format!("let n = {lanes}_usize;"));
+        let rest = |most: &str| {
+            ("while position < count {".to_owned(), format!("let n = (count - position).min({most}) as usize;"))
+        };
+        let mut stages = Vec::new();
         if is_search {
+            self.out.push(format!("let (mut width, mut widest) = ({SEARCH_LANES}, {lanes});"));
+            let (head, count) = rest("width");
+            self.out.push(format!("'vectors: {head}"));
+            self.out.push(count);
+            self.out.append(body);
             self.out.push("width = (2 * width).min(widest);");
+            return self.out.push("}");
+        } else if plan.schedule.tail != Tail::Masked || lanes <= FEW_LANES {
+            stages.push(constant(lanes));
+        }
+        // `finish` may count on every vector but the last being whole.
+        let has_short_vectors = kernel.has_inner_loop() && !kernel.has_masked_loop() && plan.finish.is_empty();
+        stages.extend(has_short_vectors.then(|| constant(FEWEST_LANES)));
+        stages.extend((plan.schedule.tail == Tail::Masked).then(|| rest(&lanes.to_string())));
+        self.out.push("'vectors: {");
+        for (head, count) in stages {
+            [head, count].into_iter().for_each(|line| self.out.push(line));
+            self.out.append(body.clone());
+            self.out.push("}");
         }
         self.out.push("}");
     }

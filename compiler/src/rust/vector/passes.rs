@@ -1,11 +1,15 @@
 //! Groups a plan's steps into *passes*: loops over the active lanes, with the scalar code around them.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::super::frame::Frame;
 use super::super::lines::Lines;
+use super::super::place::address_of;
 use super::super::types::{number, scalar};
-use crate::model::{Number, Scalar};
+use super::access::is_contiguous;
+use crate::ir::LocalId;
+use crate::model::{Number, Scalar, Type};
 use crate::vector::plan::*;
 
 pub(super) struct Translator<'a, 'u, 'p> {
@@ -19,9 +23,13 @@ pub(super) struct Translator<'a, 'u, 'p> {
     pub kept: HashSet<ValueId>,
     /// The vectors that cost nothing to make again in each pass that reads them.
     pub cheap: HashMap<ValueId, &'a Expr>,
+    /// The vectors that are the same as another in the active lanes, which are the only ones here.
+    pub same: HashMap<ValueId, Operand>,
     /// The variables of inner loops that have been declared.
     pub declared: Vec<VariableId>,
     pub has_flags: bool,
+    /// The locals that its places start at.
+    pub roots: RefCell<BTreeSet<LocalId>>,
     /// Whether a pass that stores has ended, so that loading again might give another value.
     has_stored: bool,
     /// The bytes of its buffers.
@@ -36,6 +44,9 @@ pub(super) struct Pass {
     /// The stores and assignments, which follow all that a lane reads.
     pub effects: Lines,
     pub stores: bool,
+    /// The names of the addresses of lane 0 that it reads through a view, and that it writes, with their elements' types.
+    pub viewed: Vec<(String, Type)>,
+    pub written: Vec<(String, Type)>,
     /// The vectors that `lines` define.
     pub defined: HashSet<ValueId>,
     /// The variable that collects each kind of flag.
@@ -54,7 +65,7 @@ impl Pass {
 
 impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
     pub(super) fn new(frame: &'a Frame<'u, 'p>, plan: &'a Plan, kept: HashSet<ValueId>) -> Self {
-        let (out, escape, pass, cheap, declared) = Default::default();
+        let (out, escape, pass, cheap, same, declared) = Default::default();
         Self {
             frame,
             plan,
@@ -63,8 +74,10 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
             pass,
             kept,
             cheap,
+            same,
             declared,
             has_flags: false,
+            roots: RefCell::default(),
             has_stored: false,
             stack: 0,
             names: 0,
@@ -85,9 +98,23 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
     pub(super) fn close(&mut self) {
         let pass = std::mem::take(&mut self.pass);
         if pass.is_open() {
-            self.out.push("for lane in 0..n {");
-            [pass.lines, pass.effects].into_iter().for_each(|lines| self.out.append(lines));
-            self.out.push("}");
+            let mut lanes = Lines::default();
+            lanes.push("for lane in 0..n {");
+            [pass.lines, pass.effects].into_iter().for_each(|lines| lanes.append(lines));
+            lanes.push("}");
+            // rustc does not vectorise an update in place unless it sees that the two addresses are one.
+            if let [(target, element)] = &pass.written[..] {
+                let views = pass.viewed.iter().filter(|(_, ty)| ty == element).map(|(view, _)| view);
+                let equal: Vec<_> = views.clone().map(|view| format!("{view} == {target}")).collect();
+                if !equal.is_empty() {
+                    self.out.push(format!("if {} {{", equal.join(" && ")));
+                    views.for_each(|view| self.out.push(format!("let {view} = {target};")));
+                    self.out.append(lanes.clone());
+                    self.out.push("} else {");
+                    lanes.push("}");
+                }
+            }
+            self.out.append(lanes);
         }
         self.out.append(pass.after);
         self.has_stored |= pass.stores;
@@ -136,6 +163,7 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
 
     /// An operand's value in the current lane.
     pub(super) fn lane(&mut self, operand: Operand) -> String {
+        let operand = self.simplest(operand);
         let Operand::Value(value) = operand else { return self.scalar(operand) };
         if !self.plan.values[value.0].is_vector() {
             return self.scalar(operand);
@@ -152,6 +180,16 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
             self.pass.defined.insert(value);
         }
         format!("v{}", value.0)
+    }
+
+    pub(super) fn simplest(&self, operand: Operand) -> Operand {
+        if let Operand::Value(value) = operand { self.same.get(&value).copied().unwrap_or(operand) } else { operand }
+    }
+
+    /// What makes a vector that has not been computed yet.
+    pub(super) fn source(&self, operand: Operand) -> Option<&'a Expr> {
+        let Operand::Value(value) = self.simplest(operand) else { return None };
+        self.cheap.get(&value).copied()
     }
 
     /// Defines a vector in the current pass.
@@ -177,7 +215,13 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
         self.wait_for(operands);
         let mut buffer = |&operand: &Operand| {
             let ty = self.plan.type_of(operand);
-            if let Operand::Value(value) = operand
+            let operand = self.simplest(operand);
+            if let Some(Expr::Load(_, place, _)) = self.source(operand)
+                && is_contiguous(place)
+                && !(self.has_stored || self.pass.stores)
+            {
+                return format!("InPlace({})", address_of(&self.place(place).0));
+            } else if let Operand::Value(value) = operand
                 && ty.is_vector()
             {
                 self.kept.insert(value);

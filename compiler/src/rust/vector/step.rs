@@ -4,6 +4,7 @@ use super::super::operation::{Operation, symbol};
 use super::super::place::address_of;
 use super::super::support::Support;
 use super::super::types::{number, scalar};
+use super::access::Access;
 use super::passes::Translator;
 use crate::model::{Number, Op, Scalar};
 use crate::vector::kernel::identity;
@@ -46,7 +47,7 @@ impl<'a> Translator<'a, '_, '_> {
                 self.in_order(format!("var{} = {};", variable.0, self.scalar(*value)));
                 self.pass.assigned.push(*variable);
             }
-            Step::Store(_, stored) => stored.iter().for_each(|(place, value)| self.store(place, *value)),
+            Step::Store(window, stored) => self.store_window(window, stored),
             Step::Scatter(place, value) => self.store(place, *value),
             Step::Pack { buffer, at, mask, values } => self.pack(buffer, *at, *mask, values),
             Step::Extend(array, count) => {
@@ -94,6 +95,10 @@ impl<'a> Translator<'a, '_, '_> {
     /// Flags of one type and the same bits share a variable.
     fn flag(&mut self, lanes: Operand, bits: Option<Operand>) {
         self.wait_for(&Vec::from_iter(bits.into_iter().chain([lanes])));
+        if let (Some(&Expr::Splat(condition)), None) = (self.source(lanes), bits) {
+            self.has_flags = true;
+            return self.out.push(format!("raised |= {};", self.scalar(condition)));
+        }
         let (ty, value) = (self.plan.type_of(lanes).scalar, self.lane(lanes));
         let known = self.pass.flags.iter().find(|(kind, _)| *kind == (ty, bits)).map(|(_, name)| name.clone());
         let name = known.unwrap_or_else(|| {
@@ -110,13 +115,6 @@ impl<'a> Translator<'a, '_, '_> {
         self.has_flags = true;
     }
 
-    fn store(&mut self, place: &'a Place, value: Operand) {
-        self.wait_for(&Vec::from_iter(place.indices().chain([value])));
-        let line = format!("{} = {};", self.lane_place(place), self.lane(value));
-        self.pass.effects.push(line);
-        self.pass.stores = true;
-    }
-
     fn pack(&mut self, buffer: &'a Buffer, at: Operand, mask: Operand, values: &[Operand]) {
         self.frame.unit.uses(Support::Filters);
         let (names, at) = (self.in_buffers(&[&[mask], values].concat()), self.scalar(at));
@@ -126,7 +124,7 @@ impl<'a> Translator<'a, '_, '_> {
         };
         if let [mask, only] = &names[..] {
             return self.out.push(format!(
-                "pack(variant, {start}.add({at} as usize), bits({mask}.start(), n), {only}.start(), n);"
+                "pack(variant, {start}.add({at} as usize), bits(variant, {mask}.start(), n), {only}.start(), n);"
             ));
         }
         self.out.push(format!("let mut to = {start}.add({at} as usize);"));
@@ -174,9 +172,13 @@ impl<'a> Translator<'a, '_, '_> {
     pub(super) fn lanewise(&mut self, expr: &'a Expr, ty: Scalar) -> String {
         if let Expr::Op(op, operands) | Expr::Try(op, operands) = expr {
             let names: Vec<_> = operands.iter().map(|&operand| self.lane(operand)).collect();
-            self.operation(*op, operands, &names)
+            if *op == Op::Select {
+                format!("Pick::pick({})", names.join(", "))
+            } else {
+                self.operation(*op, operands, &names)
+            }
         } else if let Expr::Load(_, place, _) | Expr::Gather(place) = expr {
-            self.lane_place(place)
+            self.lane_place(place, Access::Read)
         } else if let Expr::Splat(value) = expr {
             self.scalar(*value)
         } else if let Expr::Ramp(stride) = expr {
@@ -189,9 +191,25 @@ impl<'a> Translator<'a, '_, '_> {
         }
     }
 
+    /// The vector that an operation gives, if it only masks the inactive lanes of that one.
+    fn without_active(&self, expr: &Expr) -> Option<Operand> {
+        let is_active = |operand| self.source(operand) == Some(&Expr::Input(Input::Active));
+        let Expr::Op(op, operands) = expr else { return None };
+        let other = match (op, &operands[..]) {
+            (Op::Select | Op::And, &[mask, other, ..]) if is_active(mask) => other,
+            (Op::And, &[other, mask]) if is_active(mask) => other,
+            _ => return None,
+        };
+        self.plan.type_of(other).is_vector().then_some(other)
+    }
+
     fn expression(&mut self, value: ValueId, expr: &'a Expr) {
         let (ty, unit, operands) = (self.plan.values[value.0], self.frame.unit, expr.operands());
         let mut waits = self.is_awaited(&operands);
+        if let Some(other) = self.without_active(expr).filter(|_| !waits) {
+            self.same.insert(value, self.simplest(other));
+            return;
+        }
         let text = match *expr {
             Expr::Load(..) | Expr::Splat(_) | Expr::Ramp(_) | Expr::Input(Input::Active)
                 if !self.kept.contains(&value) && !waits =>
@@ -214,6 +232,12 @@ impl<'a> Translator<'a, '_, '_> {
                 }
                 let text = self.lanewise(expr, ty.scalar);
                 return self.define(value, &text);
+            }
+            Expr::Slide(before, now) if !self.plan.type_of(before).is_vector() => {
+                self.wait_for(&[before]);
+                let (now, to) = (self.in_buffers(&[now]).concat(), self.declare_result(value));
+                self.out.push(format!("{to}.set(0, {});", self.scalar(before)));
+                return self.out.push(format!("ptr::copy_nonoverlapping({now}.start(), {to}.start().add(1), n - 1);"));
             }
             Expr::Slide(..) => {
                 let ([before, now], to) =
@@ -244,8 +268,31 @@ impl<'a> Translator<'a, '_, '_> {
                 self.reduce(op, lanes)
             }
             Expr::Best(op, lanes) => {
-                let (lanes, keeps) = (self.in_buffers(&[lanes]).concat(), if op == Op::Min { "<" } else { ">" });
-                format!("{lanes}.best(n, |new, old| new {keeps} old)")
+                unit.uses(Support::Floats);
+                let (lanes, float, bits) = (self.in_buffers(&[lanes]).concat(), scalar(ty.scalar), ty.scalar.bits());
+                let (start, method) = if op == Op::Min { ("MAX", "min") } else { ("MIN", "max") };
+                let key = format!("{lanes}.get(lane).key().to_bits() as i{bits}");
+                format!(
+                    "{float}::from_bits((0..n).fold(i{bits}::{start}, |best, lane| best.{method}({key})) as u{bits}).key()"
+                )
+            }
+            Expr::Scan(op, steps) => {
+                unit.uses(Support::Scans);
+                let (steps, to) = (self.in_buffers(&[steps]).concat(), self.declare_result(value));
+                let operands = ["a".to_owned(), "b".to_owned()];
+                let combined = unit.operation(Operation { op, ty: ty.scalar, operands: &operands }, "variant");
+                let (none, op) = (number(identity(op, ty.scalar)), format!("#[inline(always)] |a, b| {combined}"));
+                return self.out.push(format!("scan(variant, {none}, {steps}.start(), {to}.start(), n, {op});"));
+            }
+            Expr::Distances(a, _) | Expr::Dot(a, _) => {
+                unit.uses(Support::Sums);
+                let (sides, first) = (self.in_buffers(&operands), scalar(self.plan.type_of(a).scalar));
+                let name = match expr {
+                    Expr::Dot(..) => format!("dot_{first}_{}", scalar(ty.scalar)),
+                    _ => format!("distances_{first}"),
+                };
+                waits = false;
+                format!("{name}(variant, {}.start(), {}.start(), n)", sides[0], sides[1])
             }
             Expr::AddInOrder(start, terms) => {
                 let terms = self.in_buffers(&[terms]).concat();
@@ -253,7 +300,7 @@ impl<'a> Translator<'a, '_, '_> {
             }
             Expr::Bits { mask, is_reversed } => {
                 unit.uses(Support::Filters);
-                let bits = format!("bits({}.start(), n)", self.in_buffers(&[mask]).concat());
+                let bits = format!("bits(variant, {}.start(), n)", self.in_buffers(&[mask]).concat());
                 if is_reversed { format!("{bits}.reverse_bits() >> {}", 64 - self.plan.schedule.lanes) } else { bits }
             }
             Expr::Lane(lanes, lane) => {
@@ -278,10 +325,9 @@ impl<'a> Translator<'a, '_, '_> {
             Expr::Load(..) | Expr::Gather(_) | Expr::Splat(_) | Expr::Ramp(_) | Expr::Input(Input::Active) => {
                 unreachable!("{expr:?} is a vector")
             }
-            Expr::Overflows(..) | Expr::Shuffle(..) | Expr::Scan(..) | Expr::RoundedProduct(..) => {
+            Expr::Overflows(..) | Expr::Shuffle(..) | Expr::Pairs(_) | Expr::RoundedProduct(..) => {
                 unreachable!("no plan for loops has {expr:?}")
             }
-            Expr::Pairs(_) | Expr::Distances(..) | Expr::Dot(..) => unreachable!("no plan for loops has {expr:?}"),
         };
         let line = format!("let s{} = {text};", value.0);
         if waits && self.pass.is_open() {

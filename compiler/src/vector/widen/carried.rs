@@ -4,6 +4,7 @@ use super::Widener;
 use super::writer::integer;
 use crate::model::{Number, Op, Scalar};
 use crate::passes::interval::Interval;
+use crate::vector::Vectors;
 use crate::vector::kernel::{Kind, NodeId, Shape, identity, narrowest};
 use crate::vector::plan::*;
 use crate::vector::schedule::Tail;
@@ -46,7 +47,8 @@ impl Kept {
             });
             let start = if let Purpose::Running(op, _) = purpose { this.key(op, start) } else { start };
             let ty = this.out.scalar(start);
-            Self { node, purpose, lanes: this.accumulator(this.out.ty(ty, true), start), ty }
+            let is_scalar = this.is_for_rustc() && matches!(purpose, Purpose::Running(..));
+            Self { node, purpose, lanes: this.accumulator(this.out.ty(ty, !is_scalar), start), ty }
         };
         wanted.into_iter().map(start).collect()
     }
@@ -59,7 +61,7 @@ impl Kept {
                 let [sums, _] = self.partial_sums(this, op, step);
                 let all = this.last_lane(sums);
                 let all = this.out.resize(all, self.ty);
-                let operands = [this.out.get(self.lanes), this.out.splat(all)];
+                let operands = [this.out.get(self.lanes), if this.is_for_rustc() { all } else { this.out.splat(all) }];
                 this.out.op(op, &operands)
             }
         };
@@ -130,8 +132,13 @@ impl Kept {
 }
 
 impl Widener<'_> {
+    /// Whether the lanes become a loop, in which a vector variable is memory and only a scalar stays in a register.
+    pub(super) fn is_for_rustc(&self) -> bool {
+        self.candidate.processor.vectors == Vectors::Loops
+    }
+
     /// For a float, an integer in the same order. A NaN gets the one that `op` ignores.
-    fn key(&mut self, op: Op, value: Operand) -> Operand {
+    pub(super) fn key(&mut self, op: Op, value: Operand) -> Operand {
         let (ty, out) = (self.out.scalar(value), &mut self.out);
         if !ty.is_float() {
             return value;
@@ -142,7 +149,7 @@ impl Widener<'_> {
         self.out.op(Op::Select, &[is_nan, Operand::Constant(identity(op, self.out.scalar(bits))), ordered])
     }
 
-    fn unkey(&mut self, key: Operand, ty: Scalar) -> Operand {
+    pub(super) fn unkey(&mut self, key: Operand, ty: Scalar) -> Operand {
         if !ty.is_float() {
             return key;
         }

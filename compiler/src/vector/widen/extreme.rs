@@ -3,7 +3,7 @@
 use super::writer::integer;
 use super::{Carry, Widener};
 use crate::model::{Comparison, Number, Op, Scalar};
-use crate::vector::kernel::{Kind, Reduction};
+use crate::vector::kernel::{Kind, Reduction, identity};
 use crate::vector::plan::*;
 
 /// Each lane keeps its best by plain comparisons. The bits of all the numbers, merged, then give the result's sign.
@@ -76,6 +76,41 @@ impl Carry for Extreme<'_> {
         }
         let best = out.op(Op::Select, &[is_nan, nan, best]);
         let value = out.op(op, &[self.before, best]);
+        this.assign(self.reduction.total, value);
+    }
+}
+
+/// The same as one scalar: the best of the floats' keys. That is the only form that rustc vectorises.
+pub(super) struct KeyedExtreme<'a> {
+    reduction: &'a Reduction,
+    before: Operand,
+    best: VariableId,
+}
+
+impl<'a> KeyedExtreme<'a> {
+    pub(super) fn start(this: &mut Widener<'a>, reduction: &'a Reduction) -> Self {
+        let before = this.before(reduction.total);
+        let ty = Scalar::I64.with_bits(this.out.scalar(before).bits());
+        let best = this.accumulator(this.out.ty(ty, false), Operand::Constant(identity(reduction.op, ty)));
+        Self { reduction, before, best }
+    }
+}
+
+impl Carry for KeyedExtreme<'_> {
+    fn commit(&mut self, this: &mut Widener) {
+        let (op, offered) = (self.reduction.op, this.vector(self.reduction.contribution, this.out.scalar(self.before)));
+        let keys = this.key(op, offered);
+        let keys = this.where_active(keys, identity(op, this.out.scalar(keys)));
+        let keys = this.out.broadcast(keys);
+        let best = this.out.reduce(op, keys);
+        this.out.combine(self.best, op, best);
+    }
+
+    /// The key that it starts with is that of a NaN, which the operation ignores.
+    fn finish(&mut self, this: &mut Widener) {
+        let best = this.out.get(self.best);
+        let best = this.unkey(best, this.out.scalar(self.before));
+        let value = this.out.op(self.reduction.op, &[self.before, best]);
         this.assign(self.reduction.total, value);
     }
 }

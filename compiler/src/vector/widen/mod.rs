@@ -27,7 +27,7 @@ use self::carried::Kept;
 use self::checksum::Summer;
 use self::choice::Chooser;
 use self::cursor::Filter;
-use self::extreme::Extreme;
+use self::extreme::{Extreme, KeyedExtreme};
 use self::forward::Forwarder;
 use self::inner::Carries;
 use self::operation::{Flag, Operation, outside};
@@ -116,6 +116,7 @@ fn carries<'a>(this: &mut Widener<'a>) -> Vec<Box<dyn Carry + 'a>> {
     for (index, reduction) in kernel.reductions.iter().enumerate() {
         all.push(match (kernel[reduction.total].ty.is_float(), reduction.op == Op::Add) {
             (true, true) => Box::new(Ordered::start(this, reduction)),
+            (true, false) if this.is_for_rustc() => Box::new(KeyedExtreme::start(this, reduction)),
             (true, false) => Box::new(Extreme::start(this, reduction)),
             (false, _) => Box::new(Total::guard(this, index)),
         });

@@ -61,7 +61,7 @@ impl Widener<'_> {
                 return Addend::Product(self.ranged(sides[0], &masks), self.ranged(sides[1], &[]));
             } else if let (Op::Abs, Kind::Op(Op::Subtract, bytes)) = (op, &kernel[sides[0]].kind)
                 && bytes.iter().all(|&byte| kernel[byte].range.is_within(Interval::of(U8)))
-                && self.candidate.processor.vectors.is_x86()
+                && (self.candidate.processor.vectors.is_x86() || self.candidate.processor.vectors == Vectors::Loops)
                 && self.schedule.lanes >= 16
             {
                 let sides = [0, 1].map(|side| self.ranged(bytes[side], &masks).lanes);
@@ -131,6 +131,24 @@ impl Widener<'_> {
         (Ranged { lanes: self.out.op(Op::WrappingMultiply, &factors), range }, 0)
     }
 
+    /// The sum of all lanes as a scalar, for the addends that the Rust back end has a function for.
+    fn whole_sum(&mut self, addend: Addend, total: Scalar) -> Option<Operand> {
+        let (scalar, expr) = match addend {
+            Addend::Lanes(_) => return None,
+            Addend::Distance(a, b) => (I32, Expr::Distances(a, b)),
+            Addend::Product(a, b) => {
+                let most = times(a.range.corners(b.range, i128::saturating_mul), self.schedule.lanes.into());
+                let result = if total.bits() <= 32 || most.is_within(Interval::of(I32)) { I32 } else { I64 };
+                let orders = [[U8, I8], [I16, I16]].into_iter().flat_map(|types| [(types, [a, b]), (types, [b, a])]);
+                let (types, sides) =
+                    orders.into_iter().find(|(types, it)| it[0].fits(types[0]) && it[1].fits(types[1]))?;
+                let [first, second] = [0, 1].map(|side| self.out.resize(sides[side].lanes, types[side]));
+                (result, Expr::Dot(first, second))
+            }
+        };
+        Some(self.out.define(scalar, false, expr))
+    }
+
     /// The type that a lane needs for a whole block.
     fn accumulates_in(&self, range: Interval, total: Scalar) -> Scalar {
         narrowest(total, times(range, self.most_vectors()))
@@ -172,24 +190,11 @@ impl Widener<'_> {
 impl Sum {
     /// Adds one vector to a new accumulator, whose total wraps around as a `ty`.
     pub(super) fn add(this: &mut Widener, addend: Addend, ty: Scalar) -> Self {
-        let (mut sums, bias) = match addend {
-            Addend::Lanes(lanes) => (lanes, 0),
-            Addend::Product(a, b) => this.products(a, b, ty),
-            Addend::Distance(a, b) => {
-                (this.grouped(Ranged { lanes: a, range: Interval::of(U8) }, 8, U64, Expr::Distances(a, b)), 0)
-            }
-        };
-        let lanes = sums.lanes.ty(&this.out.values).lanes.map_or(1, i128::from);
         if this.candidate.processor.vectors == Vectors::Loops {
-            // rustc keeps a sum in registers only if it is a scalar of the loop.
-            let whole = times(sums.range, lanes);
-            let terms = this.out.resize(sums.lanes, narrowest(ty, whole));
-            let (added, variable) =
-                (this.out.reduce(Op::WrappingAdd, terms), this.accumulator(this.out.ty(ty, false), integer(ty, 0)));
-            let added = this.out.resize(added, ty);
-            this.out.combine(variable, Op::WrappingAdd, added);
-            return Self { variable, reach: Interval::of(ty), ty, bias };
+            return Self::add_as_scalar(this, addend, ty);
         }
+        let (mut sums, bias) = Self::lanes_of(this, addend, ty);
+        let lanes = sums.lanes.ty(&this.out.values).lanes.map_or(1, i128::from);
         while this.accumulates_in(sums.range, ty).bits() > this.out.scalar(sums.lanes).bits()
             && let Some(wider) = this.widened(sums, bias != 0)
         {
@@ -200,6 +205,29 @@ impl Sum {
         let variable = this.accumulator(added.ty(&this.out.values), integer(this.out.scalar(added), 0));
         this.out.combine(variable, Op::WrappingAdd, added);
         Self { variable, reach: times(sums.range, this.most_vectors()), ty, bias: bias * lanes }
+    }
+
+    /// The lanes to add, and what has been added to each of them.
+    fn lanes_of(this: &mut Widener, addend: Addend, ty: Scalar) -> (Ranged, i128) {
+        match addend {
+            Addend::Lanes(lanes) => (lanes, 0),
+            Addend::Product(a, b) => this.products(a, b, ty),
+            Addend::Distance(a, b) => {
+                (this.grouped(Ranged { lanes: a, range: Interval::of(U8) }, 8, U64, Expr::Distances(a, b)), 0)
+            }
+        }
+    }
+
+    /// rustc keeps a sum in registers only if it is a scalar of the loop.
+    fn add_as_scalar(this: &mut Widener, addend: Addend, ty: Scalar) -> Self {
+        let added = this.whole_sum(addend, ty).unwrap_or_else(|| {
+            let (sums, _) = Self::lanes_of(this, addend, ty);
+            let terms = this.out.resize(sums.lanes, narrowest(ty, times(sums.range, this.schedule.lanes.into())));
+            this.out.reduce(Op::WrappingAdd, terms)
+        });
+        let (added, variable) = (this.out.resize(added, ty), this.accumulator(this.out.ty(ty, false), integer(ty, 0)));
+        this.out.combine(variable, Op::WrappingAdd, added);
+        Self { variable, reach: Interval::of(ty), ty, bias: 0 }
     }
 
     /// Adds what this sum holds now to a new accumulator.
