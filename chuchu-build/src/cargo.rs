@@ -99,7 +99,7 @@ impl Cargo {
 
     /// The bindings name the libraries themselves: Cargo would give them to only one of a package's crates.
     pub(crate) fn search_for_libraries_in(&mut self, folder: &Path) {
-        self.instructions.insert(format!("rustc-link-search={}", folder.display()));
+        self.instructions.insert(format!("rustc-link-search=native={}", folder.display()));
     }
 
     pub(crate) fn warn(&mut self, message: &str) {

@@ -133,34 +133,33 @@ impl Checked<'_> {
         // The linker sees the archives and symbols of all crates at once, two versions of this one among them.
         let identity = (&settings.package, &module.name, kind);
         let name = format!("chuchu_{}", fingerprint(identity));
-        let options = code.options(root, format!("chuchu_{}_", fingerprint((identity, texts))));
+        let prefix = format!("chuchu_{}_", fingerprint((identity, texts)));
+        let options = code.options(root, prefix.clone());
         let mut lowered = ir::lower(program, entry);
         passes::optimize(&mut lowered, options.level);
         let mut report = |found: &[Remark]| {
             let wanted = found.iter().filter(|_| entry == Entry::Exports);
             remarks.extend(wanted.map(|remark| remark.diagnostic.render(sources, Style::Plain)));
         };
-        if code.llvm.is_none() {
-            let generated = rust::generate_program(&lowered, sources, code.rust_options());
-            report(&generated.remarks);
-            let (digest, rust::Generated { code: text, imports, exports, .. }) =
-                (fingerprint((&generated.code, code.level.as_rustc())), generated);
-            let is_crate = rustc::make_crate(&text, &name, code.level, code.debug, &settings.work_dir())?;
-            return Ok(Some(Library {
-                name,
-                digest,
-                imports,
-                exports,
-                code: if is_crate { Code::Crate } else { Code::Module(text) },
-            }));
-        }
-        let generated = llvm::generate_program(&lowered, sources, &options).map_err(Error::new)?;
-        report(&generated.remarks);
         let object = module.stem(settings).with_extension(format!("{kind}.o"));
-        write(&object, &generated.artifacts[0])?;
-        code.archiver.archive(&object, &generated.exports, &settings.work_dir(), &name)?;
-        let digest = fingerprint(&generated.artifacts[0]);
-        Ok(Some(Library { name, digest, imports: generated.imports, exports: generated.exports, code: Code::Archive }))
+        let (imports, exports) = if code.llvm.is_some() {
+            let generated = llvm::generate_program(&lowered, sources, &options).map_err(Error::new)?;
+            report(&generated.remarks);
+            write(&object, &generated.artifacts[0])?;
+            (generated.imports, generated.exports)
+        } else {
+            let generated = rust::generate_program(&lowered, sources, code.rust_options()).prefixed(&prefix);
+            report(&generated.remarks);
+            let is_object = rustc::compile(&generated.as_crate(), &name, code, &object)?;
+            let rust::Generated { code: text, imports, exports, .. } = generated;
+            if !is_object {
+                return Ok(Some(Library { name, digest: String::new(), imports, exports, code: Code::Module(text) }));
+            }
+            (imports, exports)
+        };
+        code.archiver.archive(&object, &exports, &settings.work_dir(), &name)?;
+        let digest = fingerprint(fs::read(&object).map_err(Error::io("read", &object))?);
+        Ok(Some(Library { name, digest, imports, exports, code: Code::Archive }))
     }
 }
 

@@ -32,8 +32,8 @@ impl Standalone {
             let mut lowered = ir::lower(program, entry);
             passes::optimize(&mut lowered, level);
             let generated = rust::generate_program(&lowered, sources, rust::Options::new(level));
-            let (name, rust::Generated { code, imports, exports, .. }) =
-                (format!("chuchu_{}", fingerprint(&generated.code)), generated);
+            let name = format!("chuchu_{}", fingerprint(&generated.code));
+            let rust::Generated { code, imports, exports, .. } = generated.prefixed(&format!("{name}_"));
             let code = if entry == Entry::Exports { Code::Either(code) } else { Code::Module(code) };
             Library { name, digest: String::new(), imports, exports, code }
         };

@@ -256,8 +256,12 @@ fn stem(file: &Path) -> &OsStr {
 fn default_executable(file: &Path, target: &str) -> PathBuf {
     // The build itself reports a bad manifest or target, in the format that was asked for.
     let manifest = Manifest::nearest(file.parent().unwrap_or(file));
-    let is_wasm = manifest.is_ok_and(|it| it.get(target).is_some_and(|it| it.runtime == Runtime::Wasm));
-    Path::new(stem(file)).with_added_extension(if is_wasm { "wasm" } else { "" })
+    let extension = match manifest.as_ref().ok().and_then(|it| it.get(target)) {
+        Some(target) if target.runtime == Runtime::Wasm => "wasm",
+        Some(target) if target.triple.contains("-windows-") => "exe",
+        _ => "",
+    };
+    Path::new(stem(file)).with_added_extension(extension)
 }
 
 pub fn link(arguments: &Link) -> Result {

@@ -103,17 +103,6 @@ impl<'a> Ffi<'a> {
 
     fn declarations(&self) -> String {
         let Some(Library { name, code, .. }) = self.library else { return self.foreign_declarations() };
-        let as_crate = format!("extern crate {name} as code;\n");
-        let as_module = |text: &str| format!("#[allow({LINTS})]\nmod code {{\n{}}}\n", indent(text));
-        let code = match code {
-            Code::Archive => return self.foreign_declarations(),
-            Code::Crate => as_crate,
-            Code::Module(text) => as_module(text),
-            Code::Either(text) => {
-                let marked = as_module(&format!("// BEGIN CRATE {name}\n{text}// END CRATE\n"));
-                format!("#[cfg({name})]\n{as_crate}\n#[cfg(not({name}))]\n{marked}")
-            }
-        };
         let forward = |Call { function, declared, export, .. }| {
             let (raw, symbol) = (Signature::of(self, function).raw, &export.expect("there is a library").symbol);
             let argument = |parameter: &String| match parameter.split_once(": ").expect("it has a type") {
@@ -125,7 +114,27 @@ impl<'a> Ffi<'a> {
             let body = format!("// SAFETY: the caller's promise.\nunsafe {{ code::{symbol}({arguments}) }}");
             format!("#[inline]\npub(super) unsafe fn {declared}({}) -> u32 {{\n{}}}\n\n", raw.join(", "), indent(&body))
         };
-        self.functions().map(forward).collect::<String>() + &code
+        let as_module = |text: &str| {
+            let forwards: String = self.functions().map(forward).collect();
+            format!("{forwards}#[allow({LINTS})]\nmod code {{\n{}}}\n", indent(text))
+        };
+        match code {
+            Code::Archive => self.foreign_declarations(),
+            Code::Module(text) => as_module(text),
+            Code::Either(text) => {
+                let inside = as_module(&format!("// BEGIN LIBRARY {name}\n{text}// END LIBRARY\n"));
+                let inside = format!(
+                    "use super::*;\n\n{}",
+                    inside.replace("pub(super) unsafe fn", "pub(in super::super) unsafe fn")
+                );
+                let (with, without) = (format!("#[cfg({name})]"), format!("#[cfg(not({name}))]"));
+                let outside = self.foreign_declarations();
+                format!(
+                    "{with}\n{outside}\n{without}\npub(super) use self::inline::*;\n\n{without}\nmod inline {{\n{}}}\n",
+                    indent(&inside)
+                )
+            }
+        }
     }
 
     fn foreign_declarations(&self) -> String {

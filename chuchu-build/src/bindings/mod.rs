@@ -31,12 +31,11 @@ pub(crate) struct Library {
 
 /// Where a library's functions are.
 pub(crate) enum Code {
-    /// In an archive or a crate that has the library's name.
+    /// In an archive that has the library's name.
     Archive,
-    Crate,
     /// In the bindings, which hold this text.
     Module(String),
-    /// In a crate if the build script sets a `cfg` of its name, and otherwise in the bindings.
+    /// In the archive if the build script sets a `cfg` of its name, and otherwise in the bindings.
     Either(String),
 }
 

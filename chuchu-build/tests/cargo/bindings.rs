@@ -8,6 +8,7 @@ use crate::project::{ARMV7, MUSL, Project, assert_once, files, host, repository}
 crate::trials! {
     every_type_crosses_unoptimised,
     every_type_crosses_optimised,
+    every_type_crosses_through_rust,
     every_type_crosses_on_armv7[Arm],
     no_call_misuses_memory[Valgrind],
     generated_code_passes_pedantic_clippy_in_both_editions,
@@ -42,6 +43,13 @@ fn every_type_crosses_unoptimised() {
 
 fn every_type_crosses_optimised() {
     fixture("optimised").cargo_with("opt-level=3", "test --tests").succeeds();
+}
+
+fn every_type_crosses_through_rust() {
+    let project = fixture("through-rust");
+    project.cargo("test --tests").env("CHUCHU_BACKEND", "rust").succeeds();
+    project.cargo("doc --no-deps").env("CHUCHU_BACKEND", "rust").succeeds();
+    project.cargo_with("opt-level=2", "test --test calls").env("CHUCHU_BACKEND", "rust").succeeds();
 }
 
 fn every_type_crosses_on_armv7() {

@@ -183,7 +183,8 @@ impl Printer<'_> {
                 return self.nested("attempt", body).and_then(|()| self.nested("replay", replay));
             }
             S::Detach { view, target, spare, .. } => {
-                format!("detach {} from {} into {}", self.local(*view), self.part(target), self.local(*spare))
+                let spare = spare.map_or(String::new(), |spare| format!(" into {}", self.local(spare)));
+                format!("detach {} from {}{spare}", self.local(*view), self.part(target))
             }
         };
         match statement.defined() {

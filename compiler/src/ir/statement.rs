@@ -184,11 +184,11 @@ pub(crate) enum Statement {
         replay: Block,
     },
     /// Only passes make it. Where a pass over `target` in order would overwrite elements before `view` reads them, points
-    /// `view` at a copy of them in `spare`.
+    /// `view` at a copy of them in `spare`. With no `spare`, that is known not to happen, though the two may overlap.
     Detach {
         view: LocalId,
         target: Part,
-        spare: LocalId,
+        spare: Option<LocalId>,
         site: Span,
     },
 }

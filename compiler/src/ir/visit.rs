@@ -188,7 +188,7 @@ impl Statement {
             }
             Self::Detach { view, target, spare, .. } => {
                 reader.part(target);
-                [*view, *spare].into_iter().for_each(|local| reader.0(Read::Place(&local.into())));
+                [*view].into_iter().chain(*spare).for_each(|local| reader.0(Read::Place(&local.into())));
             }
             Self::Show { value, .. } | Self::ToString { value, .. } => reader.lent(value),
             Self::Fail { reason: Reason::Unequal(a, b), .. } => [a, b].into_iter().for_each(|value| reader.lent(value)),

@@ -114,8 +114,9 @@ impl Fusing<'_> {
                 let element_type = self.function.part_type(&target, records).element().cloned();
                 for view in overlapping {
                     let spare_type = Type::array(element_type.clone().expect("the target is an array"), None);
-                    let spare = self.function.add_local(spare_type, Role::Value);
-                    before.push(Statement::Own(spare));
+                    let spare =
+                        may_trail(view, &target, &before).then(|| self.function.add_local(spare_type, Role::Value));
+                    before.extend(spare.map(Statement::Own));
                     before.push(Statement::Detach { view, target: target.clone(), spare, site: self.span });
                 }
                 let offset = |range: Range| self.compute(Op::Add, vec![range.from, counter.into()], &mut body);
@@ -222,4 +223,15 @@ impl Fusing<'_> {
         let (from, step) = (Operand::int(0), Operand::int(1));
         Statement::For(For { label, counter, from, to, step, body, kind, span: self.span, longest: u64::MAX })
     }
+}
+
+/// Whether a view may start before `target` in their array. Only then is a copy needed, and with it an allocator.
+fn may_trail(view: LocalId, target: &Part, setup: &[Statement]) -> bool {
+    let Some(Range { from: start, .. }) = target.range.filter(|range| range.from.integer() != Some(0)) else {
+        return false;
+    };
+    let borrowed = setup.iter().rev().find_map(|statement| {
+        if let Statement::Borrow { to, from } = statement { (*to == view).then_some(from) } else { None }
+    });
+    !borrowed.is_some_and(|part| part.place == target.place && part.range.is_some_and(|range| range.from == start))
 }

@@ -2,9 +2,9 @@
 
 use chuchu_runtime::abi::SPARE_FRAMES;
 
-use super::Unit;
 use super::frame::{Needs, call_of};
 use super::lines::Lines;
+use super::{EXPORT, Unit};
 use crate::ir::{Entry, FunctionId, Passing, Role};
 use crate::llvm::Export;
 use crate::model::Type;
@@ -56,7 +56,8 @@ impl Unit<'_> {
         let is_scalar = function.returns.scalar().is_some();
         parameters.extend((function.returns != Type::Nothing).then(|| "out: *mut ()".to_owned()));
         arguments.extend((function.returns != Type::Nothing && !is_scalar).then(|| "out.cast()".to_owned()));
-        out.push(format!("pub unsafe extern \"C\" fn {symbol}({}) -> u32 {{", parameters.join(", ")));
+        out.push("/// An export, by the runtime's calling convention.");
+        out.push(format!("{EXPORT}{symbol}({}) -> u32 {{", parameters.join(", ")));
         out.push(format!("match {} {{", call_of(self, id, &arguments)));
         out.push(if is_scalar { "Ok(value) => { *out.cast() = value; 0 }" } else { "Ok(()) => 0," });
         out.push("Err(status) => report(cx.cast(), status),");

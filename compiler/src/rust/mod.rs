@@ -1,7 +1,7 @@
 //! The back end that writes stable Rust, from the same IR and plans as the one for LLVM.
 //!
 //! Its functions keep to the runtime's ABI, and name no crate but `core` and, for some float operations, `std`. So they
-//! can be a module of any crate, or a crate of their own that is optimised while its user is not.
+//! can be a module of any crate, or an object file that is optimised while its user is not.
 
 mod call;
 mod entry;
@@ -32,8 +32,11 @@ use crate::vector::{Plans, Processor, Remark};
 
 /// The lints that generated code trips, whatever crate it is in.
 pub const LINTS: &str = "warnings, unsafe_code, unsafe_op_in_unsafe_fn, unreachable_pub, unexpected_cfgs, unused, \
-    nonstandard_style, overflowing_literals, missing_docs, missing_debug_implementations, trivial_casts, \
+    nonstandard_style, overflowing_literals, missing_docs, missing_debug_implementations, rust_2018_idioms, trivial_casts, \
     trivial_numeric_casts, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction";
+
+/// What starts each export, and nothing else. A string's quotes are escaped, so it cannot hold this.
+const EXPORT: &str = "pub unsafe extern \"C\" fn ";
 
 /// The settings of code generation.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +73,21 @@ pub struct Generated {
     /// One for each export or test, in the program's order.
     pub exports: Vec<Export>,
     pub remarks: Vec<Remark>,
+}
+
+impl Generated {
+    /// Puts a prefix before the name of each export.
+    #[must_use]
+    pub fn prefixed(mut self, prefix: &str) -> Self {
+        self.code = self.code.replace(&format!("\n{EXPORT}"), &format!("\n{EXPORT}{prefix}"));
+        self.exports.iter_mut().for_each(|export| export.symbol.insert_str(0, prefix));
+        self
+    }
+
+    /// The root of a crate, in which each export's name is its symbol.
+    pub fn as_crate(&self) -> String {
+        format!("#![no_std]\n{}", self.code.replace(EXPORT, &format!("#[unsafe(no_mangle)] {EXPORT}")))
+    }
 }
 
 /// Writes a program that [`optimize`](crate::passes::optimize) has prepared. The text is the same on every host.

@@ -82,7 +82,8 @@ impl Frame<'_, '_> {
                 let [first, second] = [first, second].map(|index| self.operand(*index));
                 self.out.push(format!("if {first} != {second} {{ ptr::swap_nonoverlapping({a}, {b}, 1) }}"));
             }
-            Statement::Detach { view, target, spare, site } => {
+            Statement::Detach { spare: None, .. } => {}
+            Statement::Detach { view, target, spare: Some(spare), site } => {
                 let (view, spare) = (self.name(*view), self.name(*spare));
                 self.out.push(format!("if {view}.trails({}) {{", self.buffer(target)));
                 self.out.push(format!(

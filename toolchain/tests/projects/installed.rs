@@ -60,10 +60,11 @@ fn from_packages() {
     sandbox.write(".cargo/config.toml", patches);
     install(&sandbox, &["--offline", "--path", &format!("crates/chuchu-toolchain-{VERSION}")]);
 
-    try_template(&sandbox, "lib");
-    assert!(sandbox.text("my-lib/Cargo.toml").contains(&format!("chuchu-build = \"{VERSION}\"")));
-    // A standalone program needs nothing of what the toolchain was built from.
+    try_template(&sandbox, "app");
+    assert!(sandbox.text("my-app/Cargo.toml").contains(&format!("chuchu-build = \"{VERSION}\"")));
+    // A library and a standalone program need nothing of what the toolchain was built from.
     ["crates", ".cargo"].iter().for_each(|folder| fs::remove_dir_all(sandbox.path(folder)).unwrap());
+    try_template(&sandbox, "lib");
     try_template(&sandbox, "program");
 }
 

@@ -1,6 +1,7 @@
 //! The example app, projects from `new`, and the toolchain once it is installed away from its checkout.
 
 mod example;
+mod generated;
 mod installed;
 mod new;
 #[path = "../support/mod.rs"]
@@ -14,7 +15,7 @@ fn main() {
     arguments.test_threads = Some(1);
     libtest_mimic::run(
         &arguments,
-        [new::trials(), example::trials(), installed::trials()].into_iter().flatten().collect(),
+        [new::trials(), generated::trials(), example::trials(), installed::trials()].into_iter().flatten().collect(),
     )
     .exit();
 }

@@ -54,7 +54,7 @@ fn takes_any_folder_and_source() {
         metadata.current_dir(sandbox.path(folder)).run().succeeds();
         sandbox.text(format!("{folder}/Cargo.toml")).parse::<toml::Table>().unwrap()
     };
-    sandbox.toolchain("new --template lib").arg("a folder/größe").run().succeeds();
+    sandbox.toolchain("new").arg("a folder/größe").run().succeeds();
     let manifest = manifest_in("a folder/größe");
     assert_eq!(manifest["package"]["name"].as_str(), Some("größe"));
     assert_eq!(manifest["dependencies"]["chuchu-runtime"]["path"].as_str(), repository().join("runtime").to_str());

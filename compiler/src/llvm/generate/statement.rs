@@ -93,7 +93,8 @@ impl<'c> Frame<'_, 'c, '_> {
             Statement::Grow { array, extra, site } => self.grow(array, *extra, *site),
             Statement::Trim { array, range, site } => self.trim(array, *range, *site),
             Statement::Swap { array, first, second } => self.swap(array, [*first, *second]),
-            Statement::Detach { view, target, spare, site } => self.detach(*view, target, *spare, *site),
+            Statement::Detach { spare: None, .. } => {}
+            Statement::Detach { view, target, spare: Some(spare), site } => self.detach(*view, target, *spare, *site),
             Statement::Sort(array) => {
                 let (element, buffer) = (element_of(self.type_of(&array.place)), self.buffer(array));
                 let name = element.scalar().map_or("string".to_owned(), |ty| format!("{ty:?}").to_lowercase());
