@@ -48,13 +48,7 @@ impl Archiver {
     }
 
     /// Writes the library `name` in `folder`, of an object that defines `exports`.
-    pub(crate) fn archive(
-        &self,
-        object: &Path,
-        exports: &[Export],
-        folder: &Path,
-        name: &str,
-    ) -> Result<(), Error> {
+    pub(crate) fn archive(&self, object: &Path, exports: &[Export], folder: &Path, name: &str) -> Result<(), Error> {
         let is_msvc = self.triple.ends_with("-msvc") || self.triple.ends_with("-uefi");
         let library = folder.join(if is_msvc { format!("{name}.lib") } else { format!("lib{name}.a") });
         if let Some((program, arguments)) = self.command.split_first() {

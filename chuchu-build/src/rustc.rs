@@ -24,13 +24,7 @@ pub(crate) fn compile(code: &str, name: &str, settings: &CodeSettings, object: &
     let mut words = wrapper.into_iter().chain([Cargo::given("RUSTC")?.into()]);
     let mut rustc = Command::new(words.next().expect("rustc is among them"));
     rustc.args(words).current_dir(folder).args(source.file_name());
-    rustc.args([
-        "--crate-type=rlib",
-        "--crate-name",
-        name,
-        "--edition=2024",
-        "--cap-lints=allow",
-    ]);
+    rustc.args(["--crate-type=rlib", "--crate-name", name, "--edition=2024", "--cap-lints=allow"]);
     let emit = |kind, path: &Path| format!("--emit={kind}={}", path.file_name().unwrap_or_default().display());
     rustc.args(["--target", &Cargo::given("TARGET")?, &emit("obj", object), &emit("llvm-ir", &listing)]);
     rustc.args(Cargo::given("CARGO_ENCODED_RUSTFLAGS")?.split('\x1f').filter(|flag| !flag.is_empty()));
