@@ -27,10 +27,13 @@ fn within(sandbox: &Sandbox, mut command: Command) -> Command {
     command
 }
 
-/// `ci/other-versions` puts the oldest Rust that a library supports first on PATH.
+/// `ci/other-versions` names the folder of the oldest Rust that a library supports.
 fn cargo(sandbox: &Sandbox, arguments: &str) -> Command {
     let mut cargo = within(sandbox, sandbox.command("cargo", arguments));
     cargo.env_remove("CARGO").env_remove("CARGO_TARGET_DIR").env("CARGO_INCREMENTAL", "0");
+    if let Ok(folder) = std::env::var("CHUCHU_TEST_LIBRARY_RUST") {
+        cargo.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
+    }
     cargo
 }
 
