@@ -120,10 +120,11 @@ impl Workflow<'_> {
 
     /// The arguments of `cargo install` for the toolchain that goes with the project, one a line.
     fn toolchain_source(&self) -> Result<String> {
-        let (origin, version) = match (&self.kind, self.kept("CHUCHU_SOURCE")) {
-            (Kind::Cargo(project), _) => origin_of_dependency(project)?,
-            (Kind::Programs(_), Some(kept)) => return Ok(kept),
-            (Kind::Programs(_), None) => (Origin::choose(None, None)?, env!("CARGO_PKG_VERSION").into()),
+        let dependency = if let Kind::Cargo(project) = &self.kind { origin_of_dependency(project)? } else { None };
+        let (origin, version) = match (dependency, self.kept("CHUCHU_SOURCE")) {
+            (Some(found), _) => found,
+            (None, Some(kept)) => return Ok(kept),
+            (None, None) => (Origin::choose(None, None)?, env!("CARGO_PKG_VERSION").into()),
         };
         let name = env!("CARGO_PKG_NAME");
         Ok(match origin {
@@ -167,19 +168,15 @@ fn installed_release(rust: &Rust) -> String {
     date.map_or(channel.into(), |date| format!("{channel}-{date}"))
 }
 
-/// Where the project's chuchu-build comes from, and its version.
-fn origin_of_dependency(project: &Project) -> Result<(Origin, String)> {
+/// Where the project's chuchu-build comes from, and its version. A generated library has none.
+fn origin_of_dependency(project: &Project) -> Result<Option<(Origin, String)>> {
     let resolved = project.resolved()?;
-    let Some(helper) = resolved.packages.iter().find(|package| package.name == "chuchu-build") else {
-        return Err(Error::new("the project does not depend on chuchu-build")
-            .help("add it to [build-dependencies]")
-            .into());
-    };
+    let Some(helper) = resolved.packages.iter().find(|package| package.name == "chuchu-build") else { return Ok(None) };
     let origin = match &helper.source {
         None => Origin::Checkout(helper.manifest_path.ancestors().nth(2).map(ToString::to_string).unwrap_or_default()),
         Some(source) => Origin::of_git_source(&source.repr).unwrap_or(Origin::Registry),
     };
-    Ok((origin, helper.version.to_string()))
+    Ok(Some((origin, helper.version.to_string())))
 }
 
 /// JSON's strings are YAML's too. No quoting hides an expression from GitHub, though.
