@@ -76,6 +76,10 @@ mod embed {
     /// What a checkout's manifest and a packaged one agree on.
     fn member_manifest(name: &str, mut manifest: Table) -> Table {
         manifest.retain(|key, _| ["features", "dependencies"].contains(&key));
+        // These features serve only Rust programs.
+        for table in manifest.iter_mut().filter_map(|(_, table)| table.as_table_mut()) {
+            table.retain(|key, _| !["imgref", "ndarray", "rayon"].contains(&key));
+        }
         let runtime = manifest.get_mut("dependencies").and_then(|all| all.get_mut("chuchu-runtime"));
         if let Some(Value::Table(runtime)) = runtime {
             runtime.insert("path".into(), "../runtime".into());

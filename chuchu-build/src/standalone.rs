@@ -23,6 +23,8 @@ pub struct Standalone {
     pub test_entry_points: Option<Vec<String>>,
     /// Whether a value needs converting to cross, or a function of Rust's is called.
     pub converts: bool,
+    /// Those of the runtime's modules `view` and `error_or` that the items name.
+    pub extras: Vec<&'static str>,
 }
 
 impl Standalone {
@@ -48,6 +50,7 @@ impl Standalone {
         Self {
             doc: written.doc,
             items: written.code,
+            extras: written.extras,
             entry_points: exports.as_ref().map(entry_points).unwrap_or_default(),
             test_entry_points: tests.as_ref().map(entry_points),
             converts: written.converts || calls_rust,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use crate::check::Program;
 use crate::check::tree::{self, FunctionId, Origin};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Record, RecordId, Type, Value};
+use crate::model::{GenericArgument, Record, RecordId, Type, Value, Written};
 use crate::source::Span;
 
 /// Rust's keywords, of every edition, that can be names in their `r#` form.
@@ -29,11 +29,15 @@ pub fn needs_raw_form(name: &str) -> bool {
 pub struct Interface {
     /// The comment at the top of the file.
     pub doc: String,
-    /// The exported functions, in the order that code generation reports them.
+    /// The exported functions, in the order that code generation reports them. A generic one has each of its instances.
     pub functions: Vec<Function>,
+    /// The same, as they are written.
+    pub exports: Vec<Export>,
     pub constants: Vec<Constant>,
     /// The exported records, and those that anything else here mentions, from whichever file.
     pub records: BTreeMap<RecordId, Record>,
+    /// Those of the records that are the error of some `result<T, E>`.
+    pub errors: Vec<RecordId>,
     /// The `extern` functions of all the user's files, each name once.
     pub externs: Vec<Function>,
     /// The `test` blocks, named by their titles, in the order that code generation reports them.
@@ -42,11 +46,48 @@ pub struct Interface {
     pub first_statement: Option<Span>,
 }
 
+/// An exported function as it is written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Export {
+    pub name: String,
+    /// Of the name.
+    pub span: Span,
+    /// Each generic parameter's name, and what it may be.
+    pub generics: Vec<(String, Vec<GenericArgument>)>,
+    pub parameters: Vec<ExportedParameter>,
+    pub returns: Written,
+    /// The arguments of each instance, and its index among the interface's functions.
+    pub instances: Vec<(Vec<GenericArgument>, usize)>,
+}
+
+/// A parameter as it is written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExportedParameter {
+    pub name: String,
+    pub passing: Passing,
+    /// Of its type or, for a view or a list of slices, of its elements'.
+    pub written: Written,
+}
+
+/// What a parameter that is written is to a [`Function`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Value,
+    /// Four parameters: the width, the height, the stride, and a `T[]`.
+    View,
+    /// A `T[][]`, whose rows are never shared or resized.
+    Slices,
+}
+
 /// A function's signature.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Function {
     pub name: String,
+    /// How a program names it: with its generic arguments, if it has any.
+    pub callee: String,
     /// Of the name.
     pub span: Span,
     /// The comment above it.
@@ -64,6 +105,8 @@ pub struct Parameter {
     pub span: Span,
     pub ty: Type,
     pub inout: bool,
+    /// Of a view's four parameters, the last has this.
+    pub passing: Passing,
 }
 
 /// An exported constant.
@@ -90,18 +133,72 @@ impl Interface {
             walk.visit(&Type::Record(record), program.records[record.0 as usize].span);
         }
         let at = |id: &FunctionId| &program.functions[id.0 as usize];
-        let functions = program.exports.iter().map(|id| walk.function(at(id))).collect();
+        let mut functions: Vec<_> = program.exports.iter().map(|id| walk.function(at(id))).collect();
+        program.written_exports.iter().for_each(|export| export.describe(&mut functions, &program.records));
         let tests = program.tests.iter().map(|id| walk.function(at(id))).collect();
         let constants = program.exported_constants.iter().map(|constant| walk.constant(constant)).collect();
         let externs = walk.externs();
         let Walk { records, mut errors, .. } = walk;
+        errors.extend(program.written_exports.iter().filter_map(Export::refusal));
         if !errors.is_empty() {
             errors.sort_by_key(|error| error.span);
             errors.dedup();
             return Err(errors);
         }
         let first_statement = at(&program.main).body.iter().flatten().next().map(|statement| statement.span);
-        Ok(Self { doc: program.doc.clone(), functions, constants, records, externs, tests, first_statement })
+        let error_of = |record: &Record| match &record.generics[..] {
+            [_, (_, GenericArgument::Type(Type::Record(error)))]
+                if record.is_built_in && records.contains_key(error) =>
+            {
+                Some(*error)
+            }
+            _ => None,
+        };
+        let errors = program.records.iter().filter_map(error_of).collect();
+        Ok(Self {
+            doc: program.doc.clone(),
+            errors,
+            functions,
+            exports: program.written_exports.clone(),
+            constants,
+            records,
+            externs,
+            tests,
+            first_statement,
+        })
+    }
+}
+
+impl Export {
+    /// Adds to its instances what only the source says.
+    fn describe(&self, functions: &mut [Function], records: &[Record]) {
+        for (arguments, index) in &self.instances {
+            let (function, arguments) =
+                (&mut functions[*index], arguments.iter().map(|it| it.name(|ty| ty.name(records))));
+            if !self.generics.is_empty() {
+                function.callee = format!("{}<{}>", self.name, arguments.collect::<Vec<_>>().join(", "));
+            }
+            let mut parameters = function.parameters.iter_mut();
+            for &ExportedParameter { passing, .. } in &self.parameters {
+                parameters
+                    .nth(if passing == Passing::View { 3 } else { 0 })
+                    .into_iter()
+                    .for_each(|it| it.passing = passing);
+            }
+        }
+    }
+
+    /// The error if Rust cannot tell its instances, or tell them apart.
+    fn refusal(&self) -> Option<Diagnostic> {
+        let is_number =
+            |it: &GenericArgument| matches!(it, GenericArgument::Number(_) | GenericArgument::Type(Type::Scalar(_)));
+        let (name, _) =
+            self.generics.iter().find(|(_, choices)| choices.is_empty() || !choices.iter().all(is_number))?;
+        let error = Diagnostic::error(
+            self.span,
+            format!("an export to Rust lists the numbers or number types that `{name}` may be"),
+        );
+        Some(error.help(format!("write them as in `{}<T: u8 | f32, const N: 3 | 4>`", self.name)))
     }
 }
 
@@ -129,12 +226,20 @@ impl Walk<'_> {
                 span: variable.span,
                 ty: variable.ty.clone(),
                 inout: variable.inout,
+                passing: Passing::Value,
             }
         });
         let parameters = parameters.collect();
         let tree::Function { name, span, doc, returns, .. } = function;
         self.visit(if let Type::Result(payload) = returns { payload } else { returns }, *span);
-        Function { name: name.clone(), span: *span, doc: doc.clone(), parameters, returns: returns.clone() }
+        Function {
+            name: name.clone(),
+            callee: name.clone(),
+            span: *span,
+            doc: doc.clone(),
+            parameters,
+            returns: returns.clone(),
+        }
     }
 
     fn constant(&mut self, tree::Constant { name, span, doc, ty, value }: &tree::Constant) -> Constant {
@@ -173,7 +278,8 @@ impl Walk<'_> {
                 Type::Record(id) => {
                     let record = &self.program.records[id.0 as usize];
                     self.records.insert(*id, record.clone());
-                    pending.extend(record.fields.iter().map(|field| (&field.ty, record.span)));
+                    let span = if record.is_built_in { span } else { record.span };
+                    pending.extend(record.fields.iter().map(|field| (&field.ty, span)));
                 }
                 Type::Result(_) => self.errors.push(
                     Diagnostic::error(span, "a `result` can cross to Rust only as a function's whole return type")

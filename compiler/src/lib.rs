@@ -22,7 +22,6 @@ mod driver;
 pub mod editor;
 #[doc(hidden)]
 pub mod interface;
-#[cfg(feature = "interpret")]
 #[doc(hidden)]
 pub mod interpret;
 #[doc(hidden)]

@@ -16,6 +16,14 @@ pub const VALUE_SIZE: u64 = 1 << 30;
 pub const CONSTANT_SIZE: u64 = 1 << 20;
 /// The elements and bytes that all of a program's constants together may compute or compare.
 pub const CONSTANT_WORK: u64 = 1 << 24;
+/// The interpreter's steps for all of a program's constants that call functions. An element that is allocated is one.
+pub const CONSTANT_STEPS: u64 = 1 << 25;
+/// The instances of generic functions, records and enums in a program.
+pub const INSTANCES: usize = 1 << 14;
+/// The instances in a chain, each of which is first used by the one before.
+pub const INSTANCE_DEPTH: usize = 64;
+/// The variants of an enum.
+pub const VARIANTS: usize = 4096;
 /// The errors, and separately the warnings, that one run reports.
 pub const DIAGNOSTICS: usize = 100;
 

@@ -3,7 +3,8 @@
 //! # Values
 //! Numbers are the Rust numbers, and a `bool` is one byte. `T[N]` is `[T; N]`, a record is a `repr(C)` struct in
 //! declared order, `T[]` and `string` (UTF-8 bytes) are an [`Array`], and `result<T>` is an [`Outcome`]. All-zero bytes
-//! are a valid value of every type, and own nothing.
+//! are a valid value of every type, and own nothing. An enum is a record whose first field numbers its variant, and whose
+//! other fields are zero unless they hold that variant's payloads.
 //!
 //! # Calls
 //! Exports, tests, a program's main, `extern` functions and most entry points share one convention:
@@ -22,7 +23,7 @@
 pub use crate::failure::FailureKind;
 
 /// Changes whenever anything in this file, or the signature of an entry point, does.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// The most elements in an array that Rust hands over. Memory bounds every other array, but elements of no size need
 /// none. Generated code relies on a length fitting an `isize`, and on a sum of many lengths fitting an `int`.
@@ -69,6 +70,7 @@ pub struct Owner {
     pub references: usize,
     /// The bytes from the start of the allocation to this struct.
     pub capacity: usize,
+    /// 0 if there is no allocation, and the host lends elements that may be written in place.
     pub allocation_size: usize,
     pub alignment: usize,
 }
@@ -104,6 +106,11 @@ pub struct ContextHead {
     pub variant: u32,
     pub position: core::mem::MaybeUninit<Position>,
 }
+
+/// Runs a `parallel for` with its counter from `from` up to `to`. Of each array that it writes, it touches only the part
+/// that `parallel_cut` gives for the two counters in `share`.
+pub type Task =
+    unsafe extern "C" fn(*mut ContextHead, arguments: *const (), share: &[u64; 2], from: i64, to: i64) -> u32;
 
 /// What a standalone program's object defines as `chuchu_program`. Its table names the runtime library's symbols
 /// `chuchu_rt_NAME`, so the linker drops the entry points that are not used.

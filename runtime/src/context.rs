@@ -105,6 +105,12 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Takes over the details of a failure on another thread.
+    #[cfg(feature = "rayon")]
+    pub(crate) fn adopt_failure(&mut self, other: &mut Context) {
+        core::mem::swap(self.text(), other.text());
+    }
+
     /// The scratch text. It is empty between uses, and holds a failure's details.
     pub(crate) fn text(&mut self) -> &mut Text {
         &mut self.state().text

@@ -79,6 +79,14 @@ failure_kinds! {
     Extern: "",
     /// A function of `std.sdl` was misused, or SDL refused it.
     Sdl: "sdl",
+    /// `unwrap` was given `none`.
+    UnwrapNone: "cannot unwrap none",
+    /// `unwrap` was given a result whose error is an enum or a record.
+    UnwrapTypedError: "cannot unwrap an error result; look inside it with match",
+    /// A view's width, height or stride is negative, its rows overlap, or they do not fit the array.
+    InvalidView: "the view does not fit its array",
+    /// Two `inout` arguments of a call share an element.
+    Overlap: "inout arguments overlap",
 }
 
 impl FailureKind {

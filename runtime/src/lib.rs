@@ -6,6 +6,8 @@
 //! |---|---|
 //! | `std` (default) | `show`, input, files and the clock, and each thread's real stack limit. Without it, only `alloc` is needed |
 //! | `sdl` | `std.sdl`, linked with the system's SDL2 |
+//! | `rayon` | A long `parallel for` runs on rayon's threads |
+//! | `imgref`, `ndarray` | [`View`] and [`ViewMut`] convert from those crates' types, with `try_from` |
 #![no_std]
 
 extern crate alloc;
@@ -23,6 +25,7 @@ mod context;
 #[doc(hidden)]
 pub mod entry;
 mod error;
+mod error_or;
 mod failure;
 mod memory;
 mod number;
@@ -35,14 +38,18 @@ pub mod stack;
 #[doc(hidden)]
 pub mod standalone;
 mod text;
+mod value;
 #[doc(hidden)]
 pub mod variant;
+mod view;
 
 #[doc(hidden)]
 pub use context::Context;
 pub use error::Error;
+pub use error_or::ErrorOr;
 pub use failure::FailureKind;
 pub use stack::set_stack_budget;
+pub use view::{View, ViewMut};
 
 /// Where this crate's sources are, for the compiler's build script to embed.
 #[cfg(feature = "sources")]

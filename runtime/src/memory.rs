@@ -118,7 +118,9 @@ pub unsafe extern "C" fn deallocate(owner: *mut Owner) {
     // SAFETY: the caller's promise.
     unsafe {
         let (start, layout) = allocation(owner);
-        dealloc(start, layout);
+        if layout.size() > 0 {
+            dealloc(start, layout);
+        }
     }
 }
 

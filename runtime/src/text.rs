@@ -80,10 +80,31 @@ impl fmt::Write for Text {
 
 /// Checks that bytes from outside can be a string.
 pub(crate) fn validate(bytes: &[u8]) -> Result<(), Status> {
-    if bytes.contains(&0) {
+    // The loops have no branches, so they are vectorised.
+    if bytes.iter().fold(0, |seen, &byte| seen | byte | byte.wrapping_sub(1)) < 0x80 {
+        return Ok(());
+    } else if bytes.contains(&0) {
         return Err(Status::ContainsNul);
     }
-    core::str::from_utf8(bytes).map(drop).map_err(|_| Status::InvalidUtf8)
+    let breaks = |bytes: &[u8]| {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|start| bytes.get(start..).unwrap_or_default());
+        a.iter().zip(b).zip(c).zip(d).fold(false, |seen, (((&a, &b), &c), &d)| seen | breaks_utf8([a, b, c], d))
+    };
+    // The text is taken to have ASCII before and after it.
+    let (kept, mut head, mut tail) = (bytes.len().min(3), [0; 6], [0; 6]);
+    head[3..][..kept].copy_from_slice(&bytes[..kept]);
+    tail[3 - kept..3].copy_from_slice(&bytes[bytes.len() - kept..]);
+    if breaks(&head[..3 + kept]) || breaks(bytes) || breaks(&tail) { Err(Status::InvalidUtf8) } else { Ok(()) }
+}
+
+/// Whether `byte` cannot follow these three in UTF-8.
+#[inline(always)]
+fn breaks_utf8([third, second, last]: [u8; 3], byte: u8) -> bool {
+    let is_awaited = (last >= 0xC0) | (second >= 0xE0) | (third >= 0xF0);
+    let is_never_valid = (byte & 0xFE == 0xC0) | (byte >= 0xF5);
+    let is_overlong = (last == 0xE0) & (byte < 0xA0) | (last == 0xF0) & (byte < 0x90);
+    let is_no_character = (last == 0xED) & (byte >= 0xA0) | (last == 0xF4) & (byte >= 0x90);
+    (is_awaited != (byte & 0xC0 == 0x80)) | is_never_valid | is_overlong | is_no_character
 }
 
 /// Drops C's white space, which unlike Rust's has the vertical tab.

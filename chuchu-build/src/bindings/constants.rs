@@ -3,6 +3,8 @@
 use chuchu::interface::Constant;
 use chuchu::model::{Number, Scalar, Type, Value};
 
+use super::names::camel_case;
+use super::records::{variant_names, with_payloads};
 use super::types::{Site, Types, primitive};
 use super::{Context, docs, indent};
 
@@ -36,7 +38,7 @@ fn borrowed_type(types: &Types, ty: &Type) -> Option<String> {
         Type::String => Some(format!("&{}", types.built_in("str", Site::Public))),
         Type::Array(element, Some(length)) => Some(format!("[{}; {length}]", borrowed_type(types, element)?)),
         Type::Array(element, None) => Some(format!("&[{}]", borrowed_type(types, element)?)),
-        _ => types.is_shared(ty).then(|| types.owned(ty, Site::Public)),
+        _ => types.is_copy(ty).then(|| types.owned(ty, Site::Public)),
     }
 }
 
@@ -63,6 +65,24 @@ fn literal(types: &Types, ty: &Type, value: &Value, form: Form) -> String {
         }
         (Value::Record(values), Type::Record(id)) => {
             let structure = types.structure(*id);
+            if let (Some(Value::Number(tag)), record) =
+                (values.first().filter(|_| structure.record.is_enum()), structure.record)
+            {
+                let (number, variant) = (tag.as_integer() as usize, &record.variants[tag.as_integer() as usize]);
+                let name = match record.is_built_in {
+                    true => camel_case(&variant.name),
+                    false => format!("{}::{}", structure.name, variant_names(&record.variants)[number]),
+                };
+                let payloads = variant
+                    .payloads
+                    .iter()
+                    .map(|&(_, field)| literal(types, &record.fields[field].ty, &values[field], form));
+                return if name == "Ok" && variant.payloads.is_empty() {
+                    "Ok(())".into()
+                } else {
+                    with_payloads(&name, variant, payloads)
+                };
+            }
             let fields = structure.fields.iter().zip(&structure.record.fields).zip(values.iter());
             let fields =
                 fields.map(|((name, field), value)| format!("{name}: {}", literal(types, &field.ty, value, form)));

@@ -75,7 +75,7 @@ impl<'a> Ffi<'a> {
                 }
                 Home::Generated => format!("use super::{OWN_RUNTIME};\n{conversions}"),
             },
-            lints::keep_alive([].iter(), ["Result<Vec<String>, Error>".to_owned()].into_iter()),
+            lints::keep_alive([].iter(), ["Result<Option<Vec<String>>, Error>".to_owned()].into_iter()),
         ];
         if !self.functions.is_empty() {
             items.extend([self.table(), self.declarations()]);
@@ -169,7 +169,7 @@ impl<'a> Ffi<'a> {
                     if matches!(ty, Type::Array(_, None)) {
                         format!("{reference}{name}")
                     } else {
-                        format!("{name}.only{suffix}()")
+                        format!("{}{name}.only{suffix}()", if types.is_by_value(parameter) { "*" } else { "" })
                     }
                 }
             });

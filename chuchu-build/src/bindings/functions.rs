@@ -1,6 +1,6 @@
 //! The safe function for each export, and the `#[test]` for each test.
 
-use chuchu::interface::{Function, Parameter};
+use chuchu::interface::{Function, Parameter, Passing};
 use chuchu::model::Type;
 use chuchu::source::FileId;
 
@@ -17,14 +17,27 @@ pub(super) const LARGEST_ON_STACK: u64 = 16 << 10;
 
 /// Whether a call does more than lend its arguments in place and read its value.
 pub(super) fn converts(types: &Types, Function { parameters, returns, .. }: &Function) -> bool {
-    let is_lent =
-        |parameter: &Parameter| parameter.ty == Type::String && !parameter.inout || types.is_lent_in_place(parameter);
+    let is_lent = |parameter: &Parameter| {
+        parameter.ty == Type::String && !parameter.inout
+            || types.is_lent_in_place(parameter)
+            || types.has_twin(parameter)
+    };
     let value = if let Type::Result(payload) = returns { payload } else { returns };
-    let is_read = (*value == Type::Nothing || types.is_shared(value)) && types.size(value) <= LARGEST_ON_STACK;
+    let is_read = types.is_copy(value) && types.size(value) <= LARGEST_ON_STACK;
     !(is_read && parameters.iter().all(is_lent))
 }
 
-pub(super) fn export(context: &Context, call: &Call, constants: &[String]) -> String {
+pub(super) fn errors_section(has_own_error: bool, returns: &Type) -> String {
+    let errors = match returns {
+        _ if has_own_error => "If it returns an error of its own, or if a check fails.",
+        Type::Result(_) => "If its result is an error, which then has a `code`, or if a check fails.",
+        _ => "If a check fails, such as for overflow.",
+    };
+    format!("///\n/// # Errors\n/// {errors}\n")
+}
+
+/// The function is private if a wrapper stands in front of it.
+pub(super) fn export(context: &Context, call: &Call, constants: &[String], is_public: bool) -> String {
     let Call { function, name, .. } = call;
     let types = &context.types;
     let mut locals = Scope::reserving(constants.iter().map(String::as_str).chain(PRELUDE_VARIANTS));
@@ -33,12 +46,13 @@ pub(super) fn export(context: &Context, call: &Call, constants: &[String]) -> St
     let parameters: Vec<_> =
         parameters.map(|(it, name)| format!("{name}: {}", types.parameter(it, Site::Public))).collect();
     let doc = docs::rustdoc(&function.doc, || format!("Calls the chuchu function `{}`.", function.name));
-    let errors = match function.returns {
-        Type::Result(_) => "If its result is an error, which then has a `code`, or if a check fails.",
-        _ => "If a check fails, such as for overflow.",
+    let head = if is_public {
+        format!("{doc}{}#[inline]\npub ", errors_section(false, &function.returns))
+    } else {
+        "#[inline]\n".into()
     };
     format!(
-        "{doc}///\n/// # Errors\n/// {errors}\n#[inline]\npub fn {name}({}) -> {} {{\n{}}}\n",
+        "{head}fn {name}({}) -> {} {{\n{}}}\n",
         parameters.join(", "),
         types.fallible(&function.returns, Site::Public),
         indent(&body(context, call, &names, &mut locals)),
@@ -62,17 +76,29 @@ pub(super) fn test(context: &Context, call: &Call) -> String {
 fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) -> String {
     let Call { function, module, declared, table, export, .. } = call;
     let [this, cx, out, status] = ["call", "context", "out", "status"].map(|name| locals.claim(name));
-    let (mut conversions, mut given) = (String::new(), String::new());
+    let (mut steps, mut conversions, mut given) = (String::new(), String::new(), String::new());
     let mut arguments = vec![format!("{cx}.cast()")];
     for (parameter, name) in function.parameters.iter().zip(names) {
         let is_slice = matches!(parameter.ty, Type::Array(_, None));
         let is_text = parameter.ty == Type::String && !parameter.inout;
-        if is_text || context.types.is_lent_in_place(parameter) {
+        let is_enum = context.types.is_by_value(parameter) && matches!(parameter.ty, Type::Record(_));
+        steps.extend(is_enum.then(|| format!("let {name} = &{name};\n")));
+        if context.types.has_twin(parameter) {
+            steps += &format!("let {name} = {RUNTIME}::twin({name});\n");
+            arguments.push(format!("{name}.as_ptr().cast()"));
+        } else if is_text || context.types.is_lent_in_place(parameter) {
             let start = if parameter.inout { "as_mut_ptr" } else { "as_ptr" };
             arguments.push(if is_slice || is_text { format!("{name}.{start}(), {name}.len()") } else { name.clone() });
         } else {
             let method = if parameter.inout { "give" } else { "lend" };
-            conversions += &format!("let {name} = {this}.{method}{}({name});\n", if is_slice { "_all" } else { "" });
+            let kind = if parameter.passing == Passing::Slices {
+                "_rows"
+            } else if is_slice {
+                "_all"
+            } else {
+                ""
+            };
+            conversions += &format!("let {name} = {this}.{method}{kind}({name});\n");
             given.extend(parameter.inout.then(|| format!("{name},")));
             arguments.push(if is_slice { format!("{name}.start, {name}.length") } else { format!("{name}.start") });
         }
@@ -83,7 +109,6 @@ fn body(context: &Context, call: &Call, names: &[String], locals: &mut Scope) ->
 
     let (line, column) = context.sources.line_column(function.span.file, function.span.start);
     let begin = format!("{RUNTIME}::Call::at({:?}, {line}, {column})", context.sources.path(function.span.file));
-    let mut steps = String::new();
     if !conversions.is_empty() {
         steps += &format!("let {this} = {begin};\n{conversions}{this}.ready()?;\n");
     }

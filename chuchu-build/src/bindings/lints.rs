@@ -10,14 +10,23 @@ pub(super) fn allowance(interface: &Interface, constants: &[String], library: Op
     let callable = interface.functions.iter().chain(&interface.externs);
     let parameters = callable.clone().flat_map(|function| &function.parameters).map(|parameter| &parameter.name);
     let fields = interface.records.values().flat_map(|record| &record.fields).map(|field| &field.name);
-    let mut values = callable.map(|function| &function.name).chain(parameters).chain(fields);
+    let variants =
+        || interface.records.values().filter(|record| !record.is_built_in).flat_map(|record| &record.variants);
+    let payloads = variants().flat_map(|variant| &variant.payloads).filter_map(|payload| payload.0.as_ref());
+    let mut values = callable.map(|function| &function.name).chain(parameters).chain(fields).chain(payloads);
+    let generics = interface.exports.iter().flat_map(|it| &it.generics).map(|it| &it.0);
+    let generics: Vec<_> =
+        generics.chain(interface.records.values().flat_map(|it| &it.generics).map(|it| &it.0)).collect();
+    let records = interface.records.values().filter(|record| !record.is_built_in).map(|record| &record.name);
+    let mut types = records.chain(variants().map(|variant| &variant.name)).chain(generics.iter().copied());
+    let mut numbers = interface.constants.iter().map(|constant| &constant.name).chain(generics.iter().copied());
     // A name that is taken gains a `_`, and a callback's has a word before it.
     let is_snake_case = |name: &String| !name.contains(char::is_uppercase) && !format!("_{name}_").contains("__");
     let is_camel_case = |name: &str| !name.starts_with(char::is_lowercase) && !name.contains('_');
     let needed = [
         ("non_snake_case", !values.all(is_snake_case) || constants.iter().any(|item| item.contains("\npub fn "))),
-        ("non_upper_case_globals", interface.constants.iter().any(|it| it.name.contains(char::is_lowercase))),
-        ("non_camel_case_types", !interface.records.values().all(|record| is_camel_case(&record.name))),
+        ("non_upper_case_globals", numbers.any(|name| name.contains(char::is_lowercase))),
+        ("non_camel_case_types", !types.all(|name| is_camel_case(name))),
         ("improper_ctypes", interface.records.values().any(|record| record.fields.is_empty())),
         ("clashing_extern_declarations", library.is_none() && !interface.functions.is_empty()),
     ];

@@ -8,9 +8,11 @@ mod ffi;
 mod functions;
 mod lints;
 mod names;
+mod records;
 mod types;
+mod wrappers;
 
-use chuchu::interface::Interface;
+use chuchu::interface::{Interface, Passing};
 use chuchu::llvm::{Export, Import};
 use chuchu::model::Type;
 use chuchu::source::{FileId, Sources};
@@ -54,6 +56,8 @@ pub(crate) struct Bindings {
     pub doc: String,
     /// Whether any record, constant, argument or returned value may be on the heap.
     pub converts: bool,
+    /// Those of the runtime's modules `view` and `error_or` that it names.
+    pub extras: Vec<&'static str>,
 }
 
 /// What all the parts of one file are written from.
@@ -82,23 +86,45 @@ pub(crate) fn write(
     let [ffi, test_ffi, test_module] = ["ffi", "test_ffi", "tests"].map(|name| type_names.claim(name));
 
     // In Rust, functions and constants have one set of names.
-    let wanted = interface.functions.iter().map(|it| &*it.name).chain(interface.constants.iter().map(|it| &*it.name));
+    let wanted = interface.exports.iter().map(|it| &*it.name).chain(interface.constants.iter().map(|it| &*it.name));
     let mut value_scope = Scope::default();
     let value_names = value_scope.claim_all(wanted);
-    let (function_names, constant_names) = value_names.split_at(interface.functions.len());
+    let (export_names, constant_names) = value_names.split_at(interface.exports.len());
+    let (mut function_names, mut are_public) = (Vec::new(), Vec::new());
+    for (export, name) in interface.exports.iter().zip(export_names) {
+        let is_public = !wrappers::is_wrapped(interface, export);
+        for &(_, index) in &export.instances {
+            let plain = format!("plain_{}", interface.functions[index].name);
+            function_names.push(if is_public { name.clone() } else { value_scope.claim(&plain) });
+            are_public.push(is_public);
+        }
+    }
+    let (function_names, traits) = (&function_names[..], wrappers::Traits::new(interface, &mut type_names));
 
     let path = sources.path(entry);
     let digests: String = exports.iter().chain(&tests).map(|library| format!(", {}", library.digest)).collect();
     let constants = interface.constants.iter().zip(constant_names);
     let mut items: Vec<_> = constants.map(|(it, name)| constants::write(&context, it, name)).collect();
     let converts = items.iter().any(|item| item.contains("\npub fn "))
-        || interface.records.keys().any(|&id| !context.types.is_shared(&Type::Record(id)))
+        || interface.records.keys().any(|&id| !context.types.is_copy(&Type::Record(id)))
         || interface.functions.iter().any(|function| functions::converts(&context.types, function));
     let allowance = lints::allowance(interface, &items, exports);
-    items.extend(context.types.definitions(sources));
+    items.extend(context.types.definitions(sources, &interface.errors));
+    items.extend(traits.definitions(&context.types, &ffi));
+    let wrapped =
+        interface.exports.iter().zip(export_names).filter(|(export, _)| wrappers::is_wrapped(interface, export));
+    items.extend(
+        wrapped
+            .map(|(export, name)| wrappers::write(&context, export, name, (function_names, constant_names), &traits)),
+    );
     let calls = ffi::Ffi::new(&context, &ffi, &interface.functions, function_names, exports);
-    items.extend(calls.functions().map(|call| functions::export(&context, &call, constant_names)));
-    items.push(calls.write(&context.types.conversions()));
+    items.extend(
+        calls
+            .functions()
+            .zip(are_public)
+            .map(|(call, is_public)| functions::export(&context, &call, constant_names, is_public)),
+    );
+    items.push(calls.write(&(context.types.conversions() + &traits.seal())));
     if !interface.tests.is_empty() {
         let names = functions::test_names(&context, entry);
         let calls = ffi::Ffi::new(&context, &test_ffi, &interface.tests, &names, tests);
@@ -108,7 +134,17 @@ pub(crate) fn write(
         items.push(format!("#[cfg(test)]\nmod {test_module} {{\n{}}}\n", indent(&body)));
         items.push(format!("#[cfg(test)]\n{}", calls.write("")));
     }
-    items.push(lints::keep_alive(value_names.iter(), context.types.public_names()));
+    let instances = interface
+        .exports
+        .iter()
+        .zip(export_names)
+        .map(|(export, name)| context.types.instance(name, &export.instances[0].0));
+    let values: Vec<_> = instances.chain(constant_names.iter().cloned()).collect();
+    items.push(lints::keep_alive(values.iter(), context.types.public_names()));
+    let has_views = interface.functions.iter().flat_map(|it| &it.parameters).any(|it| it.passing == Passing::View);
+    let has_errors = interface.functions.iter().any(|it| wrappers::typed_result(interface, &it.returns).is_some());
+    let extras = [(has_views, "view", &["View", "ViewMut"][..]), (has_errors, "error_or", &["ErrorOr"])];
+    let extras: Vec<_> = extras.into_iter().filter(|extra| extra.0).collect();
     let head = match home {
         Home::Included => {
             format!("// Written by chuchu-build from {path:?}{digests}.\n\n{}", context.types.imports(&LIBRARY_TYPES))
@@ -116,7 +152,10 @@ pub(crate) fn write(
         Home::Generated => {
             let error = context.types.built_in("Error", Site::Public);
             let budget = value_scope.claim("set_stack_budget");
-            let public = format!("Error as {error}, FailureKind as {kinds}, set_stack_budget as {budget}");
+            let mut public = format!("Error as {error}, FailureKind as {kinds}, set_stack_budget as {budget}");
+            public.extend(
+                extras.iter().flat_map(|extra| extra.2).map(|name| format!(", {name} as {}", type_names.claim(name))),
+            );
             format!(
                 "use self::{OWN_RUNTIME}::bindings as {RUNTIME};\npub use self::{OWN_RUNTIME}::{{{public}}};\n{}",
                 context.types.imports(&LIBRARY_TYPES[1..])
@@ -127,7 +166,7 @@ pub(crate) fn write(
         |item: &String| if item.starts_with("pub use ") { item.clone() } else { format!("{allowance}{item}") };
     let items: Vec<_> = [head].into_iter().chain(items.iter().map(allowed)).collect();
     let doc = docs::markdown(&interface.doc, || format!("The exports of {}.", docs::code(path)));
-    Bindings { code: items.join("\n"), doc, converts }
+    Bindings { code: items.join("\n"), doc, converts, extras: extras.iter().map(|extra| extra.1).collect() }
 }
 
 /// An item that stops the build with `message` in a package that the user asked Cargo for, and not in a dependency.

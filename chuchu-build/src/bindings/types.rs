@@ -1,18 +1,18 @@
-//! Rust types for chuchu's, and the structs for its records.
+//! Rust types for chuchu's.
 
 use std::collections::{BTreeMap, HashMap};
 
-use chuchu::interface::{Interface, Parameter};
-use chuchu::model::{Record, RecordId, Scalar, Type};
+use chuchu::interface::{Interface, Parameter, Passing};
+use chuchu::model::{GenericArgument, Record, RecordId, Scalar, Type, Written};
 use chuchu::source::{FileId, Sources};
 
 use super::names::{RUNTIME, Scope, camel_case};
-use super::{docs, indent};
 use crate::module::fingerprint;
 
 /// The types that the runtime hands on, so that the bindings need neither `std` nor its prelude.
-pub(super) const LIBRARY_TYPES: [&str; 4] = ["Error", "Result", "String", "Vec"];
-const PRIMITIVES: [&str; 12] = ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "str"];
+pub(super) const LIBRARY_TYPES: [&str; 5] = ["Error", "Option", "Result", "String", "Vec"];
+const PRIMITIVES: [&str; 13] =
+    ["usize", "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "str"];
 
 /// Which module a type is written in.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,19 +32,21 @@ pub(super) struct Struct<'a> {
     pub record: &'a Record,
     pub name: String,
     pub fields: Vec<String>,
-    layout: Layout,
+    pub layout: Layout,
     /// The path of the struct, if another module defines it.
-    home: Option<String>,
+    pub home: Option<String>,
 }
 
 #[derive(Clone)]
-struct Layout {
+pub(super) struct Layout {
     /// Whether Rust and chuchu can use the same bytes.
-    is_shared: bool,
+    pub is_shared: bool,
+    /// Whether it holds no string and no `T[]`.
+    pub is_copy: bool,
     /// Its bytes, without padding and with 64-bit words.
     size: u64,
     /// The same exactly for types with the same parts.
-    shape: String,
+    pub shape: String,
 }
 
 impl<'a> Types<'a> {
@@ -55,17 +57,25 @@ impl<'a> Types<'a> {
         scope: &mut Scope,
         home_of: &dyn Fn(FileId) -> Option<String>,
     ) -> Self {
-        let (own, imported): (Vec<_>, Vec<_>) = interface.records.iter().partition(|it| it.1.span.file == entry);
-        let mut names = scope.claim_all(own.iter().map(|(_, record)| &*record.name));
-        for (_, Record { name, span, .. }) in &imported {
+        // The instances of a generic record have one name.
+        let declared: BTreeMap<_, _> =
+            interface.records.values().filter(|it| !it.is_built_in).map(|it| (it.span, &it.name)).collect();
+        let (own, imported): (Vec<_>, Vec<_>) = declared.into_iter().partition(|it| it.0.file == entry);
+        let mut names: HashMap<_, _> =
+            own.iter().map(|it| it.0).zip(scope.claim_all(own.iter().map(|it| &**it.1))).collect();
+        for (span, name) in imported {
             let prefix = if scope.is_free(name) { String::new() } else { camel_case(stem(sources, span.file)) };
-            names.push(scope.claim(&(prefix + name)));
+            names.insert(span, scope.claim(&(prefix + name)));
         }
         let mut layouts = HashMap::new();
-        let structs = own.into_iter().chain(imported).zip(names).map(|((&id, record), name)| {
+        let structs = interface.records.iter().map(|(&id, record)| {
             let fields = Scope::default().claim_all(record.fields.iter().map(|field| &*field.name));
-            let layout = layout(&Type::Record(id), interface, &mut layouts);
-            let module = Some(record.span.file).filter(|&file| file != entry).and_then(home_of);
+            let (name, layout) = (
+                names.get(&record.span).cloned().unwrap_or_default(),
+                layout(&Type::Record(id), interface, &mut layouts),
+            );
+            let module =
+                Some(record.span.file).filter(|&file| file != entry && record.generics.is_empty()).and_then(home_of);
             let home = module.map(|module| format!("{module}::{}", Scope::default().claim(&record.name)));
             (id, Struct { record, name, fields, layout, home })
         });
@@ -94,14 +104,53 @@ impl<'a> Types<'a> {
     /// Each type that the public module defines or imports.
     pub(super) fn public_names(&self) -> impl Iterator<Item = String> {
         let name = |name| self.built_in(name, Site::Public);
-        let library = format!("{}<{}<{}>, {}>", name("Result"), name("Vec"), name("String"), name("Error"));
+        let library =
+            format!("{}<{}<{}<{}>>, {}>", name("Result"), name("Option"), name("Vec"), name("String"), name("Error"));
         let renamed = PRIMITIVES.into_iter().map(name).filter(|name| !PRIMITIVES.contains(name));
-        let structs = self.structs.values().map(|it| it.name.clone());
+        let structs = self.structs.keys().map(|&id| self.owned(&Type::Record(id), Site::Public));
         [library].into_iter().chain(renamed.map(String::from)).chain(structs)
     }
 
     pub(super) fn structure(&self, id: RecordId) -> &Struct<'a> {
         &self.structs[&id]
+    }
+
+    pub(super) fn structs(&self) -> impl Iterator<Item = (&RecordId, &Struct<'a>)> + Clone {
+        self.structs.iter()
+    }
+
+    /// What Rust calls a generic parameter.
+    pub(super) fn generic_name(&self, name: &str) -> String {
+        Scope::reserving(self.built_in.values().map(String::as_str).chain([RUNTIME, "Fields", "rt"])).claim(name)
+    }
+
+    /// The path of one instance of a function.
+    pub(super) fn instance(&self, name: &str, arguments: &[GenericArgument]) -> String {
+        let argument = |argument: &GenericArgument| match argument {
+            GenericArgument::Type(ty) => self.owned(ty, Site::Public),
+            GenericArgument::Number(number) => number.to_string(),
+        };
+        angled(name, arguments.iter().map(argument)).replacen('<', "::<", 1)
+    }
+
+    pub(super) fn is_copy(&self, ty: &Type) -> bool {
+        match ty {
+            Type::Nothing | Type::Scalar(_) => true,
+            Type::Array(element, Some(_)) => self.is_copy(element),
+            Type::Record(id) => self.structs[id].layout.is_copy,
+            _ => false,
+        }
+    }
+
+    /// Whether Rust takes the argument itself, and no reference to it.
+    pub(super) fn is_by_value(&self, Parameter { ty, inout, .. }: &Parameter) -> bool {
+        let is_enum = matches!(ty, Type::Record(id) if self.structs[id].record.is_enum() && self.is_copy(ty));
+        !inout && (is_enum || matches!(ty, Type::Scalar(_)))
+    }
+
+    /// Whether the argument needs converting, but that can be done on the stack.
+    pub(super) fn has_twin(&self, Parameter { ty, inout, .. }: &Parameter) -> bool {
+        !inout && self.is_copy(ty) && !self.is_shared(ty) && self.size(ty) <= 1024
     }
 
     pub(super) fn is_shared(&self, ty: &Type) -> bool {
@@ -129,65 +178,80 @@ impl<'a> Types<'a> {
 
     /// The type of a field or a returned value. For a `result`, that of its payload.
     pub(super) fn owned(&self, ty: &Type, site: Site) -> String {
-        match ty {
-            Type::Nothing => "()".to_owned(),
-            Type::Scalar(scalar) => self.built_in(primitive(*scalar), site).to_owned(),
-            Type::String => self.built_in("String", site).to_owned(),
-            Type::Array(element, Some(length)) => format!("[{}; {length}]", self.owned(element, site)),
-            Type::Array(element, None) => format!("{}<{}>", self.built_in("Vec", site), self.owned(element, site)),
-            Type::Record(id) if site == Site::Public => self.structs[id].name.clone(),
-            Type::Record(id) => format!("super::{}", self.structs[id].name),
-            Type::Result(payload) => self.owned(payload, site),
+        self.written(ty, &Written::Plain, site)
+    }
+
+    /// As [`Self::owned`], but with the generic parameters and the `usize`s that the source has.
+    pub(super) fn written(&self, ty: &Type, written: &Written, site: Site) -> String {
+        let part = |ty| self.written(ty, written.part(0), site);
+        let number = |number: u64, index| match written.part(index) {
+            Written::Parameter(name) => self.generic_name(name),
+            _ => number.to_string(),
+        };
+        match (ty, written) {
+            (_, Written::Parameter(name)) => self.generic_name(name),
+            (_, Written::Usize) => self.built_in("usize", site).to_owned(),
+            (Type::Nothing, _) => "()".to_owned(),
+            (Type::Scalar(scalar), _) => self.built_in(primitive(*scalar), site).to_owned(),
+            (Type::String, _) => self.built_in("String", site).to_owned(),
+            (Type::Array(element, Some(length)), _) => format!("[{}; {}]", part(element), number(*length, 1)),
+            (Type::Array(element, None), _) => format!("{}<{}>", self.built_in("Vec", site), part(element)),
+            (Type::Record(id), _) => {
+                let Struct { record, name, .. } = &self.structs[id];
+                let name = match (record.is_built_in, site) {
+                    (true, _) => {
+                        self.built_in(if record.generics.len() == 1 { "Option" } else { "Result" }, site).to_owned()
+                    }
+                    (false, Site::Public) => name.clone(),
+                    (false, Site::Private) => format!("super::{name}"),
+                };
+                let arguments = record.generics.iter().enumerate().map(|(index, (_, argument))| match argument {
+                    GenericArgument::Type(ty) => self.written(ty, written.part(index), site),
+                    GenericArgument::Number(value) => number((*value).into(), index),
+                });
+                angled(&name, arguments)
+            }
+            (Type::Result(payload), _) => part(payload),
             _ => unreachable!("chuchu-build depends on one exact version of the compiler"),
         }
     }
 
+    /// The type of a plain function's parameter. A view's array is a slice there.
     pub(super) fn parameter(&self, parameter: &Parameter, site: Site) -> String {
+        let mut plain = parameter.clone();
+        plain.passing = if parameter.passing == Passing::View { Passing::Value } else { parameter.passing };
+        self.written_parameter(&plain, &Written::Plain, site)
+    }
+
+    pub(super) fn written_parameter(&self, parameter: &Parameter, written: &Written, site: Site) -> String {
         let reference = if parameter.inout { "&mut " } else { "&" };
-        match &parameter.ty {
-            Type::Scalar(_) if !parameter.inout => self.owned(&parameter.ty, site),
-            Type::String if !parameter.inout => format!("&{}", self.built_in("str", site)),
-            Type::Array(element, None) => format!("{reference}[{}]", self.owned(element, site)),
-            ty => format!("{reference}{}", self.owned(ty, site)),
+        match (&parameter.ty, parameter.passing) {
+            (Type::Array(element, _), Passing::View) if parameter.inout => {
+                format!("&mut {RUNTIME}::ViewMut<'_, {}>", self.written(element, written, site))
+            }
+            (Type::Array(element, _), Passing::View) => {
+                format!("{RUNTIME}::View<'_, {}>", self.written(element, written, site))
+            }
+            (Type::Array(row, _), Passing::Slices) => {
+                let Type::Array(element, _) = &**row else { unreachable!("a list of slices has rows") };
+                format!("{reference}[{reference}[{}]]", self.written(element, written, site))
+            }
+            (ty, _) if self.is_by_value(parameter) => self.written(ty, written, site),
+            (Type::String, _) if !parameter.inout => format!("&{}", self.built_in("str", site)),
+            (Type::Array(element, None), _) => format!("{reference}[{}]", self.written(element, written.part(0), site)),
+            (ty, _) => format!("{reference}{}", self.written(ty, written, site)),
         }
     }
 
     pub(super) fn fallible(&self, returns: &Type, site: Site) -> String {
         format!("{}<{}, {}>", self.built_in("Result", site), self.owned(returns, site), self.built_in("Error", site))
     }
+}
 
-    pub(super) fn definitions(&self, sources: &Sources) -> impl Iterator<Item = String> {
-        self.structs.values().map(|Struct { record, name, fields, layout, home }| {
-            if let Some(home) = home {
-                return format!("pub use {home} as {name};\n");
-            }
-            let file = docs::code(sources.path(record.span.file));
-            let doc = docs::rustdoc(&record.doc, || format!("The record `{}` of {file}.", record.name));
-            let attributes = match layout.is_shared {
-                true => "#[derive(Clone, Copy, Debug, PartialEq)]\n#[repr(C)]",
-                false => "#[derive(Clone, Debug, PartialEq)]",
-            };
-            let fields = record.fields.iter().zip(fields).map(|(field, name)| {
-                let doc = docs::rustdoc(&field.doc, || format!("Its `{}`.", field.name));
-                format!("{doc}pub {name}: {},\n", self.owned(&field.ty, Site::Public))
-            });
-            format!("{doc}{attributes}\npub struct {name} {{\n{}}}\n", indent(&fields.collect::<String>()))
-        })
-    }
-
-    /// For a private module: what lets each struct cross.
-    pub(super) fn conversions(&self) -> String {
-        let conversion = |Struct { record, name, fields, layout: Layout { shape, .. }, home }: &Struct| {
-            if home.is_some() {
-                return format!("const _: () = rt::expect_shape::<super::{name}>(0x{shape});\n");
-            }
-            let field =
-                |(field, name): (&chuchu::model::Field, _)| format!("{name}: {}", self.owned(&field.ty, Site::Private));
-            let fields: Vec<_> = record.fields.iter().zip(fields).map(field).collect();
-            format!("rt::record!(super::{name} {{ {} }}, 0x{shape});\n", fields.join(", "))
-        };
-        self.structs.values().map(conversion).collect()
-    }
+/// A name with any generic parameters or arguments.
+pub(super) fn angled(name: &str, parts: impl Iterator<Item = String>) -> String {
+    let parts: Vec<_> = parts.collect();
+    if parts.is_empty() { name.to_owned() } else { format!("{name}<{}>", parts.join(", ")) }
 }
 
 /// A file's name without its folder or extension.
@@ -218,20 +282,37 @@ fn layout(ty: &Type, interface: &Interface, known: &mut HashMap<RecordId, Layout
     let size = |known: &HashMap<RecordId, Layout>| size(ty, &|id| known[&id].size);
     match ty {
         Type::Array(element, length) => {
-            let Layout { is_shared, shape, .. } = layout(element, interface, known);
-            Layout { is_shared: is_shared && length.is_some(), size: size(known), shape: fingerprint((shape, length)) }
+            let Layout { is_shared, is_copy, shape, .. } = layout(element, interface, known);
+            Layout {
+                is_shared: is_shared && length.is_some(),
+                is_copy: is_copy && length.is_some(),
+                size: size(known),
+                shape: fingerprint((shape, length)),
+            }
         }
         Type::Record(id) if known.contains_key(id) => known[id].clone(),
         Type::Record(id) => {
-            let fields = interface.records[id].fields.iter();
+            let (record, fields) = (&interface.records[id], interface.records[id].fields.iter());
+            let variants: Vec<_> = record.variants.iter().map(|variant| (&variant.name, &variant.payloads)).collect();
             let fields: Vec<_> = fields.map(|field| (&field.name, layout(&field.ty, interface, known))).collect();
             let whole = Layout {
-                is_shared: fields.iter().all(|(_, layout)| layout.is_shared),
+                is_shared: if record.is_enum() {
+                    fields.len() == 1
+                } else {
+                    fields.iter().all(|(_, layout)| layout.is_shared)
+                },
+                is_copy: fields.iter().all(|(_, layout)| layout.is_copy),
                 size: fields.iter().map(|(_, layout)| layout.size).sum(),
-                shape: fingerprint(fields.iter().map(|(name, layout)| (name, &layout.shape)).collect::<Vec<_>>()),
+                shape: fingerprint((
+                    fields.iter().map(|(name, layout)| (name, &layout.shape)).collect::<Vec<_>>(),
+                    variants,
+                )),
             };
             known.entry(*id).or_insert(whole).clone()
         }
-        other => Layout { is_shared: matches!(other, Type::Scalar(_)), size: size(known), shape: fingerprint(other) },
+        other => {
+            let is_shared = matches!(other, Type::Scalar(_));
+            Layout { is_shared, is_copy: is_shared, size: size(known), shape: fingerprint(other) }
+        }
     }
 }

@@ -1,13 +1,15 @@
 //! The typing rules of the builtins in `builtins`.
 
-use super::builtins::{Entry, Rule, STATUS_MESSAGE};
+use super::builtins::{Entry, Rule};
 use super::checker::{Checker, Outcome, Reported, all};
 use super::coerce::convert_elements;
+use super::construct::Wrapper;
 use super::operand::{Form, Guess, Operand, is_mask, leaf, with_leaf};
 use super::operator::Domain;
 use super::tree::{Argument, Builtin, Expr, ExprKind};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Comparison, Number, Op, Scalar, Type, Value};
+use crate::interface::Passing;
+use crate::model::{Comparison, Op, Scalar, Type};
 use crate::source::Span;
 use crate::syntax::ast;
 
@@ -32,11 +34,18 @@ impl Checker<'_> {
                 );
                 return Err(self.survey_arguments(arguments));
             }
+            (Rule::View, _) => {
+                self.survey_arguments(arguments);
+                return Err(self.refuse_borrowed(Passing::View, span));
+            }
+            (Rule::Builtin(Builtin::Ok), 0) => {
+                return Ok(self.wrap(Wrapper::Result, Wrapper::Result.success(), None, span));
+            }
             (Rule::Extreme(_, of_array), 1) => Rule::Builtin(of_array),
             (rule, count) if count == entry.arity() => rule,
             _ => return Err(self.wrong_count(name, entry.arity(), Some(entry.signature.into()), arguments, span)),
         };
-        let changes_first = matches!(rule, Rule::Builtin(Builtin::Swap | Builtin::Sort));
+        let changes_first = matches!(rule, Rule::Builtin(Builtin::Swap | Builtin::Sort | Builtin::Write(_)));
         if all(arguments
             .iter()
             .enumerate()
@@ -58,6 +67,26 @@ impl Checker<'_> {
             }
             Rule::Extreme(op, _) => self.numeric(op, Domain::Numbers, name, &values, span)?,
             Rule::Builtin(Builtin::Ok) => return Ok(Operand::Open(Form::Ok(Box::new(self.value(values[0])?)), span)),
+            Rule::Some => {
+                let value = self.value(values[0])?;
+                return Ok(self.wrap(Wrapper::Optional, Wrapper::Optional.success(), Some(value), span));
+            }
+            Rule::Side(side) => Expr { span, ..self.view(values[0], false, None)?.side(side) },
+            Rule::Builtin(builtin @ (Builtin::Read(_) | Builtin::Write(_))) => {
+                self.on_bytes(builtin, owner.ok_or(Reported)?, &values, span)?
+            }
+            Rule::Builtin(Builtin::Unwrap) => {
+                let value = self.alone(values[0])?;
+                match (self.as_wrapper(&value.ty), &value.ty) {
+                    (Some(wrapper), _) => self.unwrapped(value, wrapper, span)?,
+                    (_, Type::Result(payload)) => {
+                        Expr::builtin(Builtin::Unwrap, [value.clone()], Type::clone(payload), span)
+                    }
+                    (_, other) => {
+                        return Err(self.refuse_operand(name, "a `result` or an `optional`", other, value.span));
+                    }
+                }
+            }
             Rule::Builtin(builtin) => {
                 let (arguments, ty) = self.builtin(builtin, name, &values, span)?;
                 Expr { kind: ExprKind::Builtin(builtin, arguments), ty, span }
@@ -72,14 +101,19 @@ impl Checker<'_> {
                 Expr { kind: ExprKind::Builtin(Builtin::Sum, vec![ones]), ty: Type::INT, span }
             }
             Rule::HasCode(code) => {
-                let code = Expr { kind: ExprKind::Constant(Value::Number(Number::int(code))), ty: Type::INT, span };
-                let operands = vec![self.error_code(name, values[0], span)?, code];
-                Expr { kind: ExprKind::Op(Op::Compare(Comparison::Equal), operands), ty: Type::BOOL, span }
+                let value = self.alone(values[0])?;
+                if let (Some((wrapper @ Wrapper::Result, id)), 0) = (self.as_wrapper(&value.ty), code) {
+                    return Ok(Operand::Typed(self.has_variant(value, id, wrapper.success(), span)));
+                }
+                Expr::op(
+                    Op::Compare(Comparison::Equal),
+                    vec![self.error_code(name, value, span)?, Expr::int(code, span)],
+                    span,
+                )
             }
             Rule::ErrorMessage => {
-                let code = Argument::Value(self.error_code(name, values[0], span)?);
-                let function = self.standard_function("prelude", STATUS_MESSAGE).expect("the prelude defines it");
-                Expr { kind: ExprKind::Call(function, vec![code]), ty: Type::String, span }
+                let code = self.alone(values[0]).and_then(|value| self.error_code(name, value, span))?;
+                self.prelude_call("status_message", vec![code], Type::String, span)
             }
             Rule::ToBits => {
                 let operand = self.alone(values[0])?;
@@ -100,7 +134,7 @@ impl Checker<'_> {
                 let operand = self.coerce(operand, &wanted)?;
                 self.on_typed(Op::Reinterpret(float), Domain::Integers, name, operand, span)?
             }
-            Rule::Limit => return Err(Reported),
+            Rule::Limit | Rule::View => return Err(Reported),
         };
         Ok(Operand::Typed(expr))
     }
@@ -147,9 +181,40 @@ impl Checker<'_> {
         Err(self.error(error))
     }
 
-    fn error_code(&mut self, name: Span, value: &ast::Expr, span: Span) -> Outcome<Expr> {
-        let (arguments, ty) = self.builtin(Builtin::ErrorCode, name, &[value], span)?;
-        Ok(Expr { kind: ExprKind::Builtin(Builtin::ErrorCode, arguments), ty, span })
+    fn error_code(&mut self, name: Span, value: Expr, span: Span) -> Outcome<Expr> {
+        if let Some((wrapper, _)) = self.as_wrapper(&value.ty) {
+            let help = if wrapper == Wrapper::Optional {
+                "compare it with `none`, or use `match`"
+            } else {
+                "look at its error with `match`"
+            };
+            let message =
+                format!("`{}` takes a result with a status, not {}", self.text(name), self.describe(&value.ty, span));
+            return Err(self.error(Diagnostic::error(value.span, message).help(help)));
+        } else if !matches!(value.ty, Type::Result(_)) {
+            return Err(self.refuse_operand(name, "a `result`", &value.ty, value.span));
+        }
+        Ok(Expr::builtin(Builtin::ErrorCode, [value], Type::INT, span))
+    }
+
+    /// `T.read_le` and its like.
+    fn on_bytes(&mut self, builtin: Builtin, ty: Scalar, values: &[&ast::Expr], span: Span) -> Outcome<Expr> {
+        let (byte, ty) = (Type::Scalar(Scalar::U8), Type::Scalar(ty));
+        let bytes = Type::array(byte.clone(), None);
+        let first = match values.get(2) {
+            None => self.expect(values[0], Ok(&bytes)).map(Argument::Value),
+            Some(_) => self.lent_place(values[0]).and_then(|place| match place.ty.element() == Some(&byte) {
+                true => Ok(Argument::Inout(place)),
+                false => Err(self.error(Diagnostic::error(
+                    place.span,
+                    format!("expected a place of type `u8[]`, found {}", self.describe(&place.ty, span)),
+                ))),
+            }),
+        };
+        let at = self.any_integer(values[1], "an index").map(Argument::Value);
+        let value = values.get(2).map(|value| self.expect(value, Ok(&ty)).map(Argument::Value));
+        let ty = if value.is_some() { Type::Nothing } else { ty };
+        Ok(Expr { kind: ExprKind::Builtin(builtin, all([first, at].into_iter().chain(value))?), ty, span })
     }
 
     /// The arguments and the type of a call.
@@ -168,26 +233,37 @@ impl Checker<'_> {
                 self.sole_argument(name, values[0], &wanted, |ty| ty.element().filter(|_| domain.admits(ty)).cloned())?
             }
             Builtin::Any | Builtin::All => (vec![self.mask(name, values[0])?], Type::BOOL),
-            Builtin::Length => self.sole_argument(name, values[0], "an array or a string", |ty| {
-                matches!(ty, Type::Array(..) | Type::String).then_some(Type::INT)
-            })?,
-            Builtin::ErrorCode | Builtin::Unwrap => {
-                self.sole_argument(name, values[0], "a `result`", |ty| match ty {
-                    Type::Result(payload) if builtin == Builtin::Unwrap => Some(Type::clone(payload)),
-                    Type::Result(_) => Some(Type::INT),
-                    Type::Nothing | Type::Scalar(_) | Type::String | Type::Array(..) | Type::Record(_) => None,
-                })?
+            Builtin::Length => match self.whole_list(values[0]).transpose()? {
+                Some(list) => (vec![list.read(list.ty.clone())], Type::INT),
+                None => self.sole_argument(name, values[0], "an array or a string", |ty| {
+                    matches!(ty, Type::Array(..) | Type::String).then_some(Type::INT)
+                })?,
+            },
+            Builtin::ErrorCode => {
+                let code = self.alone(values[0]).and_then(|value| self.error_code(name, value, span))?;
+                let ExprKind::Builtin(_, arguments) = code.kind else { return Err(Reported) };
+                return Ok((arguments, Type::INT));
             }
             Builtin::Append | Builtin::Concat => self.joined(builtin, name, values[0], values[1], span)?,
             Builtin::Swap | Builtin::Sort => return self.rearranged(builtin, name, values),
             Builtin::ToString => (vec![self.showable(values[0])?], Type::String),
-            Builtin::Assert => (vec![self.expect(values[0], Ok(&Type::BOOL))?], Type::Nothing),
+            Builtin::Require(_) => (vec![self.expect(values[0], Ok(&Type::BOOL))?], Type::Nothing),
             Builtin::Fail => (vec![self.expect(values[0], Ok(&Type::String))?], Type::Nothing),
             Builtin::AssertEqual => {
                 let (left, right) = (self.value(values[0]), self.value(values[1]));
                 (self.comparable(left?, right?, span)?.into(), Type::Nothing)
             }
-            Builtin::Each(_) | Builtin::Show | Builtin::Ok | Builtin::Err => {
+            Builtin::Each(_)
+            | Builtin::Show
+            | Builtin::Ok
+            | Builtin::Err
+            | Builtin::Unwrap
+            | Builtin::Read(_)
+            | Builtin::Write(_)
+            | Builtin::Below(_)
+            | Builtin::Offset
+            | Builtin::Rebased
+            | Builtin::Edge(_) => {
                 unreachable!("these have syntax or a rule of their own")
             }
         };

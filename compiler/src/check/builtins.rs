@@ -1,8 +1,10 @@
 //! The one table of the functions that the checker itself supplies.
 
+use chuchu_runtime::FailureKind;
+
 use super::modules::Module;
 use super::operator::Domain;
-use super::tree::Builtin;
+use super::tree::{Builtin, ByteOrder};
 use crate::model::{Comparison, MathFunction, Op, Scalar, integer_scalar};
 
 pub(crate) struct Entry {
@@ -28,6 +30,11 @@ pub(crate) enum Rule {
     /// Whether a result has this code.
     HasCode(i64),
     ErrorMessage,
+    Some,
+    /// `view`, where it is neither passed nor named.
+    View,
+    /// A view's width for 0, and its height for 1.
+    Side(usize),
     ToBits,
     /// `T(x)`, `T.saturate(x)` or `T.wrap(x)`.
     Conversion(fn(Scalar) -> Op, Domain),
@@ -101,13 +108,17 @@ pub(crate) const GLOBAL: &[Entry] = &[
     own("swap(inout array, i, j)", Builtin::Swap, "Exchanges two elements."),
     own("sort(inout array)", Builtin::Sort, "Orders numbers or strings from least to greatest."),
     own("to_string(x) be string", Builtin::ToString, "The text that `show` prints, but with all the digits of a float."),
+    entry("view(array, width, height, stride)", Rule::View, "An array as rows. The stride is the width unless it is given."),
+    entry("width(view) be int", Rule::Side(0), "The elements in each row of a view."),
+    entry("height(view) be int", Rule::Side(1), "The rows of a view."),
+    entry("some(value)", Rule::Some, "An `optional` that has a value."),
     own("ok(payload)", Builtin::Ok, "A successful result."),
     entry("is_ok(result) be bool", Rule::HasCode(0), "Whether the result holds a payload."),
     entry("is_eof(result) be bool", Rule::HasCode(1), "Whether the result is the end of the input."),
     own("error_code(result) be int", Builtin::ErrorCode, "The status, which is 0 for success."),
     entry("error_message(result) be string", Rule::ErrorMessage, "What the status means."),
-    own("unwrap(result)", Builtin::Unwrap, "The payload. Fails if the result is an error."),
-    own("assert(condition: bool)", Builtin::Assert, "Fails unless the condition holds."),
+    own("unwrap(result)", Builtin::Unwrap, "The payload of a result or an `optional`. Fails if there is none."),
+    own("assert(condition: bool)", Builtin::Require(FailureKind::AssertionFailed), "Fails unless the condition holds."),
     own("assert_equal(a, b)", Builtin::AssertEqual, "Fails, showing both values, unless they are equal."),
     own("fail(message: string)", Builtin::Fail, "Fails with this message."),
 ];
@@ -135,7 +146,32 @@ pub(super) const MATH: &[Entry] = &[
     each("is_nan(x) be bool", Op::IsNan, Domain::Real, "Whether it is NaN."),
 ];
 
+const READ_LE: Entry = own(
+    "read_le(bytes, at)",
+    Builtin::Read(ByteOrder::Little),
+    "The number whose bytes start at `at`, least significant first.",
+);
+const READ_BE: Entry = own(
+    "read_be(bytes, at)",
+    Builtin::Read(ByteOrder::Big),
+    "The number whose bytes start at `at`, most significant first.",
+);
+const WRITE_LE: Entry = own(
+    "write_le(inout bytes, at, value)",
+    Builtin::Write(ByteOrder::Little),
+    "Stores a number's bytes from `at` on, least significant first.",
+);
+const WRITE_BE: Entry = own(
+    "write_be(inout bytes, at, value)",
+    Builtin::Write(ByteOrder::Big),
+    "Stores a number's bytes from `at` on, most significant first.",
+);
+
 const OF_INTEGERS: &[Entry] = &[
+    READ_LE,
+    READ_BE,
+    WRITE_LE,
+    WRITE_BE,
     entry("min", Rule::Limit, "The least value of the type."),
     entry("max", Rule::Limit, "The greatest value of the type."),
     entry(
@@ -146,7 +182,8 @@ const OF_INTEGERS: &[Entry] = &[
     entry("wrap(x)", Rule::Conversion(Op::Wrap, Domain::Integers), "The low bits of an integer."),
 ];
 
-const OF_FLOATS: &[Entry] = &[entry("from_bits(bits)", Rule::FromBits, "The float that has these bits.")];
+const OF_FLOATS: &[Entry] =
+    &[entry("from_bits(bits)", Rule::FromBits, "The float that has these bits."), READ_LE, READ_BE, WRITE_LE, WRITE_BE];
 
 /// A type's name, called as a function.
 pub(super) const CONVERSION: &Entry = &entry(
@@ -154,9 +191,6 @@ pub(super) const CONVERSION: &Entry = &entry(
     Rule::Conversion(Op::Convert, Domain::Numbers),
     "Converts a number. Fails if an integer type cannot hold it.",
 );
-
-/// The prelude's function behind `error_message`, which programs cannot name.
-pub(crate) const STATUS_MESSAGE: &str = "status_message";
 
 pub(super) fn find(name: &str) -> Option<&'static Entry> {
     named(GLOBAL, name)

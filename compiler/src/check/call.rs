@@ -1,18 +1,14 @@
-//! Calls: finding what is called, and passing arguments to a function.
+//! Calls: finding what is called.
 
-use std::sync::Arc;
-
-use super::builtins::{self, Entry, Rule};
-use super::checker::{Checker, Outcome, Reported, all, counted};
+use super::builtins::{self, Entry};
+use super::checker::{Checker, Outcome, Reported, counted};
 use super::items::Namespace;
 use super::operand::Operand;
-use super::scope::BodyKind;
 use super::symbols::Owner;
-use super::tree::{Argument, Builtin, Expr, ExprKind, FunctionId, Origin};
-use super::types::{SCALARS, scalar_named};
+use super::tree::FunctionId;
+use super::types::SCALARS;
 use crate::diagnostic::Diagnostic;
-use crate::limits;
-use crate::model::{Op, Scalar, Type, Value};
+use crate::model::Scalar;
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
 
@@ -26,10 +22,18 @@ enum Callee {
 }
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, path: ast::Path, arguments: &[ast::Argument], span: Span) -> Outcome<Operand> {
-        let callee = self.callee(path).and_then(|callee| self.check_pure(callee, path.span()).map(|()| callee));
-        match callee {
-            Ok(Callee::Function(id)) => self.function_call(id, path, arguments, span),
+    pub(super) fn call(&mut self, named: &ast::Applied, arguments: &[ast::Argument], span: Span) -> Outcome<Operand> {
+        let path = named.path;
+        if let Some(record) = path.qualifier.and_then(|name| self.enum_at(ast::Path { qualifier: None, name })) {
+            let record =
+                record.and_then(
+                    |record| if named.arguments.is_empty() { Ok(record) } else { Err(self.not_generic(path.name)) },
+                );
+            return self.variant(record, path.name, arguments, span);
+        }
+        match self.callee(path) {
+            Ok(Callee::Function(id)) => self.function_call(id.0 as usize, named, arguments, span),
+            Ok(_) if !named.arguments.is_empty() => Err(self.not_generic(path.span())),
             Ok(Callee::Builtin(entry, ty)) => self.builtin_call(entry, ty, path, arguments, span),
             Ok(Callee::Supplied(entry)) => self.builtin_call(entry, None, path, arguments, span),
             Err(Reported) => Err(self.survey_arguments(arguments)),
@@ -53,24 +57,35 @@ impl Checker<'_> {
                 return supplied(self, file)
                     .map_or_else(|| self.exported(owner, file, Namespace::Function, name).map(function), Ok);
             }
-            return match scalar_named(self.text(owner)) {
+            return match self.scalar_at(owner) {
                 Some(ty) => Ok(Callee::Builtin(self.type_member(ty, name)?, Some(ty))),
                 None if self.is_value(owner) => Err(self.refuse_method(owner, name)),
+                None if self.generic(owner).is_some() => Err(self.not_a_number(owner)),
                 None => Err(self.unknown_module(owner)),
             };
         }
+        if self.generic_type(name).is_some() {
+            let ty = self.scalar_at(name).ok_or_else(|| self.not_a_number(name))?;
+            return Ok(Callee::Builtin(builtins::CONVERSION, Some(ty)));
+        }
         let found = (self.refer(name.file, Namespace::Function, name).map(|named| function(named.index)))
             .or_else(|| builtins::find(text).map(|entry| Callee::Builtin(entry, None)))
-            .or_else(|| scalar_named(text).map(|ty| Callee::Builtin(builtins::CONVERSION, Some(ty))))
+            .or_else(|| self.scalar_at(name).map(|ty| Callee::Builtin(builtins::CONVERSION, Some(ty))))
             .or_else(|| supplied(self, name.file))
             .or_else(|| {
-                let prelude = self.standard_module("prelude").filter(|_| text != builtins::STATUS_MESSAGE)?;
-                self.refer(prelude, Namespace::Function, name).map(|named| function(named.index))
+                let prelude = self.standard_module("prelude")?;
+                self.refer(prelude, Namespace::Function, name)
+                    .filter(|named| named.item.exported)
+                    .map(|named| function(named.index))
             });
         found.ok_or_else(|| self.unknown_function(name))
     }
 
-    fn standard_module(&self, name: &str) -> Option<FileId> {
+    fn not_a_number(&mut self, name: Span) -> Reported {
+        self.error(Diagnostic::error(name, format!("`{}` is not a number type here", self.text(name))))
+    }
+
+    pub(super) fn standard_module(&self, name: &str) -> Option<FileId> {
         self.standard_modules.iter().find(|module| module.0 == name).map(|module| module.1)
     }
 
@@ -87,11 +102,18 @@ impl Checker<'_> {
         self.note_member(name, Owner::Scalar(ty));
         let (text, members) = (self.text(name), builtins::members_of(ty));
         let entry = builtins::named(members, text).ok_or_else(|| {
-            self.unknown(name, name.file, |checker| {
+            self.lacks(name, name.file, |checker| {
                 let error = Diagnostic::error(name, format!("the type `{}` has no `{text}`", ty.name()));
                 match [Scalar::I64, Scalar::F64]
                     .map(|other| builtins::named(builtins::members_of(other), text).is_some())
                 {
+                    _ if text.ends_with("e_bytes") => {
+                        let (ty, order) = (ty.name(), if text.contains("_be_") { "be" } else { "le" });
+                        error.help(format!(
+                            "use `{ty}.read_{order}(bytes, at)` or `{ty}.write_{order}(inout bytes, at, value)`"
+                        ))
+                    }
+                    [true, true] => error.note("only number types have it"),
                     [true, _] => error.note("only integer types have it"),
                     [_, true] => error.note("only `float` and `f32` have it"),
                     _ => checker.suggest(error, name, members.iter().map(Entry::name)),
@@ -130,6 +152,9 @@ impl Checker<'_> {
             let instead = |error: Diagnostic, meant: &str| error.help(format!("use `{meant}`")).edit(name, meant);
             match text {
                 _ if error.help.is_some() => error,
+                "Some" | "Ok" | "Err" => instead(error, &text.to_lowercase()),
+                "stride" => error.help("a view's rows are reached as `v[y]`, so its stride is not needed"),
+                _ if checker.suggest_enum(name).is_some() => checker.suggest_enum(name).unwrap_or(error),
                 _ if checker.find(name.file, Namespace::Record, text).is_some() => {
                     error.help(format!("`{text}` is a record: make one with `{text} {{ field: value }}`"))
                 }
@@ -150,35 +175,10 @@ impl Checker<'_> {
                         .iter()
                         .map(|entry| -> &str { entry.name() })
                         .chain(SCALARS.iter().map(|scalar| scalar.0));
-                    checker.suggest(
-                        error,
-                        name,
-                        functions.filter(|&name| name != builtins::STATUS_MESSAGE).chain(builtins),
-                    )
+                    checker.suggest(error, name, functions.chain(builtins))
                 }
             }
         })
-    }
-
-    /// Reports a call that a constant cannot make.
-    fn check_pure(&mut self, callee: Callee, name: Span) -> Outcome<()> {
-        use Builtin::{Assert, AssertEqual, Fail, Sort, Swap};
-        let is_pure = |checker: &Self| match callee {
-            Callee::Function(id) => {
-                ["parse_int", "parse_float"].iter().any(|name| checker.standard_function("prelude", name) == Some(id))
-            }
-            Callee::Builtin(entry, _) => {
-                !matches!(entry.rule, Rule::Builtin(Assert | AssertEqual | Fail | Sort | Swap))
-            }
-            Callee::Supplied(_) => false,
-        };
-        if !matches!(self.body.kind, BodyKind::Constant) || is_pure(self) {
-            return Ok(());
-        }
-        let error = Diagnostic::error(name, format!("a constant cannot call `{}`", self.text(name)))
-            .note("a constant is built from literals, other constants, operators and pure builtins")
-            .help("compute it at run time, with `assign`");
-        Err(self.error(error))
     }
 
     /// Reports that a call has too few or too many arguments.
@@ -196,81 +196,6 @@ impl Checker<'_> {
             heading.into_iter().fold(error, |error, heading| error.note(format!("its signature is `{heading}`"))),
         );
         self.survey_arguments(arguments)
-    }
-
-    fn function_call(
-        &mut self,
-        id: FunctionId,
-        path: ast::Path,
-        arguments: &[ast::Argument],
-        span: Span,
-    ) -> Outcome<Operand> {
-        let (syntax, signature) = (self.functions[id.0 as usize].syntax, self.signature(id));
-        let prompts = self.module(syntax.item.name.file).is_prelude() && self.text(path.name).ends_with("input");
-        if syntax.damaged {
-            return Err(self.survey_arguments(arguments));
-        }
-        let checked = if prompts && arguments.is_empty() {
-            Ok(vec![Argument::Value(Expr {
-                kind: ExprKind::Constant(Value::String(Arc::default())),
-                ty: Type::String,
-                span,
-            })])
-        } else if let [n @ ast::Argument { inout: None, .. }, digits] = arguments
-            && self.standard_function("text", "hex") == Some(id)
-        {
-            all([self.bit_pattern(&n.value), self.argument(digits, &syntax.parameters[1], &signature.parameters[1])])
-        } else if arguments.len() == syntax.parameters.len() {
-            let parameters = syntax.parameters.iter().zip(&signature.parameters);
-            all(arguments
-                .iter()
-                .zip(parameters)
-                .map(|(argument, (parameter, ty))| self.argument(argument, parameter, ty)))
-        } else {
-            let heading = (self.errors <= limits::DIAGNOSTICS).then(|| self.function_heading(syntax));
-            Err(self.wrong_count(path.span(), syntax.parameters.len(), heading, arguments, span))
-        };
-        let checked = checked?;
-        self.check_disjoint(&checked)?;
-        Ok(Operand::new(ExprKind::Call(id, checked), signature.returns.clone()?, span))
-    }
-
-    /// The `int` that `text.hex` takes, which may also be given as the `u64` with the same bits.
-    fn bit_pattern(&mut self, n: &ast::Expr) -> Outcome<Argument> {
-        let (operand, unsigned) = (self.value(n)?.or_unsigned(), Type::Scalar(Scalar::U64));
-        if self.guess(&operand)?.ty != unsigned {
-            return self.coerce(operand, &Type::INT).map(Argument::Value);
-        }
-        let bits = self.coerce(operand, &unsigned)?;
-        let span = bits.span;
-        Ok(Argument::Value(Expr { kind: ExprKind::Op(Op::Wrap(Scalar::I64), vec![bits]), ty: Type::INT, span }))
-    }
-
-    fn argument(
-        &mut self,
-        argument: &ast::Argument,
-        parameter: &ast::Parameter,
-        ty: &Outcome<Type>,
-    ) -> Outcome<Argument> {
-        let (ty, declared) = (ty.as_ref().map_err(|&reported| reported), parameter.name.to(parameter.ty.span));
-        self.because(declared, "the parameter", |checker| checker.check_inout(argument, parameter.inout)).inspect_err(
-            |_| {
-                self.survey([&argument.value]);
-            },
-        )?;
-        if !parameter.inout {
-            return self.expect_as_written(&argument.value, ty, declared).map(Argument::Value);
-        }
-        let (place, ty) = (self.lent_place(&argument.value)?, ty?);
-        if place.ty == *ty || matches!((&place.ty, ty), (Type::Array(a, _), Type::Array(b, None)) if a == b) {
-            return Ok(Argument::Inout(place));
-        }
-        let [found, wanted] = [&place.ty, ty].map(|ty| self.describe(ty, place.span));
-        let mut error = Diagnostic::error(place.span, format!("expected a place of type {wanted}, found {found}"));
-        if self.module(declared.file).origin() == Origin::User {
-            error = error.related(declared, "the parameter");
-        }
-        Err(self.error(error.note("an `inout` argument is not converted, because the callee changes it where it is")))
     }
 
     /// Reports unless the argument is marked `inout` exactly when it should be.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::checker::{Checker, Outcome, Reported, all};
+use super::construct::Wrapper;
 use super::operand::{
     Form, Guess, Operand, Operation, is_mask, leaf, rank, same_but_lengths, unequal_lengths, widens, with_leaf,
 };
@@ -50,6 +51,11 @@ impl Checker<'_> {
     pub(super) fn known(&mut self, guess: &Guess, span: Span) -> Outcome<()> {
         if *leaf(&guess.ty) != Type::Nothing {
             return Ok(());
+        }
+        let is_empty = rank(&guess.ty) > 0 && self.text(span).contains("[]");
+        if !is_empty && ["none", "err(", "ok()", "{"].iter().any(|word| self.text(span).contains(word)) {
+            let error = Diagnostic::error(span, "cannot tell the type of this");
+            return Err(self.error(error.help("state it, as in `assign found: optional<int> as none`")));
         }
         let what = if rank(&guess.ty) > 0 { "an empty array" } else { "this" };
         let error = Diagnostic::error(span, format!("cannot tell the type of {what}"));
@@ -105,6 +111,15 @@ impl Checker<'_> {
                 let payload = Argument::Value(self.coerce(*payload, ty)?);
                 (ExprKind::Builtin(Builtin::Ok, vec![payload]), self.permitted(wanted.clone(), span)?)
             }
+            (Form::Ok(payload), _) if self.as_wrapper(wanted).is_some_and(|it| it.0 == Wrapper::Result) => {
+                return self
+                    .coerce(self.wrap(Wrapper::Result, Wrapper::Result.success(), Some(*payload), span), wanted);
+            }
+            (Form::Construction(construction), _) => return self.coerce_construction(*construction, wanted, span),
+            (Form::Block(steps, value), _) => (
+                ExprKind::Block(steps, value.map(|value| self.coerce(*value, wanted).map(Box::new)).transpose()?),
+                wanted.clone(),
+            ),
             (Form::Never(function, argument), _) => {
                 let function = self.never_returning(function, &argument.ty, wanted, span);
                 (ExprKind::Call(function, vec![Argument::Value(*argument)]), wanted.clone())
@@ -161,7 +176,7 @@ impl Checker<'_> {
         match operand {
             Operand::Typed(expr) => Ok(convert_elements(expr, ty)),
             // Its branches may be arrays, which widen only as operands.
-            Operand::Open(Form::If(..), _) if guess.firm && rank(&guess.ty) > 0 => {
+            Operand::Open(Form::If(..) | Form::Block(..), _) if guess.firm && rank(&guess.ty) > 0 => {
                 Ok(convert_elements(self.settle(operand)?, ty))
             }
             Operand::Open(..) => self.coerce(operand, &with_leaf(&guess.ty, Type::Scalar(ty))),
@@ -189,6 +204,25 @@ impl Checker<'_> {
         };
         let numbers =
             [found, wanted].map(|ty| ty.element().unwrap_or(ty).scalar().filter(|&scalar| scalar != Scalar::Bool));
+        let payload = |ty: &Type| {
+            let (wrapper, id) = self.as_wrapper(ty)?;
+            let fields = self.checked_fields(id);
+            Some((wrapper, fields.types[*fields.variants[wrapper.success()].first()?].clone().ok()?))
+        };
+        let fits = |a: &Type, b: &Type| {
+            same_but_lengths(a, b) || a.scalar().zip(b.scalar()).is_some_and(|(a, b)| a.is_float() == b.is_float())
+        };
+        if let Some((wrapper, _)) = payload(wanted).filter(|(_, payload)| fits(found, payload)) {
+            return wrap(
+                error.help("say that there is a value"),
+                if wrapper == Wrapper::Result { "ok" } else { "some" },
+            );
+        } else if payload(found).is_some_and(|(_, payload)| fits(&payload, wanted)) {
+            return wrap(
+                error.help("look inside it with `match`, pass a failure on with `?`, or fail on one with `unwrap`"),
+                "unwrap",
+            );
+        }
         match (found, wanted, numbers) {
             _ if same_but_lengths(found, wanted) => {
                 error.help("the length is part of a fixed array's type: use `T[]` for a length that varies")
@@ -242,14 +276,11 @@ impl Checker<'_> {
             None => ("fail", ExprKind::Builtin(Builtin::Fail, arguments)),
         };
         self.add_function(tree::Function {
-            name: name.into(),
-            span,
-            doc: String::new(),
-            origin: Origin::Standard,
             variables: vec![tree::Variable { name: "reason".into(), ty: parameter.clone(), inout: false, span }],
             parameter_count: 1,
             returns: returns.clone(),
             body: Some(vec![Statement { kind: StatementKind::Call(Expr { kind, ty: Type::Nothing, span }), span }]),
+            ..tree::Function::empty(name, span, Origin::Standard)
         })
     }
 }

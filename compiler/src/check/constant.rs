@@ -2,7 +2,7 @@
 
 use super::checker::{Checker, Outcome};
 use super::evaluate::{Evaluator, Stop};
-use super::items::Lazy;
+use super::items::{Lazy, Namespace};
 use super::operand::Operand;
 use super::symbols::Kind;
 use super::tree::{Constant, Expr, ExprKind};
@@ -17,6 +17,11 @@ pub(super) struct ConstantItem<'a> {
     pub state: Lazy<Outcome<(Value, Type)>>,
 }
 
+pub(super) fn too_large(span: Span) -> Diagnostic {
+    let message = format!("this constant is larger than the limit of {} elements", limits::CONSTANT_SIZE);
+    Diagnostic::error(span, message).help("build it at run time, with `assign`")
+}
+
 impl Checker<'_> {
     /// A use at `span` of the constant with this index.
     pub(super) fn constant(&mut self, index: usize, span: Span) -> Outcome<Operand> {
@@ -24,7 +29,7 @@ impl Checker<'_> {
         let (name, is_annotated) = (syntax.item.name, syntax.ty.is_some());
         let (value, ty) = match state {
             Lazy::Done(known) => known.clone()?,
-            Lazy::Waiting => self.detour(span, |checker| checker.check_constant(index))??,
+            Lazy::Waiting => self.detour(span, None, |checker| checker.check_constant(index))??,
             Lazy::Checking => {
                 let error = Diagnostic::error(span, format!("the constant `{}` depends on itself", self.text(name)));
                 return Err(self.error(error.related(name, "defined here")));
@@ -39,11 +44,16 @@ impl Checker<'_> {
         Ok(Operand::new(ExprKind::Constant(value), ty, span))
     }
 
-    pub(super) fn check_constant(&mut self, index: usize) -> Outcome<(Value, Type)> {
+    /// The constant that a path names.
+    pub(super) fn constant_at(&mut self, path: ast::Path) -> Outcome<Operand> {
+        let Some(module) = path.qualifier else { return self.name(path.name, path.name) };
+        let file = self.imported(module).unwrap_or_else(|| Err(self.unknown_module(module)))?;
+        let index = self.exported(module, file, Namespace::Constant, path.name)?;
+        self.constant(index, path.span())
+    }
+
+    fn check_constant(&mut self, index: usize) -> Outcome<(Value, Type)> {
         let constant = &mut self.constants[index];
-        if let Lazy::Done(known) = &constant.state {
-            return known.clone();
-        }
         constant.state = Lazy::Checking;
         let ast::Constant { item, ty, value } = constant.syntax;
         let checked = match ty {
@@ -52,7 +62,8 @@ impl Checker<'_> {
         };
         let known = checked.and_then(|expr| {
             self.check_visible(*item, &expr.ty, ty.as_ref().map_or(expr.span, |ty| ty.span));
-            Ok((self.evaluate(&expr)?, expr.ty))
+            let ty = expr.ty.clone();
+            Ok((if self.is_simple(&expr) { self.evaluate(&expr)? } else { self.compute(expr)? }, ty))
         });
         self.note_item(*item, Kind::Constant, |checker| {
             let ty =
@@ -64,7 +75,7 @@ impl Checker<'_> {
         known
     }
 
-    fn evaluate(&mut self, expr: &Expr) -> Outcome<Value> {
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Outcome<Value> {
         let mut evaluator = Evaluator { checker: self, work: self.constant_work };
         let (value, work) = (evaluator.value(expr), evaluator.work);
         self.constant_work = work;
@@ -72,11 +83,7 @@ impl Checker<'_> {
             let at_run_time = "build it at run time, with `assign`";
             self.error(match stop {
                 Stop::Failure(kind) => Diagnostic::error(span, format!("this constant fails: {}", kind.message())),
-                Stop::TooLarge => {
-                    let message =
-                        format!("this constant is larger than the limit of {} elements", limits::CONSTANT_SIZE);
-                    Diagnostic::error(span, message).help(at_run_time)
-                }
+                Stop::TooLarge => too_large(span),
                 Stop::TooMuchWork => {
                     let message = format!(
                         "the constants together compute more than the limit of {} elements",

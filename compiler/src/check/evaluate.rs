@@ -1,15 +1,18 @@
-//! The value of a constant's expression. The checker has already refused whatever is not pure.
+//! The value of a constant that is made of operators and builtins. Most are, and this is much quicker than lowering each.
 
 use std::sync::Arc;
 
 use chuchu_runtime::{FailureKind, constant as runtime};
 
 use super::checker::Checker;
+use super::operand::leaf;
 use super::tree::{Access, Argument, Builtin, Expr, ExprKind};
 use crate::limits;
 use crate::model::builtins::{self, Elements};
 use crate::model::{Number, Op, Scalar, Type, Value, integer_scalar};
 use crate::source::Span;
+
+const PRELUDE_CALLS: [&str; 3] = ["parse_int", "parse_float", "status_message"];
 
 pub(super) struct Evaluator<'c, 'a> {
     pub checker: &'c Checker<'a>,
@@ -26,6 +29,42 @@ pub(super) enum Stop {
 impl From<FailureKind> for Stop {
     fn from(kind: FailureKind) -> Self {
         Self::Failure(kind)
+    }
+}
+
+impl Checker<'_> {
+    /// Whether an [`Evaluator`] can find its value.
+    pub(super) fn is_simple(&self, expr: &Expr) -> bool {
+        use Builtin::*;
+        let mut is_simple = true;
+        expr.walk(&mut |expr| {
+            is_simple &= match &expr.kind {
+                ExprKind::Call(id, _) => {
+                    PRELUDE_CALLS.iter().any(|name| self.standard_function("prelude", name) == Some(*id))
+                }
+                ExprKind::Record(given) => {
+                    matches!(expr.ty, Type::Record(id) if self.checked_fields(id).types.len() == given.len())
+                }
+                ExprKind::Builtin(ToString, arguments) => !matches!(leaf(&passed(&arguments[0]).ty), Type::Record(_)),
+                ExprKind::Builtin(
+                    Clamp | Sum | LaneSum | Least | Greatest | Any | All | Length | Append | Concat,
+                    _,
+                ) => true,
+                ExprKind::Builtin(builtin, _) => matches!(builtin, Ok | Err | ErrorCode | Unwrap),
+                ExprKind::Block(..) | ExprKind::Variable(_) | ExprKind::Current => false,
+                ExprKind::Constant(_)
+                | ExprKind::Access(..)
+                | ExprKind::Op(..)
+                | ExprKind::And(..)
+                | ExprKind::Or(..) => true,
+                ExprKind::Compare(..)
+                | ExprKind::If(..)
+                | ExprKind::Reshape(_)
+                | ExprKind::Array(_)
+                | ExprKind::Repeat(..) => true,
+            }
+        });
+        is_simple
     }
 }
 
@@ -60,7 +99,7 @@ impl Evaluator<'_, '_> {
             ExprKind::Op(_, parts) | ExprKind::Array(parts) => parts.iter().collect(),
             ExprKind::Record(fields) => fields.iter().map(|field| &field.1).collect(),
             ExprKind::Call(_, arguments) | ExprKind::Builtin(_, arguments) => arguments.iter().map(passed).collect(),
-            ExprKind::Variable(_) | ExprKind::Current => unreachable!("a constant sees no variables"),
+            ExprKind::Variable(_) | ExprKind::Current | ExprKind::Block(..) => unreachable!("the constant is simple"),
         };
         let values = parts.into_iter().map(|part| self.value(part)).collect::<Result<_, _>>()?;
         self.combine(expr, values).map_err(|stop| (stop, expr.span))
@@ -113,12 +152,16 @@ impl Evaluator<'_, '_> {
             }
             ExprKind::Call(function, _) => {
                 self.charge(&parts[0], 1)?;
-                prelude_call(self.checker.text(self.checker.functions[function.0 as usize].syntax.item.name), &parts[0])
+                prelude_call(
+                    self.checker.text(self.checker.functions[function.0 as usize].declared().item.name),
+                    &parts[0],
+                )
             }
             ExprKind::Builtin(builtin, arguments) => self.builtin(*builtin, &passed(&arguments[0]).ty, parts)?,
             ExprKind::Constant(_)
             | ExprKind::Variable(_)
             | ExprKind::Current
+            | ExprKind::Block(..)
             | ExprKind::And(..)
             | ExprKind::Or(..)
             | ExprKind::If(..) => unreachable!("`value` handles the rest"),
@@ -164,10 +207,19 @@ impl Evaluator<'_, '_> {
                 let Value::Result(Ok(payload)) = first else { return Err(FailureKind::UnwrapError.into()) };
                 Value::clone(payload)
             }
-            Builtin::Each(_) => unreachable!("a constant calls no module"),
-            Builtin::Swap | Builtin::Sort | Builtin::Show | Builtin::Assert | Builtin::AssertEqual | Builtin::Fail => {
-                unreachable!("{builtin:?} is not pure")
-            }
+            Builtin::Each(_)
+            | Builtin::Swap
+            | Builtin::Sort
+            | Builtin::Show
+            | Builtin::Require(_)
+            | Builtin::AssertEqual
+            | Builtin::Fail
+            | Builtin::Below(_)
+            | Builtin::Offset
+            | Builtin::Rebased
+            | Builtin::Edge(_)
+            | Builtin::Read(_)
+            | Builtin::Write(_) => unreachable!("{builtin:?} is not simple"),
         })
     }
 
@@ -196,22 +248,7 @@ impl Evaluator<'_, '_> {
                 }
                 out.push(']');
             }
-            (Value::Record(values), &Type::Record(id)) => {
-                let syntax = self.checker.records[id.0 as usize].syntax;
-                *out += self.checker.text(syntax.item.name);
-                for (index, (value, ty)) in
-                    values.iter().zip(self.checker.checked_fields(id).types.iter().flatten()).enumerate()
-                {
-                    *out += &format!(
-                        "{} {}: ",
-                        if index == 0 { " {" } else { "," },
-                        self.checker.text(syntax.fields[index].0)
-                    );
-                    self.show(value, ty, out)?;
-                }
-                *out += " }";
-            }
-            _ => unreachable!("a result cannot be shown"),
+            _ => unreachable!("a result cannot be shown, and a record is not simple"),
         }
         if out.len() as u64 > limits::CONSTANT_SIZE { Err(Stop::TooLarge) } else { Ok(()) }
     }
@@ -221,12 +258,17 @@ impl Evaluator<'_, '_> {
         if self.work == 0 {
             return Err(Stop::TooMuchWork);
         }
-        let mut one = 0;
-        weigh(value, &mut one);
+        let one = weight(value);
         let total = one.saturating_mul(count);
         self.work = self.work.saturating_sub(total.clamp(one, one.max(limits::CONSTANT_SIZE)));
         if total > limits::CONSTANT_SIZE { Err(Stop::TooLarge) } else { Ok(()) }
     }
+}
+
+pub(super) fn weight(value: &Value) -> u64 {
+    let mut total = 0;
+    weigh(value, &mut total);
+    total
 }
 
 /// Adds the numbers and bytes in a value to `total`, and stops early once that is past the limit.

@@ -1,13 +1,14 @@
-//! Expressions other than operators and calls: names, parts, and literals of arrays and records.
+//! Expressions other than operators and calls: names, parts, and literals.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::checker::{Checker, Outcome, Reported, all};
+use super::construct::Wrapper;
 use super::items::Namespace;
 use super::operand::{Form, Operand};
 use super::symbols::Owner;
 use super::tree::{Access, Argument, Builtin, Expr, ExprKind};
-use super::types::{Fields, scalar_named};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Number, RecordId, Scalar, Type, Value};
 use crate::source::Span;
@@ -52,8 +53,25 @@ impl Checker<'_> {
             &Syntax::Float(double, single) => Form::Float(double, single, Scalar::F64),
             &Syntax::Bool(value) => return constant(Value::Number(Number::bool(value)), Type::BOOL),
             Syntax::String(text) => return constant(Value::String(Arc::new(text.clone())), Type::String),
+            Syntax::Bytes(bytes) => {
+                let numbers = bytes.iter().map(|&byte| Value::Number(Number::wrapped(Scalar::U8, byte.into())));
+                return constant(
+                    Value::Array(Arc::new(numbers.collect())),
+                    Type::array(Type::Scalar(Scalar::U8), Some(bytes.len() as u64)),
+                );
+            }
+            Syntax::Try(value) => return self.passed_on(value, span),
+            Syntax::Match(choice) => return self.match_value(choice, span),
+            Syntax::Branch(branch) => return self.long_branch(branch, span),
+            Syntax::Construct(whole, arguments) => return self.qualified_variant(whole, arguments, span),
+            Syntax::Err(None, error) => {
+                let error = self.value(error)?;
+                return Ok(self.wrap(Wrapper::Result, Wrapper::Result.failure(), Some(error), span));
+            }
             &Syntax::Name(name) => return self.name(name, span),
-            Syntax::Field(base, _) | Syntax::Index(base, _) | Syntax::Slice(base, ..) => return self.part(base, expr),
+            Syntax::Field(base, _) | Syntax::Index(base, _) | Syntax::Slice(base, ..) | Syntax::Cells(base, _) => {
+                return self.part(base, expr);
+            }
             Syntax::Unary(prefix, sign, operand) => match (prefix, &operand.kind, self.value(operand)?) {
                 // A constant acts as a literal, so the sign is a part of it too. `-int.min` is left to overflow.
                 (Prefix::Negate, Syntax::Name(_) | Syntax::Field(..), Operand::Open(Form::Integer(value, ty), _))
@@ -64,8 +82,8 @@ impl Checker<'_> {
                 (.., operand) => return self.unary(*prefix, *sign, operand, span),
             },
             Syntax::Binary(..) => return self.expression(expr),
-            Syntax::Call(path, arguments) => return self.call(*path, arguments, span),
-            Syntax::Err(payload, code) => {
+            Syntax::Call(path, arguments) => return self.call(path, arguments, span),
+            Syntax::Err(Some(payload), code) => {
                 let (payload, code) = (self.resolve_type(payload), self.expect(code, Ok(&Type::INT)));
                 let ty = self.permitted(Type::Result(Arc::new(payload?)), span)?;
                 return Ok(Operand::new(ExprKind::Builtin(Builtin::Err, vec![Argument::Value(code?)]), ty, span));
@@ -76,7 +94,7 @@ impl Checker<'_> {
                 let (value, count) = (self.value(value), self.any_integer(count, "a length"));
                 Form::Repeat(Box::new(value?), Box::new(count?))
             }
-            Syntax::Record(path, fields) => return self.record_literal(*path, fields, span),
+            Syntax::Record(path, fields) => return self.record_literal(path, fields, span),
             Syntax::If(arms, last) => {
                 let arms = all(arms.iter().map(|(condition, value)| {
                     let (condition, value) = (self.expect(condition, Ok(&Type::BOOL)), self.branch(value));
@@ -97,11 +115,21 @@ impl Checker<'_> {
     /// Checks expressions whose place has an error, for their own errors and for what their names mean.
     pub(super) fn survey<'e>(&mut self, exprs: impl IntoIterator<Item = &'e ast::Expr>) {
         for expr in exprs {
-            self.expression(expr).ok();
+            if self.is_view(expr) {
+                self.view(expr, false, None).ok();
+            } else if self.whole_list(expr).is_none() {
+                self.expression(expr).ok();
+            }
         }
     }
 
-    fn branch(&mut self, expr: &ast::Expr) -> Outcome<Operand> {
+    pub(super) fn branch(&mut self, expr: &ast::Expr) -> Outcome<Operand> {
+        if let Syntax::Name(word) = expr.kind
+            && matches!(self.text(word), "break" | "continue")
+            && !self.is_value(word)
+        {
+            return Ok(Operand::Open(Form::Block(vec![self.jump(word)?.at(word)], None), word));
+        }
         let (callee, mut arguments, span) = match self.expression(expr)? {
             Operand::Typed(Expr { kind: ExprKind::Builtin(Builtin::Fail, arguments), span, .. }) => {
                 (None, arguments, span)
@@ -133,6 +161,13 @@ impl Checker<'_> {
 
     /// A field, an element or a slice of `base`, or a constant of a module or a type.
     fn part(&mut self, base: &ast::Expr, whole: &ast::Expr) -> Outcome<Operand> {
+        if let Some(place) = self.borrowed_place(whole).transpose()? {
+            return Ok(Operand::Typed(place.read(self.read(place.variable, place.span)?)));
+        } else if let Syntax::Field(_, name) = whole.kind
+            && let Some(record) = self.enum_before(base)
+        {
+            return self.variant(record, name, &[], whole.span);
+        }
         if let (&Syntax::Name(owner), &Syntax::Field(_, name)) = (&base.kind, &whole.kind)
             && !self.is_value(owner)
         {
@@ -140,7 +175,7 @@ impl Checker<'_> {
                 let index = self.exported(owner, file?, Namespace::Constant, name)?;
                 return self.constant(index, whole.span);
             }
-            if let Some(scalar) = scalar_named(self.text(owner)) {
+            if let Some(scalar) = self.scalar_at(owner) {
                 return self.limit(scalar, name, whole.span);
             }
         }
@@ -173,7 +208,13 @@ impl Checker<'_> {
             let [from, to] = [from, to].map(|bound| bound.as_deref().map(&mut index).transpose());
             (written.span, Access::Slice(from?, to?))
         } else {
-            unreachable!("callers pass only these")
+            let error = Diagnostic::error(
+                whole.span,
+                format!("only a view has rows and columns, not {}", self.describe(base?, whole.span)),
+            );
+            return Err(self.error(error.help(
+                "index an array of arrays as `a[y][x]`, or make a view with `assign v as view(a, width, height)`",
+            )));
         };
         match (base?, &access) {
             (Type::Array(element, _), Access::Index(_)) => Ok((access, Type::clone(element))),
@@ -193,8 +234,9 @@ impl Checker<'_> {
     }
 
     fn field(&mut self, base: &Type, base_span: Span, name: Span) -> Outcome<(Access, Type)> {
-        let &Type::Record(id) = base else {
-            return Err(self.unknown(name, name.file, |checker| {
+        let id = if let Type::Record(id) = *base { Some(id) } else { None };
+        let Some(id) = id.filter(|id| self.records[id.0 as usize].syntax.variants.is_none()) else {
+            return Err(self.lacks(name, name.file, |checker| {
                 let text = checker.text(name);
                 let error = Diagnostic::error(name, format!("{} has no field `{text}`", checker.describe(base, name)));
                 match (base, text) {
@@ -205,23 +247,24 @@ impl Checker<'_> {
                     (Type::Result(_), _) => {
                         error.help("look inside a result with `is_ok`, `unwrap` and `error_message`")
                     }
+                    (Type::Record(_), _) => error.help("look inside an enum with `match`"),
                     _ => error.note("only a record has fields"),
                 }
             }));
         };
         let fields = self.fields(id, name)?;
         self.note_member(name, Owner::Record(self.records[id.0 as usize].syntax.item.name));
-        let number = self.field_number(id, &fields, name)?;
+        let number = self.field_number(id, &fields.numbers, name)?;
         Ok((Access::Field(number), fields.types[number].clone()?))
     }
 
-    fn field_number(&mut self, id: RecordId, fields: &Fields, name: Span) -> Outcome<usize> {
+    pub(super) fn field_number(&mut self, id: RecordId, numbers: &HashMap<&str, usize>, name: Span) -> Outcome<usize> {
         let record = self.records[id.0 as usize].syntax;
-        if let Some(&number) = fields.numbers.get(self.text(name)) {
+        if let Some(&number) = numbers.get(self.text(name)) {
             self.note_reference(name, record.fields[number].0);
             return Ok(number);
         }
-        Err(self.unknown(name, record.item.name.file, |checker| {
+        Err(self.lacks(name, record.item.name.file, |checker| {
             let message =
                 format!("{} has no field `{}`", checker.describe(&Type::Record(id), name), checker.text(name));
             let names = record.fields.iter().map(|field| checker.text(field.0));
@@ -229,42 +272,10 @@ impl Checker<'_> {
             if error.help.is_some() { error } else { error.note(format!("its fields are {}", listed(names))) }
         }))
     }
-
-    fn record_literal(&mut self, path: ast::Path, written: &[(Span, ast::Expr)], span: Span) -> Outcome<Operand> {
-        let Ok((id, fields)) = self.named_record(path) else {
-            self.survey(written.iter().map(|field| &field.1));
-            return Err(Reported);
-        };
-        let record = self.records[id.0 as usize].syntax;
-
-        let mut given = std::collections::HashMap::with_capacity(written.len());
-        let mut has_stray = record.damaged;
-        let values = all(written.iter().map(|(name, value)| {
-            let number = self.field_number(id, &fields, *name);
-            has_stray |= number.is_err();
-            let ty = number.and_then(|number| fields.types[number].as_ref().map_err(|&reported| reported));
-            let value = self.expect_as_written(value, ty, number.map_or(*name, |number| record.fields[number].1.span));
-            if let Some(first) = given.insert(number?, *name) {
-                has_stray = true;
-                let error = Diagnostic::error(*name, format!("the field `{}` is given twice", self.text(*name)));
-                return Err(self.error(error.related(first, "first given here")));
-            }
-            Ok((number?, value?))
-        }));
-        if given.len() < fields.numbers.len() && !has_stray {
-            let names = record.fields.iter().map(|field| self.text(field.0));
-            let missing = names.filter(|name| !given.contains_key(&fields.numbers[name]));
-            let noun = if fields.numbers.len() - given.len() == 1 { "field" } else { "fields" };
-            let message =
-                format!("this {} lacks the {noun} {}", self.describe(&Type::Record(id), span), listed(missing));
-            return Err(self.error(Diagnostic::error(path.span(), message).help("a record literal gives every field")));
-        }
-        Ok(Operand::new(ExprKind::Record(values?), Type::Record(id), span))
-    }
 }
 
 /// The first few names, in backquotes.
-fn listed<'n>(mut names: impl Iterator<Item = &'n str>) -> String {
+pub(super) fn listed<'n>(mut names: impl Iterator<Item = &'n str>) -> String {
     let list = names.by_ref().take(8).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
     if names.next().is_some() { list + " and more" } else { list }
 }

@@ -123,6 +123,7 @@ impl Flow<'_> {
                 }
                 return merge(after, self.block(otherwise, lacking));
             }
+            StatementKind::Scope(block) => return self.block(block, lacking),
             StatementKind::While(condition, body) => return self.repeat(span, Some(condition), body, lacking),
             StatementKind::ForRange { from, to, step, body, .. } => {
                 [&*from, to].into_iter().chain(step.as_ref()).for_each(|value| self.reads(value, &lacking));
@@ -196,6 +197,7 @@ impl Flow<'_> {
                     .for_each(|part| self.reads(part, lacking));
             }
             ExprKind::Reshape(inner) => self.reads(inner, lacking),
+            ExprKind::Block(..) => unreachable!("its statement has been unfolded"),
             ExprKind::Record(fields) => fields.iter().for_each(|field| self.reads(&field.1, lacking)),
             ExprKind::Call(_, arguments) | ExprKind::Builtin(_, arguments) => {
                 for argument in arguments {
@@ -223,7 +225,10 @@ impl Flow<'_> {
 
     fn read(&mut self, id: VariableId, span: Span, lacking: &Lacking) {
         let Some(lack) = lacking.get(id) else { return };
-        if self.errors.get(&id).is_some_and(|known| known.span <= Some(span)) {
+        // One that the checker has added lacks a value only after another error.
+        if self.errors.get(&id).is_some_and(|known| known.span <= Some(span))
+            || self.locals[id.0 as usize].hidden.is_some()
+        {
             return;
         }
         let declared = self.locals[id.0 as usize].name;

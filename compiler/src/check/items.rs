@@ -6,16 +6,17 @@ use std::rc::Rc;
 use super::builtins;
 use super::checker::{Checker, Outcome, Reported};
 use super::constant::ConstantItem;
+use super::generics::Instance;
+use super::records::RecordItem;
 use super::symbols::{Definition, Kind, Owner};
-use super::tree::{FunctionId, Origin};
-use super::types::RecordItem;
+use super::tree::{self, FunctionId, Origin};
 use crate::diagnostic::Diagnostic;
-use crate::model::Type;
+use crate::model::{GenericArgument, Type};
 use crate::source::{FileId, Span};
 use crate::syntax::ast;
 
 /// The kinds of item, each with names of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Namespace {
     Function,
     Record,
@@ -49,8 +50,35 @@ pub(super) struct Named {
 }
 
 pub(super) struct FunctionItem<'a> {
-    pub syntax: &'a ast::Function,
-    signature: Option<Rc<Signature>>,
+    /// A test has none, nor has a function that the checker adds.
+    pub syntax: Option<&'a ast::Function>,
+    pub instance: Option<Rc<Instance<'a>>>,
+    pub signature: Option<Rc<Signature>>,
+    /// It has no tree if it is generic, or once that has been dropped.
+    pub state: Lazy<Option<tree::Function>>,
+}
+
+impl<'a> FunctionItem<'a> {
+    pub(super) fn new(syntax: Option<&'a ast::Function>, instance: Option<Rc<Instance<'a>>>) -> Self {
+        Self { syntax, instance, signature: None, state: Lazy::Waiting }
+    }
+
+    pub(super) fn declared(&self) -> &'a ast::Function {
+        self.syntax.expect("only a declared function has a name")
+    }
+
+    pub(super) fn is_template(&self) -> bool {
+        self.instance.is_none() && self.syntax.is_some_and(|syntax| !syntax.generics.is_empty())
+    }
+
+    /// Nothing calls a generic function itself, so an empty one stands in its place.
+    pub(super) fn finished(self) -> tree::Function {
+        if let Lazy::Done(Some(function)) = self.state {
+            function
+        } else {
+            tree::Function::empty("", self.declared().item.name, Origin::User)
+        }
+    }
 }
 
 pub(super) struct Signature {
@@ -83,7 +111,8 @@ impl<'a> Checker<'a> {
             for syntax in &module.syntax.functions {
                 self.check_function_name(syntax, module.origin());
                 self.define(Namespace::Function, self.functions.len(), syntax.item);
-                self.functions.push(FunctionItem { syntax, signature: None });
+                self.declare_generics(syntax.item, &syntax.generics);
+                self.functions.push(FunctionItem::new(Some(syntax), None));
             }
             for syntax in &module.syntax.records {
                 if let name @ ("int" | "float" | "bool" | "string") = self.text(syntax.item.name) {
@@ -92,7 +121,8 @@ impl<'a> Checker<'a> {
                     continue;
                 }
                 self.define(Namespace::Record, self.records.len(), syntax.item);
-                self.records.push(RecordItem { syntax, state: Lazy::Waiting });
+                self.declare_generics(syntax.item, &syntax.generics);
+                self.records.push(RecordItem { syntax, instance: None, state: Lazy::Waiting });
             }
             for syntax in &module.syntax.constants {
                 self.define(Namespace::Constant, self.constants.len(), syntax.item);
@@ -110,6 +140,10 @@ impl<'a> Checker<'a> {
         if origin == Origin::User && exported && function.body.is_none() {
             let error = Diagnostic::error(name, "an `extern function` cannot be exported");
             self.error(error.help("export a function that calls it"));
+        }
+        if let Some(first) = function.generics.first().filter(|_| function.body.is_none()) {
+            let error = Diagnostic::error(first.name, "an `extern function` cannot be generic");
+            self.error(error.help("declare one function for each type"));
         }
     }
 
@@ -231,18 +265,24 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn signature(&mut self, id: FunctionId) -> Rc<Signature> {
-        let FunctionItem { syntax, signature } = &self.functions[id.0 as usize];
-        if let Some(signature) = signature {
+        let function = &self.functions[id.0 as usize];
+        if let Some(signature) = &function.signature {
             return signature.clone();
         }
-        let syntax: &'a ast::Function = syntax;
-        let resolve = |checker: &mut Self, written: &ast::Type| {
-            let ty = checker.detour(written.span, |checker| checker.resolve_type(written))??;
-            checker.check_visible(syntax.item, &ty, written.span);
-            Ok(ty)
+        let (syntax, instance) = (function.declared(), function.instance.clone());
+        let resolve = |checker: &mut Self, written: &ast::Type, how: fn(&mut Self, &ast::Type) -> Outcome<Type>| {
+            checker.detour(written.span, instance.clone(), |checker| {
+                let ty = if syntax.body.is_some() { how(checker, written) } else { checker.resolve_type(written) };
+                ty.inspect(|ty| checker.check_visible(syntax.item, ty, written.span))
+            })?
         };
-        let parameters = syntax.parameters.iter().map(|parameter| resolve(self, &parameter.ty)).collect();
-        let returns = syntax.returns.as_ref().map_or(Ok(Type::Nothing), |written| resolve(self, written));
+        let parameters = syntax.parameters.iter().map(|parameter| {
+            let is_changed_size = parameter.inout && self.is_usize(&parameter.ty);
+            resolve(self, &parameter.ty, if is_changed_size { Self::resolve_type } else { Self::resolve_parameter })
+        });
+        let parameters = parameters.collect();
+        let returns =
+            syntax.returns.as_ref().map_or(Ok(Type::Nothing), |written| resolve(self, written, Self::resolve_returned));
         let signature =
             Rc::new(Signature { parameters, returns: if syntax.damaged { Err(Reported) } else { returns } });
         self.functions[id.0 as usize].signature = Some(signature.clone());
@@ -257,15 +297,42 @@ impl<'a> Checker<'a> {
             format!("{inout}{}: {}", self.text(parameter.name), self.text(parameter.ty.span))
         });
         let returns = function.returns.as_ref().map(|ty| format!(" be {}", self.text(ty.span))).unwrap_or_default();
-        format!("{}({}){returns}", self.text(function.item.name), parameters.collect::<Vec<_>>().join(", "))
+        let (name, generics) = (self.text(function.item.name), self.generics_heading(&function.generics));
+        format!("{name}{generics}({}){returns}", parameters.collect::<Vec<_>>().join(", "))
+    }
+
+    /// `<T: u8 | f32, const N>`, or nothing.
+    pub(super) fn generics_heading(&self, generics: &[ast::Generic]) -> String {
+        let Some((first, last)) = generics.first().zip(generics.last()) else { return String::new() };
+        let whole = first.name.to(last.choices.last().map_or(last.name, |choice| choice.span));
+        format!("<{}{}>", if first.is_constant { "const " } else { "" }, self.text(whole))
+    }
+
+    /// A function's tree, if it has been checked.
+    pub(super) fn tree(&self, id: FunctionId) -> Option<&tree::Function> {
+        if let Lazy::Done(function) = &self.functions[id.0 as usize].state { function.as_ref() } else { None }
+    }
+
+    /// A private record in a type, other than in the generic arguments of what is being checked.
+    fn private_record(&self, ty: &Type) -> Option<ast::Item> {
+        let Type::Record(id) = super::operand::leaf(ty) else { return None };
+        let as_type =
+            |argument: &GenericArgument| if let GenericArgument::Type(ty) = argument { Some(ty.clone()) } else { None };
+        let arguments = |instance: &Option<Rc<Instance>>| {
+            Vec::from_iter(instance.iter().flat_map(|it| it.arguments.iter().filter_map(as_type)))
+        };
+        let record = &self.records[id.0 as usize];
+        if arguments(&self.body.instance).iter().any(|given| super::operand::leaf(given) == super::operand::leaf(ty)) {
+            return None;
+        }
+        Some(record.syntax.item)
+            .filter(|item| !item.exported)
+            .or_else(|| arguments(&record.instance).iter().find_map(|ty| self.private_record(ty)))
     }
 
     /// Reports if `item` is exported and `ty`, which it mentions at `span`, holds a private record.
     pub(super) fn check_visible(&mut self, item: ast::Item, ty: &Type, span: Span) {
-        if let (true, Type::Record(id)) = (item.exported, super::operand::leaf(ty))
-            && let record = self.records[id.0 as usize].syntax.item
-            && !record.exported
-        {
+        if let Some(record) = item.exported.then(|| self.private_record(ty)).flatten() {
             let message = format!(
                 "`{}` is exported, but mentions the private record `{}`",
                 self.text(item.name),
@@ -287,7 +354,9 @@ impl<'a> Checker<'a> {
         let libraries: HashSet<_> =
             self.sources.files().filter(|&file| self.module(file).syntax.statements.is_empty()).collect();
         for (span, extent, name, namespace) in unused {
-            let warning = Diagnostic::warning(span, format!("the {} `{name}` is never used", namespace.noun()));
+            let is_enum = namespace == Namespace::Record && self.text(extent).starts_with("enum");
+            let noun = if is_enum { "enum" } else { namespace.noun() };
+            let warning = Diagnostic::warning(span, format!("the {noun} `{name}` is never used"));
             self.warn(match namespace {
                 Namespace::Module => warning.help("remove the import").edit(extent, ""),
                 Namespace::Function if name == "main" => {

@@ -1,25 +1,38 @@
 //! Modules, names and types: from syntax trees to one typed tree.
 
+mod arguments;
 mod builtin_call;
 pub(crate) mod builtins;
 mod call;
 mod checker;
+mod choice;
 mod coerce;
+mod computed;
 mod constant;
+mod construct;
 mod evaluate;
+mod exports;
 mod expression;
 mod flow;
+mod generics;
+mod inference;
 mod items;
 mod lacking;
 pub(crate) mod modules;
 mod operand;
 mod operator;
+mod parallel;
 mod place;
+mod records;
 mod scope;
 mod statement;
 pub(crate) mod symbols;
 pub(crate) mod tree;
 pub(crate) mod types;
+mod unfold;
+mod views;
+pub(crate) mod walk;
+mod wrappers;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -78,7 +91,7 @@ pub(crate) fn diagnose(
 ) -> Loaded {
     let mut loaded = modules::load(entry, root, loader);
     if let Some(mut checker) = Checker::new(&loaded.sources, &loaded.modules, &mut loaded.diagnostics, symbols) {
-        checker.check_everything(drop);
+        checker.check_everything(false);
     }
     Loaded { diagnostics: arrange(loaded.diagnostics), ..loaded }
 }

@@ -1,6 +1,6 @@
 //! Finding, reading and parsing the files of a program.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::Instant;
@@ -147,7 +147,34 @@ impl Walk<'_> {
                 self.import(file, index).filter(|imported| !self.out.modules[imported.0 as usize].syntax.abandoned);
             self.out.modules[file.0 as usize].imports.push(imported);
         }
+        self.correct_guesses(file);
         file
+    }
+
+    /// Parses a file again if the parser took two comparisons for a call of an imported generic function.
+    fn correct_guesses(&mut self, file: FileId) {
+        let (modules, sources) = (&self.out.modules, &self.out.sources);
+        let Module { syntax, imports, .. } = &modules[file.0 as usize];
+        let is_constant = |guess: &&ast::Path| {
+            let named = |import: &ast::Import| import.path.last().map(|&name| sources.slice(name));
+            let module =
+                syntax.imports.iter().position(|it| named(it) == guess.qualifier.map(|name| sources.slice(name)));
+            let functions =
+                module.and_then(|index| imports[index]).map(|file| &modules[file.0 as usize].syntax.functions);
+            let is_it = |it: &ast::Function| {
+                !it.generics.is_empty() && sources.slice(it.item.name) == sources.slice(guess.name)
+            };
+            functions.is_some_and(|functions| !functions.iter().any(is_it))
+        };
+        let wrong: HashSet<_> = syntax.guesses.iter().filter(is_constant).map(|guess| guess.name).collect();
+        if !wrong.is_empty() {
+            let text = sources.text(file);
+            let (syntax, errors) = syntax::parse_again(text, syntax::lex(file, text), wrong);
+            let guessed = syntax::parse(text, syntax::lex(file, text)).1;
+            self.out.diagnostics.retain(|error| !guessed.contains(error));
+            self.out.diagnostics.extend(errors);
+            self.out.modules[file.0 as usize].syntax = syntax;
+        }
     }
 
     fn import(&mut self, importer: FileId, index: usize) -> Option<FileId> {

@@ -4,7 +4,8 @@ use std::borrow::Borrow;
 use std::sync::Arc;
 
 use super::checker::{Checker, Outcome, Reported};
-use super::tree::{Expr, ExprKind, FunctionId};
+use super::construct::Construction;
+use super::tree::{Expr, ExprKind, FunctionId, Statement};
 use crate::diagnostic::Diagnostic;
 use crate::model::{Number, Op, Scalar, Type, integer_scalar};
 use crate::source::Span;
@@ -27,6 +28,9 @@ pub(super) enum Form {
     Repeat(Box<Operand>, Box<Expr>),
     If(Vec<(Expr, Operand)>, Box<Operand>),
     Ok(Box<Operand>),
+    Construction(Box<Construction>),
+    /// Statements, and then a value unless they never finish.
+    Block(Vec<Statement>, Option<Box<Operand>>),
     /// A branch that never finishes: `fail`, or this function, and its one argument.
     Never(Option<FunctionId>, Box<Expr>),
 }
@@ -110,7 +114,15 @@ impl Guess {
 
     /// The common type of two operands.
     pub(super) fn join(&self, other: &Self) -> Option<Self> {
-        let ty = join_types(&self.ty, &other.ty, &|a, b| match (self.firm, other.firm) {
+        // A record that is not firm can still take other generic arguments, and `ok` makes either kind of result.
+        let records = |a: &Type, b: &Type| match (a, b) {
+            (Type::Record(_), Type::Result(_)) => Some(a.clone()),
+            (Type::Result(_), Type::Record(_)) => Some(b.clone()),
+            (Type::Record(_), Type::Record(_)) if !other.firm => Some(a.clone()),
+            (Type::Record(_), Type::Record(_)) if !self.firm => Some(b.clone()),
+            _ => None,
+        };
+        let ty = join_types(&self.ty, &other.ty, &records, &|a, b| match (self.firm, other.firm) {
             _ if a == Scalar::Bool || b == Scalar::Bool => None,
             (true, true) => common(a, b),
             (true, false) if a.is_float() || b.is_integer() => Some(a),
@@ -169,7 +181,9 @@ impl Checker<'_> {
             Form::Repeat(value, _) => around(self.guess(value)?, &|ty| Type::array(ty, None)),
             Form::If(arms, last) => self.common_guess(arms.iter().map(|arm| &arm.1).chain([&**last]), "branches")?,
             Form::Ok(payload) => around(self.guess(payload)?, &|ty| Type::Result(Arc::new(ty))),
-            Form::Never(..) => Guess::UNKNOWN,
+            Form::Construction(construction) => self.guess_construction(construction, operand.span())?,
+            Form::Block(_, Some(value)) => self.guess(value)?,
+            Form::Never(..) | Form::Block(_, None) => Guess::UNKNOWN,
         })
     }
 
@@ -229,13 +243,21 @@ fn common(a: Scalar, b: Scalar) -> Option<Scalar> {
     candidates.iter().copied().find(|&to| widens(a, to) && widens(b, to))
 }
 
-fn join_types(a: &Type, b: &Type, scalars: &dyn Fn(Scalar, Scalar) -> Option<Scalar>) -> Option<Type> {
+fn join_types(
+    a: &Type,
+    b: &Type,
+    others: &dyn Fn(&Type, &Type) -> Option<Type>,
+    scalars: &dyn Fn(Scalar, Scalar) -> Option<Scalar>,
+) -> Option<Type> {
     match (a, b) {
         (Type::Nothing, known) | (known, Type::Nothing) => Some(known.clone()),
-        (Type::Array(a, m), Type::Array(b, n)) => Some(Type::array(join_types(a, b, scalars)?, m.filter(|_| m == n))),
-        (Type::Result(a), Type::Result(b)) => Some(Type::Result(Arc::new(join_types(a, b, scalars)?))),
+        (Type::Array(a, m), Type::Array(b, n)) => {
+            Some(Type::array(join_types(a, b, others, scalars)?, m.filter(|_| m == n)))
+        }
+        (Type::Result(a), Type::Result(b)) => Some(Type::Result(Arc::new(join_types(a, b, others, scalars)?))),
         (Type::Scalar(a), Type::Scalar(b)) if a != b => scalars(*a, *b).map(Type::Scalar),
-        _ => (a == b).then(|| a.clone()),
+        _ if a == b => Some(a.clone()),
+        _ => others(a, b),
     }
 }
 

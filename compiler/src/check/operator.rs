@@ -242,8 +242,10 @@ impl Checker<'_> {
     /// Two values in one type in which they can be tested for equality.
     pub(super) fn comparable(&mut self, left: Operand, right: Operand, span: Span) -> Outcome<[Expr; 2]> {
         let (a, b) = (self.guess(&left)?, self.guess(&right)?);
+        // Beside a result that has an error of its own, `ok` makes another of those.
+        let is_comparable = a.join(&b).is_some_and(|common| !self.measure(&common.ty).holds_result);
         if let Some((operand, guess)) =
-            [(&left, &a), (&right, &b)].iter().find(|side| self.measure(&side.1.ty).holds_result)
+            [(&left, &a), (&right, &b)].iter().find(|side| !is_comparable && self.measure(&side.1.ty).holds_result)
         {
             return Err(self.refuse_result("compared", &guess.ty, operand.span()));
         }

@@ -6,6 +6,7 @@ use super::operand::{Operand, leaf, rank};
 use super::scope::Role;
 use super::tree::{Access, Argument, Builtin, Expr, ExprKind, Place, StatementKind, Step, VariableId};
 use crate::diagnostic::Diagnostic;
+use crate::interface::Passing;
 use crate::model::Type;
 use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind as Syntax};
@@ -16,10 +17,17 @@ impl Checker<'_> {
     pub(super) fn changeable(&mut self, name: Span, participle: &str) -> Outcome<VariableId> {
         let text = self.text(name);
         let (noun, defined) = match self.variable(name) {
+            Some(id) if self.body.local(id).passing != Passing::Value => {
+                return Err(self.refuse_borrowed(self.passing_of(name), name));
+            }
             Some(id) if self.body.local(id).role != Role::Loop => return Ok(id),
             Some(id) => ("loop variable", self.body.local(id).name),
-            None => match self.refer(name.file, Namespace::Constant, name) {
-                Some(constant) => ("constant", constant.item.name),
+            None => match self
+                .generic(name)
+                .map(|it| it.0)
+                .or_else(|| Some(self.refer(name.file, Namespace::Constant, name)?.item.name))
+            {
+                Some(defined) => ("constant", defined),
                 None => return Err(self.unknown_variable(name)),
             },
         };
@@ -31,14 +39,20 @@ impl Checker<'_> {
     /// A place whose variable has a value already.
     pub(super) fn place(&mut self, expr: &ast::Expr) -> Outcome<Place> {
         let span = expr.span;
-        let base = if let &Syntax::Name(name) = &expr.kind {
+        let base = if let Some(place) = self.borrowed_place(expr) {
+            return place;
+        } else if let &Syntax::Name(name) = &expr.kind {
             let variable = self.changeable(name, "changed")?;
             // Changing a part of a variable does not use it, but the caller sees what happens to an `inout`.
             let was_read = self.body.local(variable).is_read || self.body.local(variable).role == Role::Inout;
             let ty = self.read(variable, name);
             self.body.local(variable).is_read = was_read;
             return Ok(Place { variable, steps: Vec::new(), ty: ty?, span });
-        } else if let Syntax::Field(base, _) | Syntax::Index(base, _) | Syntax::Slice(base, ..) = &expr.kind {
+        } else if let Syntax::Field(base, _)
+        | Syntax::Index(base, _)
+        | Syntax::Slice(base, ..)
+        | Syntax::Cells(base, _) = &expr.kind
+        {
             base
         } else {
             self.expression(expr)?;
@@ -57,13 +71,12 @@ impl Checker<'_> {
         }
         let place = self.place(base);
         let (access, ty) = self.access(place.as_ref().map(|place| &place.ty).map_err(|&reported| reported), expr)?;
-        let mut place = place?;
+        let place = place?;
         if is_slice(&place) {
             let error = Diagnostic::error(span, "a slice can only be the last step of a place");
             return Err(self.error(error.help("index the whole array instead")));
         }
-        place.steps.push(Step { access, span });
-        Ok(Place { ty, span, ..place })
+        Ok(place.then(access, ty, span))
     }
 
     /// A place that is lent to a callee, which may read it.
@@ -154,28 +167,38 @@ impl Checker<'_> {
         Ok(StatementKind::Update(place, result))
     }
 
-    /// Reports any two `inout` arguments of one call that could be the same memory.
+    /// Reports any two `inout` arguments of one call of which one is sure to hold the other. Lowering tests any others.
     pub(super) fn check_disjoint(&mut self, arguments: &[Argument]) -> Outcome<()> {
-        let fields = |place: &Place| {
-            let numbers = place
-                .steps
-                .iter()
-                .filter_map(|step| if let Access::Field(number) = step.access { Some(number) } else { None });
-            numbers.collect::<Vec<_>>()
+        let route = |place: &Place| {
+            let number = |step: &Step| match &step.access {
+                Access::Field(field) => Some(*field as i128),
+                Access::Index(index) => index.integer(),
+                Access::Slice(..) => None,
+            };
+            let route: Vec<_> = place.steps.iter().map_while(number).collect();
+            (place.variable, route.clone(), route.len() < place.steps.len(), place.span)
         };
         let places = arguments
             .iter()
             .filter_map(|argument| if let Argument::Inout(place) = argument { Some(place) } else { None });
-        let mut routes: Vec<_> = places.map(|place| (place.variable, fields(place), place.span)).collect();
+        let mut routes: Vec<_> = places.map(route).collect();
         // Once they are sorted, a route that leads into any other leads into the next.
         routes.sort();
-        let Some((a, b)) = routes.iter().zip(routes.iter().skip(1)).find(|(a, b)| a.0 == b.0 && b.1.starts_with(&a.1))
-        else {
-            return Ok(());
-        };
-        let error = Diagnostic::error(a.2.max(b.2), "these two `inout` arguments may overlap")
-            .related(a.2.min(b.2), "also passed as `inout`")
-            .note("they must start at different variables, or pass through different fields")
+        let mut pairs = routes.iter().zip(routes.iter().skip(1));
+        if let Some(crowded) = routes
+            .chunk_by(|a, b| a.0 == b.0)
+            .find(|parts| parts.iter().filter(|it| it.2).count() > crate::limits::NESTING)
+        {
+            let message = format!(
+                "this call passes more than the limit of {} parts of one array as `inout`",
+                crate::limits::NESTING
+            );
+            return Err(self.error(Diagnostic::error(crowded[0].3, message)));
+        }
+        let Some((a, b)) = pairs.find(|(a, b)| a.0 == b.0 && !a.2 && b.1.starts_with(&a.1)) else { return Ok(()) };
+        let error = Diagnostic::error(a.3.max(b.3), "these two `inout` arguments overlap")
+            .related(a.3.min(b.3), "also passed as `inout`")
+            .note("they must be different variables, fields, elements or slices")
             .help("pass the whole value once, or copy one of them to a variable");
         Err(self.error(error))
     }

@@ -1,21 +1,28 @@
 //! Variables: their scopes, and what a bare name means.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::builtins;
 use super::checker::{Checker, Outcome, Reported};
+use super::construct::Wrapper;
+use super::generics::Instance;
 use super::items::Namespace;
 use super::operand::Operand;
 use super::symbols::{Definition, Kind, Owner};
 use super::tree::{ExprKind, Variable, VariableId};
 use crate::diagnostic::Diagnostic;
-use crate::model::Type;
+use crate::interface::Passing;
+use crate::model::{GenericArgument, Number, Type};
 use crate::source::Span;
 use crate::syntax::ast;
 
 /// The function, test, program or constant that is being checked.
 pub(super) struct Body<'a> {
     pub kind: BodyKind<'a>,
+    pub instance: Option<Rc<Instance<'a>>>,
+    /// The one type in a signature that may be `usize`.
+    pub size_at: Option<Span>,
     pub returns: Outcome<Type>,
     pub locals: Vec<Local>,
     /// How many loops enclose the current statement.
@@ -42,6 +49,9 @@ pub(super) struct Local {
     /// `None` after a `declare` with no type, until the first `reassign`.
     pub ty: Option<Outcome<Type>>,
     pub is_read: bool,
+    pub passing: Passing,
+    /// The name of one that the checker has added, which no program can name.
+    pub hidden: Option<String>,
     /// The statement that introduces it, or only its name.
     declaration: Span,
     /// The text in which it can be named.
@@ -60,6 +70,8 @@ impl<'a> Body<'a> {
     pub(super) fn new(kind: BodyKind<'a>, returns: Outcome<Type>) -> Self {
         Self {
             kind,
+            instance: None,
+            size_at: None,
             returns,
             locals: Vec::new(),
             loops: 0,
@@ -71,6 +83,10 @@ impl<'a> Body<'a> {
 
     pub(super) fn constant() -> Self {
         Self::new(BodyKind::Constant, Ok(Type::Nothing))
+    }
+
+    pub(super) fn lookup(&self, name: &str) -> Option<VariableId> {
+        self.visible.get(name).copied()
     }
 
     pub(super) fn local(&mut self, id: VariableId) -> &mut Local {
@@ -111,6 +127,8 @@ impl<'a> Checker<'a> {
             role,
             ty,
             is_read: false,
+            passing: Passing::Value,
+            hidden: None,
             declaration,
             scope: declaration.at_end().to(scope),
         });
@@ -136,6 +154,21 @@ impl<'a> Checker<'a> {
         id
     }
 
+    pub(super) fn hidden_variable(&mut self, name: String, ty: Type, span: Span) -> VariableId {
+        let (role, passing, hidden) = (Role::Variable, Passing::Value, Some(name));
+        self.body.locals.push(Local {
+            name: span,
+            role,
+            ty: Some(Ok(ty)),
+            is_read: true,
+            passing,
+            hidden,
+            declaration: span,
+            scope: span,
+        });
+        VariableId(self.body.locals.len() as u32 - 1)
+    }
+
     pub(super) fn whole_file(&self, within: Span) -> Span {
         Span { start: 0, end: self.sources.text(within.file).len() as u32, ..within }
     }
@@ -150,6 +183,7 @@ impl<'a> Checker<'a> {
     /// Whether `name` is a variable or a constant.
     pub(super) fn is_value(&self, name: Span) -> bool {
         self.body.visible.contains_key(self.text(name))
+            || matches!(self.generic(name), Some((_, GenericArgument::Number(_))))
             || self.find(name.file, Namespace::Constant, self.text(name)).is_some()
     }
 
@@ -166,10 +200,19 @@ impl<'a> Checker<'a> {
 
     pub(super) fn name(&mut self, name: Span, span: Span) -> Outcome<Operand> {
         if let Some(id) = self.variable(name) {
-            return Ok(Operand::new(ExprKind::Variable(id), self.read(id, name)?, span));
+            return match (self.read(id, name)?, self.body.local(id).passing) {
+                (ty, Passing::Value) => Ok(Operand::new(ExprKind::Variable(id), ty, span)),
+                (_, passing) => Err(self.refuse_borrowed(passing, span)),
+            };
+        } else if let Some((declared, GenericArgument::Number(number))) = self.generic(name) {
+            self.note_reference(name, declared);
+            return Ok(Operand::literal(Number::int(number.into()), span));
         }
         match self.refer(name.file, Namespace::Constant, name) {
             Some(constant) => self.constant(constant.index, span),
+            None if self.text(name) == "none" => {
+                Ok(self.wrap(Wrapper::Optional, Wrapper::Optional.failure(), None, span))
+            }
             None => Err(self.unknown_variable(name)),
         }
     }
@@ -185,7 +228,8 @@ impl<'a> Checker<'a> {
             let mut introduced =
                 checker.module(name.file).syntax.statements.iter().filter_map(ast::Statement::introduces);
             let top_level = introduced.find(|&introduced| checker.text(introduced) == text);
-            let ended = checker.body.locals.iter().rfind(|local| checker.text(local.name) == text);
+            let ended =
+                checker.body.locals.iter().rfind(|local| local.hidden.is_none() && checker.text(local.name) == text);
             let is = |namespace| checker.find(name.file, namespace, text).is_some();
             match (checker.body.kind, top_level, ended) {
                 (.., Some(ended)) => error
@@ -202,9 +246,13 @@ impl<'a> Checker<'a> {
                         .related(variable, "defined here")
                         .help("pass it as an argument, or make it a `const`")
                 }
-                _ if is(Namespace::Function) || builtins::find(text).is_some() => {
+                _ if is(Namespace::Function)
+                    || builtins::find(text).is_some_and(|it| !matches!(it.rule, builtins::Rule::Side(_))) =>
+                {
                     error.help(format!("`{text}` is a function, which can only be called: `{text}(...)`"))
                 }
+                _ if text == "None" => error.help("chuchu writes `none`").edit(name, "none"),
+                _ if checker.suggest_enum(name).is_some() => checker.suggest_enum(name).unwrap_or(error),
                 _ if is(Namespace::Record) => {
                     error.help(format!("`{text}` is a record: make one with `{text} {{ ... }}`"))
                 }
@@ -235,8 +283,11 @@ impl<'a> Checker<'a> {
     pub(super) fn finish_variables(&mut self, has_errors: bool) -> Vec<Variable> {
         let has_statements = !matches!(self.body.kind, BodyKind::Function(ast::Function { body: None, .. }));
         let locals = std::mem::take(&mut self.body.locals).into_iter();
-        let variables = locals.map(|Local { name, role, ty, is_read, declaration, scope }| {
+        let variables = locals.map(|Local { name, role, ty, is_read, passing, hidden, declaration, scope }| {
             let (text, ty) = (self.text(name), ty.and_then(Result::ok));
+            if let Some(hidden) = hidden {
+                return Variable { name: hidden, ty: ty.unwrap_or(Type::BOOL), inout: false, span: name };
+            }
             // Counting is the only way to repeat something, so a loop variable may well go unread.
             if !is_read && role != Role::Loop && has_statements && !has_errors && !text.starts_with('_') {
                 let noun = if matches!(role, Role::Parameter | Role::Inout) { "parameter" } else { "variable" };
@@ -247,7 +298,7 @@ impl<'a> Checker<'a> {
                 let inout = if role == Role::Inout { "inout " } else { "" };
                 let signature = format!(
                     "{inout}{text}{}",
-                    ty.as_ref().map(|ty| format!(": {}", checker.type_name(ty, name))).unwrap_or_default()
+                    ty.as_ref().map(|ty| format!(": {}", checker.passed_name(passing, ty, name))).unwrap_or_default()
                 );
                 Definition {
                     name,

@@ -1,36 +1,70 @@
 //! Statements, and the bodies that they make up.
 
 use super::checker::{Checker, Outcome, Reported, all};
+use super::construct::Wrapper;
 use super::flow;
+use super::items::{Lazy, Namespace};
 use super::scope::{Body, BodyKind, Role};
 use super::tree::{Argument, Builtin, Expr, ExprKind, Function, FunctionId, Statement, StatementKind};
 use crate::diagnostic::Diagnostic;
+use crate::interface::Passing;
 use crate::model::{Number, Type, Value};
 use crate::source::{FileId, Span};
 use crate::syntax::ast::{self, Sequence, StatementKind as Syntax};
 
 impl<'a> Checker<'a> {
-    pub(super) fn function(&mut self, id: FunctionId) -> Function {
-        let (syntax, signature) = (self.functions[id.0 as usize].syntax, self.signature(id));
-        let scope = syntax.body.as_ref().map_or(syntax.item.span, |block| syntax.item.span.to(block.span));
-        let body = Body::new(BodyKind::Function(syntax), signature.returns.clone());
-        let function = self.checked_body(body, syntax.item.name, scope, |checker| {
-            for (parameter, ty) in syntax.parameters.iter().zip(&signature.parameters) {
-                let role = if parameter.inout { Role::Inout } else { Role::Parameter };
-                checker.introduce(parameter.name, role, Some(ty.clone()), parameter.name);
-            }
-            syntax.body.as_ref().map(|block| checker.statements(&block.statements))
+    /// Checks a function, unless it is generic or that has been begun.
+    pub(super) fn check_function(&mut self, id: FunctionId) {
+        let item = &mut self.functions[id.0 as usize];
+        if !matches!(item.state, Lazy::Waiting) || item.is_template() {
+            return;
+        }
+        item.state = Lazy::Checking;
+        let (syntax, instance) = (item.declared(), item.instance.clone());
+        let function = self.detour(syntax.item.name, None, |checker| {
+            let (signature, name, mut parameter_count) = (checker.signature(id), checker.function_name(id), 0);
+            let scope = syntax.body.as_ref().map_or(syntax.item.span, |block| syntax.item.span.to(block.span));
+            let mut body = Body::new(BodyKind::Function(syntax), signature.returns.clone());
+            body.instance = instance;
+            let function = checker.checked_body(body, &name, syntax.item.name, scope, |checker| {
+                for (parameter, ty) in syntax.parameters.iter().zip(&signature.parameters) {
+                    let role = if parameter.inout { Role::Inout } else { Role::Parameter };
+                    checker.introduce_passed(
+                        parameter.name,
+                        role,
+                        checker.passing(&parameter.ty).0,
+                        ty.clone(),
+                        parameter.name,
+                    );
+                }
+                parameter_count = checker.body.locals.len();
+                syntax.body.as_ref().map(|block| checker.statements(&block.statements))
+            });
+            Function { doc: checker.doc(syntax.item.span), parameter_count, ..function }
         });
-        let (name, doc) = (self.text(syntax.item.name).into(), self.doc(syntax.item.span));
-        Function { name, doc, parameter_count: syntax.parameters.len(), ..function }
+        self.functions[id.0 as usize].state = Lazy::Done(function.ok());
+    }
+
+    /// An instance's name has its arguments.
+    fn function_name(&mut self, id: FunctionId) -> String {
+        let (item, name) = (&self.functions[id.0 as usize], self.functions[id.0 as usize].declared().item.name);
+        let Some(instance) = &item.instance else { return self.text(name).into() };
+        let words = self.instance_name(instance, name).replace(", ", "_").replace('<', "_");
+        let mut words: String =
+            words.chars().filter(|&letter| letter.is_ascii_alphanumeric() || letter == '_').collect();
+        while self.find(name.file, Namespace::Function, &words).is_some() || !self.instance_names.insert(words.clone())
+        {
+            words += &format!("_{}", id.0);
+        }
+        words
     }
 
     pub(super) fn test(&mut self, test: &ast::Test) -> FunctionId {
         let body = Body::new(BodyKind::Test, Ok(Type::Nothing));
-        let function = self.checked_body(body, test.title_span, test.body.span, |checker| {
+        let function = self.checked_body(body, &test.title, test.title_span, test.body.span, |checker| {
             Some(checker.statements(&test.body.statements))
         });
-        self.add_function(Function { name: test.title.clone(), ..function })
+        self.add_function(function)
     }
 
     pub(super) fn main(&mut self, statements: &[ast::Statement]) -> FunctionId {
@@ -39,15 +73,16 @@ impl<'a> Checker<'a> {
             Body::new(BodyKind::Main, Ok(Type::Nothing)),
             statements.first().map_or(start, |first| first.span.at_start()),
         );
-        let function =
-            self.checked_body(body, name, self.whole_file(start), |checker| Some(checker.statements(statements)));
-        self.add_function(Function { name: "main".into(), ..function })
+        let function = self
+            .checked_body(body, "main", name, self.whole_file(start), |checker| Some(checker.statements(statements)));
+        self.add_function(function)
     }
 
-    /// A function that has yet to be given its name.
-    fn checked_body(
+    /// A function that has yet to be given its parameters.
+    pub(super) fn checked_body(
         &mut self,
         body: Body<'a>,
+        title: &str,
         name: Span,
         scope: Span,
         check: impl FnOnce(&mut Self) -> Option<Vec<Statement>>,
@@ -72,19 +107,14 @@ impl<'a> Checker<'a> {
                 self.check_nothing_is_returned();
             }
         }
-        let (variables, returns) =
+        let (mut variables, returns) =
             (self.finish_variables(has_errors), self.body.returns.clone().unwrap_or(Type::Nothing));
-        let (doc, origin) = (String::new(), module.origin());
-        Function {
-            name: String::new(),
-            span: name,
-            doc,
-            origin,
-            variables,
-            parameter_count: 0,
-            returns,
-            body: statements,
+        // A type that had an error elsewhere leaves placeholders here.
+        if module.syntax.has_parallel_loops && self.errors == self.parallel_errors && !self.is_trial {
+            statements.iter_mut().for_each(|block| self.outline_parallel_loops(block, &mut variables, title));
+            self.parallel_errors = self.errors;
         }
+        Function { variables, returns, body: statements, ..Function::empty(title, name, module.origin()) }
     }
 
     fn check_nothing_is_returned(&mut self) {
@@ -99,7 +129,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn block(&mut self, block: &ast::Block) -> Vec<Statement> {
+    pub(super) fn block(&mut self, block: &ast::Block) -> Vec<Statement> {
         self.scoped(block.span, |checker| checker.statements(&block.statements))
     }
 
@@ -111,15 +141,32 @@ impl<'a> Checker<'a> {
     }
 
     /// A statement with an error is left out, or stands with placeholders if it bears on which variables have values.
-    fn statements(&mut self, statements: &[ast::Statement]) -> Vec<Statement> {
-        let checked =
-            statements.iter().map(|statement| Ok(Statement { kind: self.statement(statement)?, span: statement.span }));
-        checked.filter_map(Outcome::ok).collect()
+    pub(super) fn statements(&mut self, statements: &[ast::Statement]) -> Vec<Statement> {
+        let mut checked = Vec::with_capacity(statements.len());
+        for statement in statements {
+            if let Ok(kind) = self.statement(statement) {
+                self.unfold(kind.at(statement.span), &mut checked);
+            }
+        }
+        checked
+    }
+
+    /// The `break` or the `continue` at `span`.
+    pub(super) fn jump(&mut self, span: Span) -> Outcome<StatementKind> {
+        if self.body.loops == 0 {
+            return Err(self.error(Diagnostic::error(span, format!("`{}` is outside any loop", self.text(span)))));
+        }
+        Ok(if self.text(span) == "break" { StatementKind::Break } else { StatementKind::Continue })
     }
 
     fn statement(&mut self, statement: &ast::Statement) -> Outcome<StatementKind> {
         let span = statement.span;
         Ok(match &statement.kind {
+            Syntax::Assign(name, annotation, value)
+                if self.is_view(value) || annotation.as_ref().is_some_and(|ty| self.passing(ty).0 == Passing::View) =>
+            {
+                self.assign_view(*name, annotation.as_ref(), value, span)
+            }
             Syntax::Assign(name, annotation, value) => {
                 let (ty, value) = self.initial_value(annotation.as_ref(), value);
                 StatementKind::Assign(
@@ -146,13 +193,29 @@ impl<'a> Checker<'a> {
                     arms.iter().map(|(condition, block)| (self.condition(condition), self.block(block))).collect();
                 StatementKind::If(arms, otherwise.as_ref().map(|block| self.block(block)).unwrap_or_default())
             }
-            Syntax::While(condition, block) => StatementKind::While(self.condition(condition), self.loop_body(block)),
-            Syntax::For(name, sequence, block) => self.for_statement(*name, sequence, block),
-            Syntax::Break | Syntax::Continue if self.body.loops == 0 => {
-                return Err(self.error(Diagnostic::error(span, format!("`{}` is outside any loop", self.text(span)))));
+            Syntax::While(condition, block) => {
+                // The condition is in neither this loop nor the one around it.
+                let loops = std::mem::take(&mut self.body.loops);
+                let condition = self.condition(condition);
+                self.body.loops = loops;
+                StatementKind::While(condition, self.loop_body(block))
             }
-            Syntax::Break => StatementKind::Break,
-            Syntax::Continue => StatementKind::Continue,
+            Syntax::For(name, sequence, block) => self.for_statement(*name, sequence, block),
+            Syntax::ParallelFor(name, sequence, block) => {
+                let mut checked = self.for_statement(*name, sequence, block);
+                if let StatementKind::ForRange {
+                    is_parallel, from: Expr { ty: Type::INT | Type::Nothing, .. }, ..
+                } = &mut checked
+                {
+                    *is_parallel = true;
+                } else {
+                    let error = Diagnostic::error(*name, "a `parallel for` runs over a range of `int`s");
+                    self.error(error.help("write it as in `parallel for i in 0..length(values)`, with `int(n)` for a bound of another type"));
+                }
+                checked
+            }
+            Syntax::Match(choice) => self.match_statement(choice, span),
+            Syntax::Break | Syntax::Continue => self.jump(span)?,
             Syntax::Error(partial) => {
                 self.survey(partial);
                 // It may have been meant to return, or to give any variable its value.
@@ -206,10 +269,12 @@ impl<'a> Checker<'a> {
 
     fn call_statement(&mut self, call: &ast::Expr) -> Outcome<StatementKind> {
         let Ok(checked) = self.expression(call).and_then(|operand| self.settle(operand)) else {
-            let would_stop = matches!(call.kind, ast::ExprKind::Call(path, _) if matches!(self.text(path.name), "fail" | "exit" | "panic"));
+            let would_stop = matches!(&call.kind, ast::ExprKind::Call(named, _) if matches!(self.text(named.path.name), "fail" | "exit" | "panic"));
             return if would_stop { Ok(StatementKind::Return(None)) } else { Err(Reported) };
         };
-        if let Type::Result(_) = checked.ty {
+        if matches!(checked.ty, Type::Result(_))
+            || self.as_wrapper(&checked.ty).is_some_and(|it| it.0 == Wrapper::Result)
+        {
             let warning = Diagnostic::warning(call.span, "this `result` is ignored, and may be an error");
             let help = "test it with `is_ok`, or fail on an error with `unwrap`";
             self.warn(warning.help(help).edit(call.span.at_start(), "unwrap(").edit(call.span.at_end(), ")"));
@@ -278,7 +343,7 @@ impl<'a> Checker<'a> {
                 let (variable, body) =
                     body(self, bounds.as_ref().map(|bounds| bounds.0.ty.clone()).map_err(|&reported| reported));
                 let (from, to) = bounds.unwrap_or((placeholder(name), placeholder(name)));
-                StatementKind::ForRange { variable, from, to, step, body }
+                StatementKind::ForRange { variable, from, to, step, is_parallel: false, body }
             }
             Sequence::Array(array) => {
                 let array = self.alone(array);

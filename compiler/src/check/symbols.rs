@@ -33,6 +33,10 @@ pub(crate) enum Kind {
     Function,
     Record,
     Field,
+    Enum,
+    Variant,
+    /// A generic parameter that is a type.
+    Generic,
     /// An import, and its file.
     Module(Option<FileId>),
 }

@@ -1,15 +1,14 @@
-//! Types: resolving what is written, records' fields, the limits on size, and names for messages.
+//! Types: resolving what is written, the limits on size, and names for messages.
 
-use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::checker::{Checker, Outcome, Reported};
-use super::items::{Lazy, Namespace};
-use super::symbols::{Definition, Kind, Owner};
+use super::construct::Wrapper;
+use super::items::Namespace;
 use crate::diagnostic::Diagnostic;
+use crate::interface::Passing;
 use crate::limits;
-use crate::model::{Field, Record, RecordId, Scalar, Type, Value};
+use crate::model::{GenericArgument, Scalar, Type, Value};
 use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind, TypeKind};
 
@@ -34,30 +33,25 @@ pub(crate) fn scalar_named(name: &str) -> Option<Scalar> {
     SCALARS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }
 
-pub(super) struct RecordItem<'a> {
-    pub syntax: &'a ast::Record,
-    pub state: Lazy<Rc<Fields<'a>>>,
-}
-
-pub(super) struct Fields<'a> {
-    pub types: Vec<Outcome<Type>>,
-    pub numbers: HashMap<&'a str, usize>,
-    measure: Measure,
-}
-
 #[derive(Clone, Copy, Default)]
 pub(super) struct Measure {
     /// In bytes, or somewhat more. It is never 0, so that it also bounds the count of empty elements.
-    size: u64,
-    depth: usize,
+    pub size: u64,
+    pub depth: usize,
+    pub owns_memory: bool,
     pub holds_result: bool,
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn resolve_type(&mut self, written: &ast::Type) -> Outcome<Type> {
         let ty = match &written.kind {
-            TypeKind::Named(path) => return self.named_type(*path),
-            TypeKind::Result(payload) => Type::Result(Arc::new(self.resolve_type(payload)?)),
+            TypeKind::Named(_) if self.body.size_at == Some(written.span) && self.is_usize(written) => Type::INT,
+            TypeKind::Named(named) => return self.named_type(named),
+            TypeKind::Result(payload, None) => Type::Result(Arc::new(self.resolve_type(payload)?)),
+            TypeKind::Result(payload, Some(error)) => return self.typed_result(payload, error, written.span),
+            TypeKind::Number(_) => {
+                return Err(self.error(Diagnostic::error(written.span, "expected a type, found a number")));
+            }
             TypeKind::Array(element, length) => {
                 let (element, length) =
                     (self.resolve_type(element), length.as_ref().map(|length| self.array_length(length)));
@@ -66,6 +60,82 @@ impl<'a> Checker<'a> {
             TypeKind::Error => return Err(Reported),
         };
         self.permitted(ty, written.span)
+    }
+
+    /// Whether a type is this word, which no record or generic parameter has taken.
+    fn is_word(&self, written: &ast::Type, word: &str) -> bool {
+        let name = written.span;
+        self.text(name) == word
+            && self.find(name.file, Namespace::Record, word).is_none()
+            && self.generic(name).is_none()
+    }
+
+    pub(super) fn is_usize(&self, written: &ast::Type) -> bool {
+        self.is_word(written, "usize")
+    }
+
+    /// A parameter may also be a `usize`, a view or a list of slices. The last two have the type of their array.
+    pub(super) fn resolve_parameter(&mut self, written: &ast::Type) -> Outcome<Type> {
+        self.body.size_at = Some(written.span);
+        let (passing, inner) = self.passing(written);
+        let depth = [Passing::Value, Passing::View, Passing::Slices].iter().position(|&it| it == passing).unwrap_or(0);
+        let element = self.resolve_type(inner)?;
+        if passing == Passing::Slices && element.scalar().is_none() {
+            let message =
+                format!("a list of slices holds numbers or bools, not {}", self.describe(&element, inner.span));
+            return Err(self.error(Diagnostic::error(inner.span, message).help("use an array of arrays, `T[][]`")));
+        }
+        (0..depth).try_fold(element, |ty, _| self.permitted(Type::array(ty, None), written.span))
+    }
+
+    /// A returned value may also be a `usize`, in a result or an `optional` too.
+    pub(super) fn resolve_returned(&mut self, written: &ast::Type) -> Outcome<Type> {
+        let payload = match &written.kind {
+            TypeKind::Result(payload, _) => Some(&**payload),
+            TypeKind::Named(named)
+                if self.is_word(&ast::Type { kind: TypeKind::Error, span: named.path.span() }, "optional") =>
+            {
+                named.arguments.first()
+            }
+            TypeKind::Named(_) | TypeKind::Array(..) | TypeKind::Number(_) | TypeKind::Error => None,
+        };
+        self.body.size_at = Some(payload.unwrap_or(written).span);
+        self.resolve_type(written)
+    }
+
+    fn typed_result(&mut self, payload: &ast::Type, error: &ast::Type, span: Span) -> Outcome<Type> {
+        let payload = if self.is_word(payload, "nothing") { Ok(Type::Nothing) } else { self.resolve_type(payload) };
+        let ty = self.resolve_type(error)?;
+        if !matches!(ty, Type::Record(_)) || self.as_wrapper(&ty).is_some() {
+            let refusal = Diagnostic::error(
+                error.span,
+                format!("a result's error is an enum or a record, not {}", self.describe(&ty, span)),
+            );
+            return Err(self.error(refusal.help("define one, as in `enum Problem { Empty, TooLong(length: int) }`")));
+        }
+        self.record_instance(self.wrapper(Wrapper::Result), [payload?, ty].map(GenericArgument::Type).into(), span)
+    }
+
+    /// The number type or `bool` that a name means.
+    pub(super) fn scalar_at(&mut self, name: Span) -> Option<Scalar> {
+        self.generic_type(name).map_or(scalar_named(self.text(name)), |ty| ty.scalar())
+    }
+
+    pub(super) fn names_a_type(&self, ast::Path { qualifier, name }: ast::Path) -> bool {
+        let text = self.text(name);
+        let Some(module) = qualifier else {
+            let is_generic = matches!(self.generic(name), Some((_, GenericArgument::Type(_))));
+            return !self.is_value(name)
+                && (is_generic
+                    || scalar_named(text).is_some()
+                    || self.find(name.file, Namespace::Record, text).is_some());
+        };
+        let file = self
+            .find(name.file, Namespace::Module, self.text(module))
+            .and_then(|it| self.module(name.file).imports[it.index]);
+        file.is_some_and(|file| {
+            self.find(file, Namespace::Record, text).is_some() && self.find(file, Namespace::Constant, text).is_none()
+        })
     }
 
     /// `ty`, whose parts are all permitted, if it is too.
@@ -77,7 +147,7 @@ impl<'a> Checker<'a> {
         self.within_limits(self.measure(&ty), span).map(|()| ty)
     }
 
-    fn within_limits(&mut self, measure: Measure, span: Span) -> Outcome<()> {
+    pub(super) fn within_limits(&mut self, measure: Measure, span: Span) -> Outcome<()> {
         if measure.size > limits::VALUE_SIZE {
             let message = format!("a value of this type is larger than the limit of {} GiB", limits::VALUE_SIZE >> 30);
             return Err(self.error(Diagnostic::error(span, message).help("use `T[]`, which is limited only by memory")));
@@ -94,24 +164,17 @@ impl<'a> Checker<'a> {
         match ty {
             Type::Nothing => Measure::default(),
             Type::Scalar(scalar) => Measure { size: scalar.bits().div_ceil(8).into(), ..Measure::default() },
-            Type::String => Measure { size: HANDLE, ..Measure::default() },
+            Type::String => Measure { size: HANDLE, owns_memory: true, ..Measure::default() },
             Type::Array(element, length) => {
                 let inner = self.measure(element);
                 let size = length.map_or(HANDLE, |length| inner.size.saturating_mul(length).max(1));
-                Measure { size, depth: inner.depth + 1, ..inner }
+                Measure { size, depth: inner.depth + 1, owns_memory: inner.owns_memory || length.is_none(), ..inner }
             }
             Type::Result(payload) => {
                 let inner = self.measure(payload);
-                Measure { size: inner.size + 8, depth: inner.depth + 1, holds_result: true }
+                Measure { size: inner.size + 8, depth: inner.depth + 1, holds_result: true, ..inner }
             }
             Type::Record(id) => self.checked_fields(*id).measure,
-        }
-    }
-
-    pub(super) fn checked_fields(&self, id: RecordId) -> &Fields<'a> {
-        match &self.records[id.0 as usize].state {
-            Lazy::Done(fields) => fields,
-            Lazy::Waiting | Lazy::Checking => unreachable!("a record is checked before any type mentions it"),
         }
     }
 
@@ -136,17 +199,35 @@ impl<'a> Checker<'a> {
         Err(self.error(error))
     }
 
-    fn named_type(&mut self, path: ast::Path) -> Outcome<Type> {
+    fn named_type(&mut self, ast::Applied { path, arguments }: &ast::Applied) -> Outcome<Type> {
         let (name, text) = (path.name, self.text(path.name));
-        if path.qualifier.is_some() || self.find(name.file, Namespace::Record, text).is_some() {
-            return self.named_record(path).map(|(id, _)| Type::Record(id));
+        let generic = path.qualifier.is_none().then(|| self.generic_type(name)).flatten();
+        let is_declared = path.qualifier.is_some() || self.find(name.file, Namespace::Record, text).is_some();
+        if generic.is_none() && (is_declared || text == "optional") {
+            let index = if is_declared { self.record_at(*path)? } else { self.wrapper(Wrapper::Optional).index };
+            let template = self.template(Namespace::Record, index);
+            let arguments = self.generic_arguments(template, arguments, path.span())?;
+            return self.record_instance(template, arguments, path.span());
         }
-        let built_in = |name| if name == "string" { Some(Type::String) } else { scalar_named(name).map(Type::Scalar) };
-        built_in(text).ok_or_else(|| {
+        let ty = generic.or(if text == "string" { Some(Type::String) } else { scalar_named(text).map(Type::Scalar) });
+        if ty.is_some() && !arguments.is_empty() {
+            return Err(self.not_generic(name));
+        }
+        ty.ok_or_else(|| {
             self.unknown(name, name.file, |checker| {
                 let error = Diagnostic::error(name, format!("cannot find the type `{text}`"));
                 let meant = match text {
-                    "usize" | "isize" | "long" | "integer" => "int",
+                    "usize" => {
+                        let note = "`usize` can be only a parameter that is not `inout`, or a returned value, of a function with a body";
+                        return error.note(note).help("use `int`").edit(name, "int");
+                    }
+                    "view" | "slices" => {
+                        let error = Diagnostic::error(name, format!("`{text}<T>` can be only a parameter of a function with a body"));
+                        return error.help("keep or return the array, with its width and height if it has rows");
+                    }
+                    "nothing" => return error.help("it stands only in `result<nothing, E>`; a function that returns nothing has no `be`"),
+                    "Option" => "optional",
+                    "isize" | "long" | "integer" => "int",
                     "str" => "string",
                     "double" => "float",
                     "byte" | "char" => "u8",
@@ -188,106 +269,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn named_record(&mut self, path: ast::Path) -> Outcome<(RecordId, Rc<Fields<'a>>)> {
-        let name = path.name;
-        let index = match path.qualifier {
-            Some(module) => {
-                let file = self.imported(module).unwrap_or_else(|| Err(self.unknown_module(module)))?;
-                self.exported(module, file, Namespace::Record, name)?
-            }
-            None => self.refer(name.file, Namespace::Record, name).map(|named| named.index).ok_or_else(|| {
-                self.unknown(name, name.file, |checker| {
-                    let error = Diagnostic::error(name, format!("cannot find the record `{}`", checker.text(name)));
-                    let error = checker.suggest_module(error, Namespace::Record, name);
-                    checker.suggest(error, name, checker.item_names(name.file, Namespace::Record, name.file))
-                })
-            })?,
-        };
-        let id = RecordId(index as u32);
-        Ok((id, self.fields(id, path.span())?))
-    }
-
-    pub(super) fn fields(&mut self, id: RecordId, needed_at: Span) -> Outcome<Rc<Fields<'a>>> {
-        let RecordItem { syntax, state } = &self.records[id.0 as usize];
-        match state {
-            Lazy::Done(fields) => Ok(fields.clone()),
-            Lazy::Waiting => self.detour(needed_at, |checker| checker.check_record(id)),
-            Lazy::Checking => {
-                let error = Diagnostic::error(
-                    needed_at,
-                    format!("the record `{}` contains itself", self.text(syntax.item.name)),
-                );
-                let error = error.related(syntax.item.name, "defined here");
-                Err(self.error(error.help("keep the records in one array, and let them refer to each other by index")))
-            }
-        }
-    }
-
-    pub(super) fn check_record(&mut self, id: RecordId) -> Rc<Fields<'a>> {
-        let record = &mut self.records[id.0 as usize];
-        if let Lazy::Done(fields) = &record.state {
-            return fields.clone();
-        }
-        record.state = Lazy::Checking;
-        let ast::Record { item, fields: written, damaged } = record.syntax;
-        let mut fields =
-            Fields { types: Vec::new(), numbers: HashMap::new(), measure: Measure { depth: 1, ..Measure::default() } };
-        if written.is_empty() && !damaged {
-            self.error(Diagnostic::error(item.name, "a record has at least one field"));
-        }
-        for (number, &(name, ref written_type)) in written.iter().enumerate() {
-            let (text, ty) = (self.text(name), self.resolve_type(written_type));
-            let first = *fields.numbers.entry(text).or_insert(number);
-            if first != number {
-                let error = Diagnostic::error(name, format!("the field `{text}` is already defined"));
-                self.error(error.related(written[first].0, "first defined here"));
-            }
-            if let Ok(ty) = &ty {
-                self.check_visible(*item, ty, written_type.span);
-                let (inner, total) = (self.measure(ty), &mut fields.measure);
-                let alignment = 1 << inner.size.trailing_zeros().min(3);
-                total.size = total.size.next_multiple_of(alignment) + inner.size;
-                total.depth = total.depth.max(inner.depth + 1);
-                total.holds_result |= inner.holds_result;
-            }
-            fields.types.push(ty);
-            self.note_definition(|checker| {
-                let (signature, extent) =
-                    (format!("{text}: {}", checker.text(written_type.span)), name.to(written_type.span));
-                Definition {
-                    name,
-                    kind: Kind::Field,
-                    owner: Owner::Record(item.name),
-                    exported: true,
-                    signature,
-                    extent,
-                }
-            });
-        }
-        if self.within_limits(fields.measure, item.name).is_err() {
-            fields.measure = Measure::default();
-        }
-        self.note_item(*item, Kind::Record, |checker| {
-            let fields =
-                written.iter().map(|(name, ty)| format!("    {}: {}\n", checker.text(*name), checker.text(ty.span)));
-            format!("{} {{\n{}}}", checker.text(item.name), fields.collect::<String>())
-        });
-        let fields = Rc::new(fields);
-        self.records[id.0 as usize].state = Lazy::Done(fields.clone());
-        fields
-    }
-
-    pub(super) fn finished_record(&self, record: &RecordItem) -> Option<Record> {
-        let (ast::Record { item, fields: written, .. }, Lazy::Done(fields)) = (record.syntax, &record.state) else {
-            return None;
-        };
-        let fields = written.iter().zip(&fields.types).map(|(&(name, _), ty)| {
-            Some(Field { name: self.text(name).into(), ty: ty.clone().ok()?, doc: self.doc(name) })
-        });
-        let (name, doc) = (self.text(item.name).into(), self.doc(item.span));
-        Some(Record { name, fields: fields.collect::<Option<_>>()?, doc, span: item.name })
-    }
-
     /// The type as it would be written at `place`.
     pub(super) fn type_name(&self, ty: &Type, place: Span) -> String {
         let (mut element, mut lengths) = (ty, String::new());
@@ -301,10 +282,16 @@ impl<'a> Checker<'a> {
             Type::String => "string".into(),
             Type::Result(payload) => format!("result<{}>", self.type_name(payload, place)),
             Type::Record(id) => {
-                let name = self.records[id.0 as usize].syntax.item.name;
+                let record = &self.records[id.0 as usize];
+                let name = record.syntax.item.name;
+                let whole = record.instance.as_ref().map_or(self.text(name).into(), |it| self.instance_name(it, place));
                 let file =
                     self.sources.path(name.file).rsplit('/').next().unwrap_or_default().trim_end_matches(".chuchu");
-                if name.file == place.file { self.text(name).into() } else { format!("{file}.{}", self.text(name)) }
+                if name.file == place.file || self.module(name.file).is_prelude() {
+                    whole
+                } else {
+                    format!("{file}.{whole}")
+                }
             }
         };
         name + &lengths

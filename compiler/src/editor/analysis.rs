@@ -29,6 +29,8 @@ pub enum Kind {
     Function,
     Record,
     Field,
+    Enum,
+    Variant,
     Module,
     Test,
     Type,
@@ -68,6 +70,8 @@ impl Analysis {
             diagnose(path, path.parent().unwrap_or(path), loader, Some(&mut symbols));
         symbols.definitions.retain(|definition| definition.name.start < definition.name.end);
         symbols.definitions.sort_by_key(|definition| definition.name);
+        // Each instance of a generic item has added its own.
+        symbols.definitions.dedup_by_key(|definition| definition.name);
         symbols.references.sort();
         symbols.references.dedup();
         Self { sources, diagnostics, modules, symbols }
@@ -145,7 +149,11 @@ impl Analysis {
         for definition in self.symbols.definitions.iter().take_while(|definition| definition.name.file == Self::FILE) {
             let Definition { name, kind, extent, .. } = *definition;
             let detail = definition.signature[self.sources.slice(name).len()..].trim_start_matches([':', ' ']);
-            let detail = if matches!(kind, symbols::Kind::Record | symbols::Kind::Module(_)) { "" } else { detail };
+            let detail = if matches!(kind, symbols::Kind::Record | symbols::Kind::Enum | symbols::Kind::Module(_)) {
+                ""
+            } else {
+                detail
+            };
             let symbol = Symbol { name, kind: kind.into(), detail: detail.into(), extent, children: Vec::new() };
             match (definition.owner, outline.last_mut()) {
                 (Owner::Record(record), Some(last)) if last.name == record => last.children.push(symbol),
@@ -189,8 +197,10 @@ impl Analysis {
         let (keyword, doc) = match definition.kind {
             symbols::Kind::Function => ("function ", above()),
             symbols::Kind::Record => ("record ", above()),
+            symbols::Kind::Enum => ("enum ", above()),
+            symbols::Kind::Generic => ("", String::new()),
             symbols::Kind::Constant => ("const ", above()),
-            symbols::Kind::Variable | symbols::Kind::Field => ("", above()),
+            symbols::Kind::Variable | symbols::Kind::Field | symbols::Kind::Variant => ("", above()),
             symbols::Kind::Module(file) => {
                 ("", file.map(|file| syntax(file).doc(self.sources.text(file))).unwrap_or_default())
             }
@@ -215,6 +225,9 @@ impl From<symbols::Kind> for Kind {
             symbols::Kind::Function => Self::Function,
             symbols::Kind::Record => Self::Record,
             symbols::Kind::Field => Self::Field,
+            symbols::Kind::Enum => Self::Enum,
+            symbols::Kind::Variant => Self::Variant,
+            symbols::Kind::Generic => Self::Type,
             symbols::Kind::Module(_) => Self::Module,
         }
     }

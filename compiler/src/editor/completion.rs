@@ -62,7 +62,7 @@ impl Analysis {
                     let types = SCALARS
                         .iter()
                         .map(|scalar| scalar.0)
-                        .chain(["string", "result"])
+                        .chain(["string", "result", "optional", "view", "slices", "usize", "nothing"])
                         .map(|name| word(name, Kind::Type));
                     let words = KEYWORDS.iter().map(|keyword| keyword.0);
                     self.visible(offset)
@@ -122,7 +122,7 @@ impl Analysis {
             offset < comment.end || (offset == comment.end && !self.sources().slice(*comment).starts_with("/*"))
         };
         let in_literal = |token: &Token| {
-            if matches!(token.kind, TokenKind::String | TokenKind::Character) {
+            if matches!(token.kind, TokenKind::String | TokenKind::Bytes | TokenKind::Character) {
                 offset < token.span.end
             } else if matches!(token.kind, TokenKind::Invalid | TokenKind::Number) {
                 offset <= token.span.end
@@ -202,9 +202,8 @@ impl Analysis {
         let prelude = self.sources().files().find(|file| self.modules[file.0 as usize].is_prelude());
         let own = definitions.iter().rev().filter(is_local).chain(items).map(|definition| self.completion(definition));
         let prelude = prelude.into_iter().flat_map(|file| self.owned_by(Owner::File(file)));
-        let all = own
-            .chain(builtins::GLOBAL.iter().map(builtin))
-            .chain(prelude.filter(|function| function.name != builtins::STATUS_MESSAGE));
+        let all =
+            own.chain(builtins::GLOBAL.iter().map(builtin)).chain(prelude.filter(|item| item.kind == Kind::Function));
 
         // Of the names in one namespace, the first hides the rest.
         let mut seen = HashSet::new();

@@ -91,7 +91,9 @@ fn settle_breaks(pieces: &mut [Piece]) {
                 {
                     first.breaks = first.breaks.max(1);
                 }
-                if let Some(next) = pieces.get_mut(at + 1).filter(|next| next.kind == Some(Kind::Else)) {
+                if let Some(next) =
+                    pieces.get_mut(at + 1).filter(|next| next.kind == Some(Kind::Else) && next.role != Role::Arm)
+                {
                     next.breaks = 0;
                 }
             }

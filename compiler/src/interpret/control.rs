@@ -10,7 +10,7 @@ use super::steps::{Placed, Step, flatten};
 use super::{Fallible, Machine};
 use crate::check::tree::Origin;
 use crate::ir::{Argument, For, Function, FunctionId, Input, LocalId, Role};
-use crate::model::Number;
+use crate::model::{Number, Value};
 use crate::source::Span;
 
 /// Past either of these, a call is a stack overflow. Native code on the usual 8 MB stack overflows sooner.
@@ -53,7 +53,8 @@ impl<'a, 's> Frame<'a, 's> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn run(&mut self, start: FunctionId) -> Result<(), Failure> {
+    /// Gives what the function returns. That is nothing if the budget runs out.
+    pub(super) fn run(&mut self, start: FunctionId) -> Result<Option<Value>, Failure> {
         let program = self.program;
         let flattened: Vec<_> = program.functions.iter().map(|_| OnceCell::new()).collect();
         let steps_of = |id: FunctionId| &flattened[id.0 as usize].get_or_init(|| flatten(program.function(id)))[..];
@@ -84,7 +85,7 @@ impl<'a> Machine<'a> {
                 }
                 Step::Return(value) => match (value.map(|value| self.input(value)).transpose(), callers.last()) {
                     (Err(kind), _) => Err(kind),
-                    (Ok(_), None) => return Ok(()),
+                    (Ok(value), None) => return Ok(value),
                     (Ok(value), Some(_)) => {
                         let receiver = frame.receiver;
                         self.leave(&mut frame, &mut callers);
@@ -108,14 +109,16 @@ impl<'a> Machine<'a> {
                 Step::Jump(target) => frame.jump_if(true, target),
                 Step::JumpUnless(condition, target) => frame.jump_if(!self.memory.number(condition).is_true(), target),
                 Step::FirstIteration(counted, end) => {
+                    #[cfg(feature = "interpret")]
                     self.enter_loop(frame.id, counted);
                     frame.jump_if(!self.start_iteration(counted, self.memory.number(counted.from).as_integer()), end)
                 }
-                Step::Blocks(..) if self.vectors.is_none() => continue,
-                Step::Blocks(counted, end) => {
+                #[cfg(feature = "interpret")]
+                Step::Blocks(counted, end) if self.vectors.is_some() => {
                     let counter = self.run_blocks(frame.id, counted);
                     frame.jump_if(!self.start_iteration(counted, counter), end)
                 }
+                Step::Blocks(..) => continue,
                 Step::NextIteration(counted, top) => {
                     let [counter, step] = [counted.counter.into(), counted.step].map(|n| self.memory.number(n));
                     frame.jump_if(self.start_iteration(counted, counter.as_integer() + step.as_integer()), top)
@@ -137,7 +140,7 @@ impl<'a> Machine<'a> {
             }
             frame.next = handler;
         }
-        Ok(())
+        Ok(None)
     }
 
     fn resume(&mut self, frame: &Frame) {

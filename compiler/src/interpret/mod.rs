@@ -6,85 +6,52 @@
 mod arrays;
 mod control;
 mod memory;
+#[cfg(feature = "interpret")]
 mod planned;
 mod runtime;
+#[cfg(feature = "interpret")]
+mod start;
 mod statements;
 mod steps;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ptr;
 
 use chuchu_runtime::abi::Position;
-use chuchu_runtime::platform::Platform;
-use chuchu_runtime::{Context, FailureKind, standalone};
+use chuchu_runtime::{Context, FailureKind};
 
-use self::control::Failure;
 use self::memory::Memory;
-use self::planned::Vectors;
-use crate::ir::{Function, Program};
+#[cfg(feature = "interpret")]
+pub use self::start::{Outcome, Settings, run, run_with};
+use crate::ir::{Function, FunctionId, Part, Program};
 use crate::model::{Type, Value};
-use crate::source::{Sources, Span};
-use crate::vector::Plans;
+use crate::source::Span;
 
-/// How to run a program.
-#[derive(Clone, Copy, Default)]
-pub struct Settings<'a> {
-    /// The index of the test, or 0 for a main.
-    pub start: usize,
-    /// The plans of the program, which must then be optimised, and the index of the processor whose plans are run.
-    pub plans: Option<(&'a Plans<'a>, usize)>,
-    /// The most steps that it may take. Each element or byte that it allocates counts as one.
-    pub budget: Option<u64>,
+/// Why a constant has no value.
+pub(crate) enum Stopped {
+    Failure(String, Span),
+    Budget,
 }
 
-/// How a run ended.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    /// The exit status that the executable would have, unless the budget ran out.
-    pub status: Option<i32>,
-    /// The loops in which vector code did iterations.
-    pub vectorised: BTreeSet<Span>,
-}
-
-/// Runs a program's main, or its test of index `start`, and gives the exit status that the executable would have.
-///
-/// The program must be as [`lower`](crate::ir::lower) made it. A failure is written to the platform's standard error.
-///
-/// # Panics
-/// If the program has no such start.
-pub fn run(program: &Program, sources: &Sources, start: usize, platform: &dyn Platform) -> i32 {
-    run_with(program, sources, Settings { start, ..Settings::default() }, platform).status.expect("it has no budget")
-}
-
-/// As [`run`].
-///
-/// # Panics
-/// Also if a plan breaks one of its rules.
-pub fn run_with(program: &Program, sources: &Sources, settings: Settings, platform: &dyn Platform) -> Outcome {
-    let first = program.starts[settings.start];
-    let mut machine = Machine {
-        program,
-        function: program.function(first),
-        memory: Memory::default(),
-        zeros: HashMap::new(),
-        context: Context::on(platform, ptr::null()),
-        vectors: settings.plans.map(|(plans, processor)| Vectors::new(program, plans, processor)),
-        budget: settings.budget,
+/// What a program's main returns. It may do no input or output. Its steps are taken from `budget`.
+pub(crate) fn value(program: &Program, budget: &mut u64) -> Result<Value, Stopped> {
+    let mut machine = Machine::new(program, program.starts[0], Context::new(ptr::null()), Some(*budget));
+    let outcome = machine.run(program.starts[0]);
+    *budget = machine.budget.unwrap_or_default();
+    let failure = match outcome {
+        Err(failure) if *budget > 0 => failure,
+        outcome => return outcome.ok().flatten().ok_or(Stopped::Budget),
     };
-    let (mut status, outcome) = (0, machine.run(first));
-    let vectorised = machine.vectors.take().map(|vectors| vectors.vectorised).unwrap_or_default();
-    if machine.budget == Some(0) {
-        return Outcome { status: None, vectorised };
-    } else if let Err(Failure { kind, site, .. }) = outcome {
-        let file = sources.path(site.file);
-        let (line, column) = sources.line_column(site.file, site.start);
-        let (start, end) = (site.start, site.end);
-        let position = Position { file: file.as_ptr(), file_length: file.len() as u32, line, column, start, end };
-        machine.context.head.position.write(position);
-        status = kind as u32;
-    }
-    // SAFETY: a failure's position was just written, and `sources` outlives the call.
-    Outcome { status: Some(unsafe { standalone::finish(&mut machine.context, status) }), vectorised }
+    machine.context.head.position.write(Position {
+        file: "".as_ptr(),
+        file_length: 0,
+        line: 0,
+        column: 0,
+        start: 0,
+        end: 0,
+    });
+    // SAFETY: a position was just written.
+    Err(Stopped::Failure(unsafe { machine.context.error(failure.kind as u32) }.to_string(), failure.site))
 }
 
 type Fallible<T = ()> = Result<T, FailureKind>;
@@ -97,12 +64,41 @@ struct Machine<'a> {
     /// The all-zero value of each type that has needed one.
     zeros: HashMap<Type, Value>,
     context: Context<'a>,
-    vectors: Option<Vectors<'a>>,
+    #[cfg(feature = "interpret")]
+    vectors: Option<planned::Vectors<'a>>,
     /// What is left. At zero, the run is given up.
     budget: Option<u64>,
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn new(program: &'a Program, first: FunctionId, context: Context<'a>, budget: Option<u64>) -> Self {
+        Self {
+            program,
+            function: program.function(first),
+            memory: Memory::default(),
+            zeros: HashMap::new(),
+            context,
+            #[cfg(feature = "interpret")]
+            vectors: None,
+            budget,
+        }
+    }
+
+    /// Pays for reading all of a value, which can be far more than its memory since parts are shared.
+    fn spend_on(&mut self, part: &Part) -> Fallible {
+        let Some(mut left) = self.budget else { return Ok(()) };
+        let seen = self.memory.read_part(part).to_value();
+        let mut pending = vec![&seen];
+        while let Some(value) = pending.pop().filter(|_| left > 0) {
+            let parts = if let Value::Array(parts) | Value::Record(parts) = value { &parts[..] } else { &[] };
+            let bytes = if let Value::String(text) = value { text.len() } else { 0 };
+            left = left.saturating_sub((parts.len() + bytes / 16) as u64);
+            pending.extend(parts.iter().filter(|part| !matches!(part, Value::Number(_))));
+        }
+        self.budget = Some(left);
+        self.spend(0)
+    }
+
     fn spend(&mut self, amount: usize) -> Fallible {
         self.budget = self.budget.map(|budget| budget.saturating_sub(amount as u64));
         if self.budget == Some(0) { Err(FailureKind::OutOfMemory) } else { Ok(()) }

@@ -30,6 +30,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn stringify(&mut self, value: &Input) -> Fallible<Value> {
+        if let Input::Source(source) = value {
+            self.spend_on(&source.part)?;
+        }
         self.put(value, EXACT);
         let mut out = MaybeUninit::uninit();
         checked(entry::take_text(&mut self.context, &mut out))?;
@@ -76,7 +79,8 @@ impl Machine<'_> {
             return Err(FailureKind::Failed);
         };
         let mut words = vec![(&raw mut self.context).expose_provenance() as u64];
-        let mut buffers = Vec::new();
+        let (mut buffers, mut held);
+        buffers = Vec::new();
         for (parameter, argument) in callee.locals.iter().zip(arguments) {
             let (part, inout) = match argument {
                 Argument::Value(Input::Scalar(operand)) => {
@@ -86,7 +90,21 @@ impl Machine<'_> {
                 Argument::Value(Input::Source(source)) => (&source.part, false),
                 Argument::Inout(part) => (part, true),
             };
+            self.spend(self.memory.read_part(part).range().len())?;
             let seen = self.memory.read_part(part);
+            // The one record that crosses holds a `u8[]`, which the entry point may take. No caller reads it afterwards.
+            if let Type::Record(_) = parameter.ty {
+                let elements = seen.children()[0].parts();
+                let mut buffer = Buffer::pack(Scalar::U8, elements);
+                held = Array {
+                    data: buffer.words.as_mut_ptr().cast(),
+                    length: elements.len(),
+                    owner: std::ptr::null_mut(),
+                };
+                buffers.push((buffer, None));
+                words.push((&raw mut held).expose_provenance() as u64);
+                continue;
+            }
             let address = match parameter.ty.element().and_then(Type::scalar) {
                 Some(scalar) => {
                     let mut buffer = Buffer::pack(scalar, seen.children());
@@ -106,7 +124,7 @@ impl Machine<'_> {
         // SAFETY: a standard module declares each entry point as it is, and the words follow that by the convention.
         checked(unsafe { (entry.call)(&words) } as u32)?;
 
-        for (buffer, part) in buffers {
+        for (buffer, part) in &buffers {
             if let Some(part) = part {
                 buffer.unpack(self.memory.write_elements(part));
             }
@@ -152,14 +170,13 @@ fn put_value(context: &mut Context<'_>, seen: &Seen<'_>, ty: &Type, records: &[R
         }
         Type::Record(record) => {
             let record = &records[record.0 as usize];
-            put_text(context, &record.name);
-            for (index, (field, value)) in record.fields.iter().zip(seen.children()).enumerate() {
-                for piece in [if index == 0 { " { " } else { ", " }, &field.name, ": "] {
-                    put_text(context, piece);
-                }
-                put_value(context, &Seen::whole(value), &field.ty, records, digits);
+            let variant = if record.is_enum() { seen.children()[0].number().bits() as usize } else { 0 };
+            let (fields, end) = record.spelling(variant);
+            for (before, field) in fields {
+                put_text(context, &before);
+                put_value(context, &Seen::whole(&seen.children()[field]), &record.fields[field].ty, records, digits);
             }
-            put_text(context, " }");
+            put_text(context, &end);
         }
         Type::Nothing | Type::Result(_) => unreachable!("a {ty:?} cannot be shown"),
     }
@@ -169,8 +186,16 @@ fn width(scalar: Scalar) -> usize {
     scalar.bits().div_ceil(8) as usize
 }
 
-// A number's own bytes are the first of its 64 bits.
-const _: () = assert!(cfg!(target_endian = "little"));
+/// Where a number's own bytes are among the eight of its 64 bits.
+fn own_bytes(scalar: Scalar) -> std::ops::Range<usize> {
+    if cfg!(target_endian = "little") { 0..width(scalar) } else { 8 - width(scalar)..8 }
+}
+
+fn number_of(scalar: Scalar, own: &[u8]) -> Value {
+    let mut bytes = [0; 8];
+    bytes[own_bytes(scalar)].copy_from_slice(own);
+    Value::Number(Number::from_bits(scalar, u64::from_ne_bytes(bytes)))
+}
 
 /// Numbers as native code lays them out.
 struct Buffer {
@@ -183,9 +208,9 @@ impl Buffer {
         let pack = |chunk: &[Value]| {
             let mut bytes = [0; 8];
             for (to, element) in bytes.chunks_mut(width(scalar)).zip(chunk) {
-                to.copy_from_slice(&element.number().bits().to_le_bytes()[..to.len()]);
+                to.copy_from_slice(&element.number().bits().to_ne_bytes()[own_bytes(scalar)]);
             }
-            u64::from_le_bytes(bytes)
+            u64::from_ne_bytes(bytes)
         };
         Self { scalar, words: elements.chunks(8 / width(scalar)).map(pack).collect() }
     }
@@ -193,7 +218,8 @@ impl Buffer {
     fn unpack(&self, elements: &mut [Value]) {
         for (index, element) in elements.iter_mut().enumerate() {
             let offset = index * width(self.scalar);
-            *element = Value::Number(Number::from_bits(self.scalar, self.words[offset / 8] >> (offset % 8 * 8)));
+            *element =
+                number_of(self.scalar, &self.words[offset / 8].to_ne_bytes()[offset % 8..][..width(self.scalar)]);
         }
     }
 }
@@ -206,11 +232,7 @@ unsafe fn receive(address: *const u8, ty: &Type) -> Value {
     // SAFETY: the caller's promise, and the layouts in `abi`.
     unsafe {
         match ty {
-            Type::Scalar(scalar) => {
-                let mut bytes = [0; 8];
-                address.copy_to_nonoverlapping(bytes.as_mut_ptr(), width(*scalar));
-                Value::Number(Number::from_bits(*scalar, u64::from_le_bytes(bytes)))
-            }
+            Type::Scalar(scalar) => number_of(*scalar, std::slice::from_raw_parts(address, width(*scalar))),
             Type::Result(payload) => {
                 let offset =
                     payload.scalar().map_or(offset_of!(Outcome<Array>, payload), |scalar| width(scalar).max(4));

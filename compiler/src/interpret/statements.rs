@@ -68,6 +68,8 @@ impl Machine<'_> {
             }
 
             Statement::Compare { to, comparison, left, right } => {
+                self.spend_on(left)?;
+                let memory = &mut self.memory;
                 let (left, right) = (memory.read_part(left), memory.read_part(right));
                 let holds = if let Value::String(_) = left.container() {
                     builtins::compare_strings(*comparison, left.text(), right.text())
@@ -116,6 +118,9 @@ impl Machine<'_> {
             let place = &source.part.place;
             let zero = self.zero(self.function.place_type(place, &self.program.records))?;
             return Ok(mem::replace(self.memory.write(place), zero));
+        }
+        if source.part.range.is_some() {
+            self.spend(self.memory.read_part(&source.part).range().len())?;
         }
         Ok(self.memory.read_part(&source.part).to_value())
     }

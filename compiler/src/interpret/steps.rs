@@ -31,6 +31,7 @@ pub(super) enum Step<'a> {
     /// Starts the counter, or jumps past a loop that has no iterations.
     FirstIteration(&'a For, usize),
     /// Runs the loop's plan, if it has one, and jumps past the loop if that has finished it.
+    #[cfg_attr(not(feature = "interpret"), expect(dead_code))]
     Blocks(&'a For, usize),
     /// Steps the counter and jumps back, if there is another iteration.
     NextIteration(&'a For, usize),

@@ -56,6 +56,14 @@ impl CallGraph {
         reached
     }
 
+    /// Each group of two or more functions that can all reach one another.
+    pub(crate) fn cycles(&self) -> impl Iterator<Item = Vec<FunctionId>> {
+        self.groups
+            .iter()
+            .filter(|group| group.len() > 1)
+            .map(|group| group.iter().map(|&it| FunctionId(it as u32)).collect())
+    }
+
     pub(crate) fn is_called(&self, function: FunctionId) -> bool {
         self.is_called[function.0 as usize]
     }

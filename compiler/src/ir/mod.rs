@@ -72,6 +72,9 @@ pub(crate) struct Function {
     /// Control reaches the end of a body only if the function returns nothing.
     pub body: Option<Block>,
     pub label_count: u32,
+    /// As in the checked [function](crate::check::tree::Function::parallel). Only a back end need treat a call of it as
+    /// anything but a call.
+    pub parallel: Option<usize>,
 }
 
 #[derive(Clone, Debug)]

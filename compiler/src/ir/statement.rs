@@ -336,7 +336,6 @@ pub(crate) enum Stage {
 pub(crate) struct EachCall {
     pub to: LocalId,
     /// A scalar local for the value of one call.
-    #[cfg_attr(not(feature = "interpret"), expect(dead_code))]
     pub returned: LocalId,
     pub function: FunctionId,
     pub operands: Vec<Element>,

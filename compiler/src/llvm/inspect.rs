@@ -36,12 +36,20 @@ pub(super) fn holds_floats(function: FunctionValue<'_>) -> bool {
 /// For each of these functions, the positions of those among them that it calls.
 pub(super) fn callees(functions: &[FunctionValue<'_>]) -> Vec<Vec<usize>> {
     let positions: HashMap<_, _> = functions.iter().map(AsValueRef::as_value_ref).zip(0..).collect();
-    let callee = |instruction| {
-        // SAFETY: an instruction is a value, and only a call is asked what it calls.
-        let called = unsafe { core::LLVMGetCalledValue(NonNull::new(core::LLVMIsACallInst(instruction))?.as_ptr()) };
-        positions.get(&called).copied()
+    // A function that is passed to the runtime is called too.
+    let callees = |instruction| {
+        // SAFETY: an instruction is a value, and a call has this many operands.
+        let count = NonNull::new(unsafe { core::LLVMIsACallInst(instruction) })
+            .map_or(0, |_| unsafe { core::LLVMGetNumOperands(instruction) });
+        // SAFETY: likewise.
+        (0..count as u32).map(move |index| unsafe { core::LLVMGetOperand(instruction, index) })
     };
-    functions.iter().map(|&function| instructions(function).filter_map(callee).collect()).collect()
+    functions
+        .iter()
+        .map(|&function| {
+            instructions(function).flat_map(callees).filter_map(|it| positions.get(&it).copied()).collect()
+        })
+        .collect()
 }
 
 /// Runs `emit`, which generates the module's machine code, and gives the size of each function's frame by its name.

@@ -3,10 +3,12 @@
 pub(crate) mod builtins;
 mod evaluate;
 mod op;
+mod record;
 mod types;
 mod value;
 
 pub(crate) use op::{Comparison, MathFunction, Op, arithmetic_op, float_only_op, integer_only_op, unchecked_op};
+pub use record::{Field, GenericArgument, Record, RecordId, Variant, Written};
 pub(crate) use types::integer_scalar;
-pub use types::{Field, Record, RecordId, Scalar, Type};
+pub use types::{Scalar, Type};
 pub use value::{Number, Value};

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Comparison, Number};
-use crate::source::Span;
+use super::{Comparison, Number, Record, RecordId};
 
 /// A number type, or `bool`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -170,6 +169,12 @@ impl Type {
         false
     }
 
+    /// Whether a new local of this type starts as all zeros: so that it can be released, or so that an enum's payloads
+    /// are zero where they are not its variant's.
+    pub(crate) fn starts_as_zeros(&self, records: &[Record]) -> bool {
+        matches!(self, Self::Record(id) if records[id.0 as usize].is_enum()) || self.owns_memory(records)
+    }
+
     /// As a program writes it.
     pub(crate) fn name(&self, records: &[Record]) -> String {
         let (mut inner, mut lengths) = (self, String::new());
@@ -178,7 +183,7 @@ impl Type {
                 Self::Nothing => "nothing".to_owned(),
                 Self::Scalar(scalar) => scalar.name().to_owned(),
                 Self::String => "string".to_owned(),
-                Self::Record(record) => records[record.0 as usize].name.clone(),
+                Self::Record(record) => records[record.0 as usize].full_name(records),
                 Self::Result(payload) => format!("result<{}>", payload.name(records)),
                 Self::Array(element, length) => {
                     lengths += &length.map_or("[]".to_owned(), |length| format!("[{length}]"));
@@ -189,30 +194,4 @@ impl Type {
             return name + &lengths;
         }
     }
-}
-
-/// An index into a program's records.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct RecordId(pub(crate) u32);
-
-/// A record's declaration.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Record {
-    pub name: String,
-    pub fields: Vec<Field>,
-    /// The comment above it.
-    pub doc: String,
-    /// Of the name.
-    pub span: Span,
-}
-
-/// One field of a record.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Field {
-    pub name: String,
-    pub ty: Type,
-    /// The comment above it.
-    pub doc: String,
 }

@@ -44,6 +44,10 @@ impl Roots {
 /// its fields for a new record of that type. Says whether any changed.
 fn own_kept_parameters(program: &mut Program, index: usize) -> bool {
     let function = &program.functions[index];
+    // Every thread is given the same arguments, so none can have them.
+    if function.parallel.is_some() {
+        return false;
+    }
     let (mut kept, mut repoints_a_parameter) = (Vec::new(), false);
     let (body, mut written) = (function.body.as_deref().unwrap_or_default(), BTreeSet::new());
     walk(body, &mut |statement| {

@@ -3,6 +3,7 @@
 use chuchu_runtime::abi::FailureKind;
 
 use super::frame::{Frame, call_of};
+use super::support::Support;
 use super::types::scalar;
 use crate::check::tree::Origin;
 use crate::ir::*;
@@ -15,10 +16,47 @@ impl Frame<'_, '_> {
         ["data", "length"].map(|word| format!("{}.{word}", self.buffer(part)))
     }
 
+    /// The runtime calls a closure for each range of iterations, which passes on its share of each array that is written.
+    fn call_in_parallel(&mut self, id: FunctionId, outputs: usize, arguments: &[Argument]) {
+        let (unit, callee) = (self.unit, self.unit.program.function(id));
+        unit.uses(Support::Parallel);
+        let mut words = vec!["cx".to_owned()];
+        for (argument, parameter) in arguments.iter().zip(&callee.locals) {
+            let name = self.fresh("given");
+            let (value, word) = match argument {
+                Argument::Value(Input::Scalar(operand)) => (self.operand(*operand), name.clone()),
+                Argument::Inout(part) => (self.buffer(part), name.clone()),
+                // No thread counts the references to a buffer that is only read.
+                Argument::Value(Input::Source(source)) if parameter.ty.is_buffer() => {
+                    (format!("Array::lent({}.elements())", self.buffer(&source.part)), name.clone())
+                }
+                Argument::Value(Input::Source(source)) => (self.address(&source.part.place), format!("&*{name}")),
+            };
+            self.out.push(format!("let {name} = {value};"));
+            words.push(word);
+        }
+        let (limits, status) = (words[1..5].join(", "), self.fresh("status"));
+        self.out.push(format!("let {status} = in_parallel(cx, ({limits}), &|cx: Cx, share, from, to| {{"));
+        words.splice(1..3, ["from".to_owned(), "to".to_owned()]);
+        for [factor, start, array] in (0..outputs).map(|output| [5, 6, 7].map(|first| first + 3 * output)) {
+            self.out.push(format!(
+                "let ({}, part{array}) = share_of(cx, {}, share, {});",
+                words[start], words[array], words[factor]
+            ));
+            words[array] = format!("&mut *part{array}.elements()");
+        }
+        self.out.push(call_of(unit, id, &words));
+        self.out.push("});");
+        self.out.push(format!("if let Err(status) = {status} {{ {} }}", self.leave("status")));
+    }
+
     pub(super) fn call(&mut self, to: Option<LocalId>, id: FunctionId, arguments: &[Argument], site: Span) {
         let (unit, callee) = (self.unit, self.unit.program.function(id));
         if unit.graph.is_recursive_call(self.id, id) {
             self.fail_if("stack_is_full(cx)", FailureKind::StackOverflow, self.site(site));
+        }
+        if let Some(outputs) = callee.parallel {
+            return self.call_in_parallel(id, outputs, arguments);
         }
         let (mut words, mut given_up) = (vec!["cx".to_owned()], Vec::new());
         for (argument, parameter) in arguments.iter().zip(&callee.locals) {

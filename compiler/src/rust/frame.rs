@@ -227,9 +227,11 @@ impl Frame<'_, '_> {
     pub(super) fn own(&mut self, local: LocalId) {
         let (unit, name, ty) = (self.unit, self.name(local), &self.function.local(local).ty);
         let (written, owns) = (unit.ty(ty), unit.owns_memory(ty));
+        let is_zeroed = ty.starts_as_zeros(&unit.program.records);
         if unit.boxed[self.id.0 as usize].contains(&local) {
             unit.uses(Support::Heap);
-            let room = self.allocated(&format!("Array::<MaybeUninit<{written}>>::new(cx, 1, 1, {owns})"), self.line);
+            let room =
+                self.allocated(&format!("Array::<MaybeUninit<{written}>>::new(cx, 1, 1, {is_zeroed})"), self.line);
             self.out.push(format!("let mut {name}_room = {room};"));
             self.out.push(format!("let {name} = {name}_room.data.cast::<{written}>();"));
             self.out.push(format!("let _room = Owned(cx, &raw mut {name}_room);"));
@@ -237,7 +239,7 @@ impl Frame<'_, '_> {
             self.needs.stack += 2 * unit.layout.size(ty);
             self.out.push(format!(
                 "let mut {name} = MaybeUninit::<{written}>::{}();",
-                if owns { "zeroed" } else { "uninit" }
+                if is_zeroed { "zeroed" } else { "uninit" }
             ));
             self.out.push(format!("let {name} = {name}.as_mut_ptr();"));
         }

@@ -14,6 +14,7 @@ pub(super) enum Support {
     Filters,
     Sums,
     Scans,
+    Parallel,
 }
 
 impl Support {
@@ -31,6 +32,7 @@ impl Support {
             Self::Filters => include_str!("support/filters.rs"),
             Self::Sums => include_str!("support/sums.rs"),
             Self::Scans => include_str!("support/scans.rs"),
+            Self::Parallel => include_str!("support/parallel.rs"),
         }
     }
 
@@ -40,6 +42,7 @@ impl Support {
             Self::Heap => &["allocate", "allocate_zeroed", "grow", "deallocate"],
             Self::Show => &["put_text", "put_quoted", "put_signed", "put_unsigned", "put_float"],
             Self::Fma => &["fma_f32", "fma_f64"],
+            Self::Parallel => &["parallel_for", "parallel_cut"],
             Self::Base | Self::Equality | Self::Floats | Self::Rounding => &[],
             Self::Vectors | Self::Tables | Self::Filters | Self::Sums | Self::Scans => &[],
         }

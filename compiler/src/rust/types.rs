@@ -148,10 +148,14 @@ impl Unit<'_> {
             (0..record.fields.len()).map(|index| write(index, self.field(id, index))).collect::<Vec<_>>().join(", ")
         };
         let declared = each(&|index, field| format!("{field}: {}", self.ty(&record.fields[index].ty)));
-        let shown = each(&|index, field| {
-            let before = if index == 0 { format!("{} {{", record.name) } else { ",".to_owned() };
-            format!("{field} after \"{before} {}: \"", record.fields[index].name)
-        });
+        let spelling = |variant| {
+            let (fields, end) = record.spelling(variant);
+            let fields: Vec<_> =
+                fields.iter().map(|(before, field)| format!("{before:?} {}, ", self.field(id, *field))).collect();
+            let test = if record.is_enum() { format!("{} == {variant}, ", self.field(id, 0)) } else { String::new() };
+            format!("({test}[{}] {end:?})", fields.concat())
+        };
+        let shown = (0..record.variants.len().max(1)).map(spelling).collect::<Vec<_>>().join(" ");
         out.push(format!("#[repr(C)]\nstruct {name} {{ {declared} }}"));
         for (support, call) in [
             (Support::Heap, format!("counted!({name} {{ {declared} }});")),

@@ -20,6 +20,9 @@ pub(crate) struct File {
     /// The text that holds syntax errors, in order. Any other error in it would only be an echo.
     pub damaged: Vec<Span>,
     pub has_errors: bool,
+    pub has_parallel_loops: bool,
+    /// Each `m.f` in `m.f<a, b>(c)` that was taken for a generic function. In a list, that can also be two comparisons.
+    pub guesses: Vec<Path>,
     /// Whether the parser gave up, so that the tree is not worth checking.
     pub abandoned: bool,
 }
@@ -51,6 +54,7 @@ pub(crate) struct Item {
 #[derive(Debug)]
 pub(crate) struct Function {
     pub item: Item,
+    pub generics: Vec<Generic>,
     pub parameters: Vec<Parameter>,
     pub returns: Option<Type>,
     /// `None` for an `extern function`.
@@ -66,12 +70,42 @@ pub(crate) struct Parameter {
     pub ty: Type,
 }
 
+/// `T` or `const N`, between `<` and `>`.
+#[derive(Debug)]
+pub(crate) struct Generic {
+    pub name: Span,
+    pub is_constant: bool,
+    /// What it may be. Anything, if none are listed.
+    pub choices: Vec<Type>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Variant {
+    pub name: Span,
+    /// The type of each payload, and its name if it has one.
+    pub payloads: Vec<(Option<Span>, Type)>,
+}
+
+/// A record, or an enum.
 #[derive(Debug)]
 pub(crate) struct Record {
     pub item: Item,
+    pub generics: Vec<Generic>,
     pub fields: Vec<(Span, Type)>,
+    /// Only an enum has them, and it has no fields.
+    pub variants: Option<Vec<Variant>>,
     /// Whether a syntax error may have hidden a field.
     pub damaged: bool,
+}
+
+impl Record {
+    /// The type of the field, or of the variant's payload, at this position.
+    pub(crate) fn part(&self, variant: Option<usize>, position: usize) -> Option<&Type> {
+        match self.variants.as_ref().zip(variant) {
+            Some((variants, variant)) => variants[variant].payloads.get(position).map(|payload| &payload.1),
+            None => self.fields.get(position).map(|field| &field.1),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -101,6 +135,14 @@ impl Path {
     }
 }
 
+/// A path, and what stands between `<` and `>` after it.
+#[derive(Debug)]
+pub(crate) struct Applied {
+    pub path: Path,
+    pub arguments: Vec<Type>,
+}
+
+/// A type or, between `<` and `>`, a constant.
 #[derive(Debug)]
 pub(crate) struct Type {
     pub kind: TypeKind,
@@ -109,8 +151,10 @@ pub(crate) struct Type {
 
 #[derive(Debug)]
 pub(crate) enum TypeKind {
-    Named(Path),
-    Result(Box<Type>),
+    Named(Applied),
+    Number(i128),
+    /// The payload, and the error if that is not a status.
+    Result(Box<Type>, Option<Box<Type>>),
     Array(Box<Type>, Option<Box<Expr>>),
     Error,
 }
@@ -152,10 +196,61 @@ pub(crate) enum StatementKind {
     If(Vec<(Expr, Block)>, Option<Block>),
     While(Expr, Block),
     For(Span, Box<Sequence>, Block),
+    ParallelFor(Span, Box<Sequence>, Block),
+    Match(Box<Match<Block>>),
     Break,
     Continue,
     /// With as much as could be parsed.
     Error(Option<Expr>),
+}
+
+/// Its arms hold blocks or values.
+#[derive(Debug)]
+pub(crate) struct Match<T> {
+    pub subject: Expr,
+    pub arms: Vec<Arm<T>>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Arm<T> {
+    /// None for `else`.
+    pub patterns: Vec<Pattern>,
+    /// Of the patterns, or of `else`.
+    pub head: Span,
+    pub body: T,
+}
+
+/// A variant with names for its payloads, or a constant.
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    pub value: Expr,
+    pub names: Option<Vec<Span>>,
+}
+
+/// What is taken of a view's rows or columns.
+#[derive(Debug)]
+pub(crate) enum Extent {
+    At(Expr),
+    Range(Option<Expr>, Option<Expr>),
+}
+
+impl Extent {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Expr> {
+        let pair = match self {
+            Self::At(index) => [Some(index), None],
+            Self::Range(from, to) => [from.as_ref(), to.as_ref()],
+        };
+        pair.into_iter().flatten()
+    }
+}
+
+/// A branch that has statements. With no value, the last of them leaves it.
+#[derive(Debug)]
+pub(crate) struct Branch {
+    pub statements: Vec<Statement>,
+    pub value: Option<Expr>,
+    /// The greatest height of an expression in it.
+    pub height: u32,
 }
 
 /// What a `for` runs over.
@@ -182,20 +277,30 @@ pub(crate) enum ExprKind {
     Float(f64, f32),
     Bool(bool),
     String(String),
+    Bytes(Vec<u8>),
     Name(Span),
     Field(Box<Expr>, Span),
     Index(Box<Expr>, Box<Expr>),
     Slice(Box<Expr>, Option<Box<Expr>>, Option<Box<Expr>>),
+    /// `view[rows, columns]`.
+    Cells(Box<Expr>, Box<[Extent; 2]>),
+    /// `value?`.
+    Try(Box<Expr>),
     Unary(Prefix, Span, Box<Expr>),
     Binary(Box<Expr>, Operator, Span, Box<Expr>),
-    Call(Path, Vec<Argument>),
-    Err(Box<Type>, Box<Expr>),
+    Call(Box<Applied>, Vec<Argument>),
+    /// `module.Enum.Variant(...)`, with all that stands before the `(`.
+    Construct(Box<Expr>, Vec<Argument>),
+    /// With the type of the payload, if the error is a status.
+    Err(Option<Box<Type>>, Box<Expr>),
     Array(Vec<Expr>),
     /// An array of number literals alone. A table can fill a whole file, so its elements are kept small.
     Numbers(Arc<Vec<(Numeral, Span)>>),
     Repeat(Box<Expr>, Box<Expr>),
-    Record(Path, Vec<(Span, Expr)>),
+    Record(Box<Applied>, Vec<(Span, Expr)>),
     If(Vec<(Expr, Expr)>, Box<Expr>),
+    Match(Box<Match<Expr>>),
+    Branch(Box<Branch>),
     /// With as much as could be parsed.
     Error(Option<Box<Expr>>),
 }
@@ -243,6 +348,16 @@ pub(crate) struct Argument {
 }
 
 impl Expr {
+    /// `name` or `qualifier.name`, if it is no more than that.
+    pub(crate) fn as_path(&self) -> Option<Path> {
+        if let ExprKind::Field(base, name) = &self.kind
+            && let ExprKind::Name(qualifier) = base.kind
+        {
+            return Some(Path { qualifier: Some(qualifier), name: *name });
+        }
+        if let ExprKind::Name(name) = self.kind { Some(Path { qualifier: None, name }) } else { None }
+    }
+
     pub(super) fn new(kind: ExprKind, span: Span) -> Self {
         fn tallest<'a>(parts: impl IntoIterator<Item = &'a Expr>) -> u32 {
             parts.into_iter().map(|part| part.height + 1).max().unwrap_or(0)
@@ -252,13 +367,22 @@ impl Expr {
             | ExprKind::Float(..)
             | ExprKind::Bool(_)
             | ExprKind::String(_)
+            | ExprKind::Bytes(_)
             | ExprKind::Name(_) => 0,
             ExprKind::Field(inner, _) | ExprKind::Unary(_, _, inner) | ExprKind::Err(_, inner) => inner.height + 1,
+            ExprKind::Try(inner) => inner.height + 1,
+            ExprKind::Cells(base, extents) => tallest(extents.iter().flat_map(Extent::parts).chain([&**base])),
+            ExprKind::Branch(branch) => branch.height + 1,
+            ExprKind::Match(choice) => {
+                choice.arms.len() as u32 + tallest(choice.arms.iter().map(|arm| &arm.body).chain([&choice.subject]))
+            }
             ExprKind::Index(a, b) | ExprKind::Binary(a, _, _, b) | ExprKind::Repeat(a, b) => tallest([&**a, b]),
             ExprKind::Slice(base, from, to) => {
                 tallest([&**base].into_iter().chain(from.as_deref()).chain(to.as_deref()))
             }
-            ExprKind::Call(_, arguments) => tallest(arguments.iter().map(|argument| &argument.value)),
+            ExprKind::Call(_, arguments) | ExprKind::Construct(_, arguments) => {
+                tallest(arguments.iter().map(|argument| &argument.value))
+            }
             ExprKind::Array(elements) => tallest(elements),
             ExprKind::Numbers(_) => 1,
             ExprKind::Record(_, fields) => tallest(fields.iter().map(|field| &field.1)),

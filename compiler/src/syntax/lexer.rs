@@ -60,9 +60,14 @@ impl<'a> Lexer<'a> {
             }
             [b'/', b'/', ..] => self.line_comment(),
             [b'/', b'*', ..] => self.block_comment(),
+            [b'b', b'"', ..] => {
+                self.at += 1;
+                self.quoted(b'"', start, Kind::Bytes);
+            }
             [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => self.word(),
             [b'0'..=b'9', ..] => self.number(),
-            [quote @ (b'"' | b'\''), ..] => self.quoted(quote),
+            [b'"', ..] => self.quoted(b'"', start, Kind::String),
+            [b'\'', ..] => self.quoted(b'\'', start, Kind::Character),
             ref bytes => match punctuation(bytes) {
                 Some((kind, length)) => {
                     self.at += length;
@@ -137,8 +142,7 @@ impl<'a> Lexer<'a> {
         self.push(Kind::Number, start);
     }
 
-    fn quoted(&mut self, quote: u8) {
-        let start = self.at;
+    fn quoted(&mut self, quote: u8, start: usize, kind: Kind) {
         self.at += 1;
         loop {
             match self.text.as_bytes()[self.at..] {
@@ -146,7 +150,7 @@ impl<'a> Lexer<'a> {
                 [b'\\', b'\\' | b'"' | b'\'', ..] => self.at += 2,
                 [byte, ..] if byte == quote => {
                     self.at += 1;
-                    return self.push(if quote == b'"' { Kind::String } else { Kind::Character }, start);
+                    return self.push(kind, start);
                 }
                 _ => self.at += 1,
             }
@@ -186,10 +190,9 @@ impl<'a> Lexer<'a> {
             return self.at += self.rest_of_line().len();
         }
         let error = Diagnostic::error(span, format!("unexpected character `{}` ({code})", character.escape_debug()));
-        self.out.errors.push(match (character, look_alike(character)) {
-            (_, Some(ascii)) => error.help(format!("it only looks like `{ascii}`")).edit(span, ascii),
-            ('?', _) => error.help("choose with `if c { a } else { b }`, and test a result with `is_ok`"),
-            _ => error,
+        self.out.errors.push(match look_alike(character) {
+            Some(ascii) => error.help(format!("it only looks like `{ascii}`")).edit(span, ascii),
+            None => error,
         });
         self.push(Kind::Invalid, start);
     }
@@ -256,7 +259,8 @@ pub(super) fn punctuation(bytes: &[u8]) -> Option<(Kind, usize)> {
         [b'.', b'.', ..] => (Kind::DotDot, 2),
         [b'.', ..] => (Kind::Dot, 1),
         [b'~', ..] => (Kind::Tilde, 1),
-        [b'-', b'>', ..] => (Kind::Arrow, 2),
+        [b'?', ..] => (Kind::Question, 1),
+        [b'-' | b'=', b'>', ..] => (Kind::Arrow, 2),
         [b'&', b'&', ..] => (Kind::Binary(Operator::And), 2),
         [b'|', b'|', ..] => (Kind::Binary(Operator::Or), 2),
         [b'<', b'<', ..] => arithmetic(Operator::ShiftLeft, 2),

@@ -1,4 +1,4 @@
-//! The values of number, character and string literals.
+//! The values of number, character, string and byte literals.
 
 use super::ast::ExprKind;
 use crate::diagnostic::Diagnostic;
@@ -54,19 +54,35 @@ pub(super) fn string(text: &str, span: Span) -> Outcome<String> {
     Ok(value)
 }
 
-/// What stands between the quotes of `text`.
+pub(super) fn bytes(text: &str, span: Span) -> Outcome<ExprKind> {
+    unescape_bytes(text, span).map(ExprKind::Bytes)
+}
+
 fn unescape(text: &str, span: Span) -> Outcome<String> {
-    let mut value = String::new();
-    let mut rest = &text[1..text.len() - 1];
+    Ok(String::from_utf8(unescape_bytes(text, span)?).expect("only `b\"...\"` has escapes for single bytes"))
+}
+
+/// What stands between the quotes of `text`, in UTF-8.
+fn unescape_bytes(text: &str, span: Span) -> Outcome<Vec<u8>> {
+    let (mut value, has_bytes) = (Vec::new(), text.starts_with('b'));
+    let mut rest = &text[1 + usize::from(has_bytes)..text.len() - 1];
     while let Some((plain, escape)) = rest.split_once('\\') {
-        value += plain;
+        value.extend(plain.bytes());
         let letter = escape.chars().next().expect("the lexer lets no backslash stand before the closing quote");
         let mut length = letter.len_utf8();
         let start = span.end - 2 - escape.len() as u32;
         let error = |length: usize, message: String| {
             Diagnostic::error(Span { start, end: start + 1 + length as u32, ..span }, message)
         };
-        value.push(match letter {
+        let character = match letter {
+            '0' if has_bytes => '\0',
+            'x' if has_bytes => {
+                let digits = escape.get(1..3).filter(|digits| !digits.starts_with('+'));
+                let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
+                value.push(byte.ok_or_else(|| error(1, "`\\x` takes two hex digits, as in `\\x7F`".into()))?);
+                rest = &escape[3..];
+                continue;
+            }
             'n' => '\n',
             'r' => '\r',
             't' => '\t',
@@ -82,10 +98,18 @@ fn unescape(text: &str, span: Span) -> Outcome<String> {
             }
             _ => {
                 let error = error(length, format!("unknown escape `\\{letter}`"));
-                return Err(error.help(r#"the escapes are `\n`, `\r`, `\t`, `\"`, `\'`, `\\` and `\u{...}`"#).into());
+                let error = error.help(r#"the escapes are `\n`, `\r`, `\t`, `\"`, `\'`, `\\` and `\u{...}`"#);
+                let is_for_bytes = has_bytes || matches!(letter, 'x' | '0');
+                return Err(Box::new(if is_for_bytes {
+                    error.note(r#"`b"..."` also has `\0` and `\x7F`"#)
+                } else {
+                    error
+                }));
             }
-        });
+        };
+        value.extend(character.encode_utf8(&mut [0; 4]).bytes());
         rest = &escape[length..];
     }
-    Ok(value + rest)
+    value.extend(rest.bytes());
+    Ok(value)
 }

@@ -10,4 +10,10 @@ pub(crate) mod token;
 
 pub(crate) use encoding::decode;
 pub(crate) use lexer::lex;
-pub(crate) use parser::parse;
+pub(crate) use parser::{parse, parse_again};
+
+/// The error for a call of `name` after a value and a `.`.
+pub(crate) fn no_methods(span: crate::source::Span, name: &str) -> crate::diagnostic::Diagnostic {
+    let error = crate::diagnostic::Diagnostic::error(span, "there are no methods");
+    error.help(format!("pass the value as an argument: `{name}(value)`"))
+}

@@ -21,8 +21,10 @@ pub(crate) enum Role {
     Postfix,
     /// The `{` of a block of statements.
     Block,
-    /// The `<` or `>` around a type.
+    /// The `<` or `>` around types.
     Angle,
+    /// The `else` of a `match`.
+    Arm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +33,8 @@ pub(crate) enum Kind {
     Number,
     Character,
     String,
+    /// `b"..."`.
+    Bytes,
     /// One or more line endings.
     Newline,
     /// Text for which the lexer has already reported an error.
@@ -69,10 +73,11 @@ pub(crate) enum Kind {
     DotDot,
     Bang,
     Tilde,
+    Question,
     Binary(Operator),
     /// `+=` and its like.
     Update(Operator),
-    /// `=` and `->` mean nothing, but are known so that the errors can say what to write.
+    /// `=`, `->` and `=>` mean nothing, but are known so that the errors can say what to write.
     Equals,
     Arrow,
 }
@@ -103,6 +108,7 @@ macro_rules! sign {
             | Kind::DotDot
             | Kind::Bang
             | Kind::Tilde
+            | Kind::Question
             | Kind::Binary(_)
             | Kind::Update(_)
             | Kind::Equals
@@ -113,7 +119,7 @@ macro_rules! sign {
 pub(crate) use {sign, statement_word};
 
 /// Each keyword and its token. Those that are a [`Kind::Name`] are not reserved: they are special only in their place.
-pub(crate) const KEYWORDS: [(&str, Kind); 28] = [
+pub(crate) const KEYWORDS: [(&str, Kind); 31] = [
     ("as", Kind::As),
     ("assign", Kind::Assign),
     ("be", Kind::Be),
@@ -135,11 +141,14 @@ pub(crate) const KEYWORDS: [(&str, Kind); 28] = [
     ("break", Kind::Name),
     ("const", Kind::Name),
     ("continue", Kind::Name),
+    ("enum", Kind::Name),
     ("extern", Kind::Name),
     ("for", Kind::Name),
     ("free", Kind::Name),
     ("in", Kind::Name),
     ("inout", Kind::Name),
+    ("match", Kind::Name),
+    ("parallel", Kind::Name),
     ("step", Kind::Name),
     ("test", Kind::Name),
 ];
@@ -154,7 +163,14 @@ impl Kind {
         matches!(self, statement_word!())
     }
 
-    #[cfg(feature = "editor")]
+    /// Whether a token of this kind is a whole operand.
+    pub(crate) fn is_atom(self) -> bool {
+        matches!(
+            self,
+            Self::Name | Self::Number | Self::Character | Self::String | Self::Bytes | Self::True | Self::False
+        )
+    }
+
     pub(crate) fn opens(self) -> bool {
         matches!(self, Self::OpenParen | Self::OpenBracket | Self::OpenBrace)
     }

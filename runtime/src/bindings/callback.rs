@@ -4,8 +4,7 @@ use alloc::vec::Vec;
 use core::ops::{Deref, DerefMut};
 use core::{mem, ptr};
 
-use super::transfer::{self, Memory, Way, transfer};
-use super::{Raw, Value};
+use super::{Memory, Raw, Value, Way, transfer};
 use crate::abi::{Array, Outcome};
 use crate::memory::{lent, lent_mut, lent_str};
 use crate::{Context, Error, FailureKind, stack};

@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 use core::{ptr, slice};
 
-use super::transfer::{self, Memory, Way, transfer};
-use super::{Raw, Value};
+use super::rows::Rows;
+use super::{Memory, Raw, Value, Way, transfer};
 use crate::abi::Outcome;
 use crate::{Context, Error, FailureKind};
 
@@ -81,6 +81,17 @@ impl Call {
         let raw = memory.admits::<T>(length).then(|| memory.loan(length)).flatten().inspect(give);
         let start = raw.unwrap_or(ptr::null_mut()).cast();
         Argument { start, length, giver: raw.map(|_| giver), memory, borrow: PhantomData }
+    }
+
+    pub fn lend_rows<'a, 'r, T: Value + Copy>(&'a self, rows: &'a [&'r [T]]) -> Rows<'a, 'r, T> {
+        Rows::lend(rows, &self.memory)
+    }
+
+    /// # Safety
+    /// `T` must be a number or a `bool`, and generated code must be given the rows as a list of slices.
+    pub unsafe fn give_rows<'a, 'r, T: Value + Copy>(&'a self, rows: &'a mut [&'r mut [T]]) -> Rows<'a, 'r, T> {
+        // SAFETY: the caller's promise.
+        unsafe { Rows::give(rows, &self.memory) }
     }
 
     /// Room on the heap for a returned value that is too large for a second copy on the stack. Ask [`Self::ready`].

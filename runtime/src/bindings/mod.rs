@@ -2,21 +2,26 @@
 
 mod callback;
 mod export;
+mod rows;
 mod transfer;
-mod value;
 
 pub use alloc::string::String;
 pub use alloc::vec::Vec;
 use core::fmt;
+pub use core::option::Option;
 pub use core::result::Result;
 
 pub use callback::{NOWHERE, Reply, answer, answer_with_result, text};
 pub use export::{Call, finish_shared};
-pub use transfer::{Memory, Way, transfer};
-pub use value::{Record, Value, expect_shape};
+pub use transfer::Memory;
 
 pub use crate::context::BlankContext;
-pub use crate::{__prepare as prepare, __record as record, __slot as slot, Error, entry, require_sdl};
+pub use crate::error_or::ErrorOr;
+pub use crate::value::{Record, Value, Way, expect_shape, fetch, resize, same, transfer, twin};
+pub use crate::view::{View, ViewMut};
+pub use crate::{
+    __choice as choice, __prepare as prepare, __record as record, __slot as slot, Error, entry, require_sdl,
+};
 
 /// Defines `pub mod NAME`, with the bindings that `chuchu-build` wrote for `NAME.chuchu`.
 ///
@@ -42,6 +47,7 @@ macro_rules! include_module {
             clippy::derive_partial_eq_without_eq, clippy::disallowed_names, clippy::doc_lazy_continuation,
             clippy::doc_link_with_quotes, clippy::doc_markdown, clippy::doc_overindented_list_items,
             clippy::doc_paragraphs_missing_punctuation, clippy::duplicate_underscore_argument,
+            clippy::enum_variant_names, clippy::exhaustive_enums, clippy::large_enum_variant, clippy::result_large_err,
             clippy::excessive_precision, clippy::exhaustive_structs, clippy::fn_params_excessive_bools,
             clippy::invisible_characters, clippy::just_underscores_and_digits, clippy::large_const_arrays,
             clippy::large_stack_arrays, clippy::large_stack_frames, clippy::lossy_float_literal,

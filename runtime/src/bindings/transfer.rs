@@ -1,33 +1,19 @@
-//! The ways in which a value crosses between Rust and generated code, and the memory that it takes.
+//! How arrays and strings cross between Rust and generated code, and the memory that this takes.
 //!
 //! A crossing never stops halfway. Where memory runs out, or an array is too long, it leaves an empty string or array
 //! and says so in [`Memory`]. Values cross by address: in a debug build, each move of one would be a copy on the stack.
 
 use alloc::alloc::{Layout, alloc, dealloc};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::mem::ManuallyDrop;
 use core::ptr;
 
-use super::Value;
+use super::{Value, Way, transfer};
 use crate::FailureKind;
 use crate::abi::{Array, LONGEST_ARRAY, Owner};
 use crate::memory::deallocate;
-
-/// What becomes of a Rust value and its raw twin. The one that is written need not be initialised, and is not dropped.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Way {
-    /// The raw value borrows from the Rust one, and from the [`Memory`].
-    Lend,
-    /// The raw value takes the Rust one's buffers, and leaves empty ones there.
-    Give,
-    /// The Rust value is a copy of the raw one.
-    Copy,
-    /// The Rust value takes the raw one's buffers.
-    Take,
-    /// The raw value is dropped. There is no Rust one, and its address is not used.
-    Release,
-}
 
 /// The temporary memory of one call.
 pub struct Memory {
@@ -109,20 +95,42 @@ impl Drop for Memory {
     }
 }
 
-/// Carries `count` values across.
-///
-/// # Safety
-/// Both addresses must have room for that many, unless there are none. Those that `way` reads must be valid, and must
-/// not be used again if it takes or releases them.
-pub unsafe fn transfer<T: Value>(rust: *mut T, raw: *mut T::Raw, count: usize, way: Way, memory: &Memory) {
-    // SAFETY: the caller's promise. A shared type is plain bytes, the same on both sides.
-    unsafe {
-        match way {
-            _ if count == 0 || size_of::<T>() == 0 => {}
-            _ if !T::SHARED => (0..count).for_each(|i| T::convert(rust.wrapping_add(i), raw.add(i), way, memory)),
-            Way::Lend | Way::Give => raw.cast::<T>().copy_from_nonoverlapping(rust, count),
-            Way::Copy | Way::Take => rust.copy_from_nonoverlapping(raw.cast(), count),
-            Way::Release => {}
+// SAFETY: a `T[]` is an `Array` of raw elements.
+unsafe impl<T: Value> Value for Vec<T> {
+    type Raw = Array;
+    const SHARED: bool = false;
+
+    #[inline]
+    unsafe fn convert(rust: *mut Self, raw: *mut Array, way: Way, memory: &Memory) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match way {
+                Way::Lend => raw.write(lend(&*rust, memory)),
+                Way::Give => raw.write(give(core::mem::take(&mut *rust), memory)),
+                Way::Copy => rust.write(copy(*raw, memory)),
+                Way::Take => rust.write(take(*raw, memory)),
+                Way::Release => release::<T>(*raw, memory),
+            }
+        }
+    }
+}
+
+// SAFETY: a `string` is an `Array` of bytes.
+unsafe impl Value for String {
+    type Raw = Array;
+    const SHARED: bool = false;
+
+    #[inline]
+    unsafe fn convert(rust: *mut Self, raw: *mut Array, way: Way, memory: &Memory) {
+        // SAFETY: the caller's promise, and every chuchu string is UTF-8.
+        unsafe {
+            match way {
+                Way::Lend => raw.write(lend((*rust).as_bytes(), memory)),
+                Way::Give => raw.write(give(core::mem::take(&mut *rust).into_bytes(), memory)),
+                Way::Copy => rust.write(Self::from_utf8_unchecked(copy(*raw, memory))),
+                Way::Take => rust.write(Self::from_utf8_unchecked(take(*raw, memory))),
+                Way::Release => release::<u8>(*raw, memory),
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ mod format;
 mod io;
 mod lookup;
 mod math;
+mod parallel;
 #[cfg(feature = "sdl")]
 mod sdl;
 mod sort;
@@ -20,6 +21,7 @@ pub use format::*;
 pub use io::*;
 pub use lookup::{EntryPoint, find};
 pub use math::*;
+pub use parallel::*;
 #[cfg(feature = "sdl")]
 pub use sdl::*;
 pub use sort::*;
@@ -33,7 +35,7 @@ pub use crate::memory::{allocate, allocate_zeroed, deallocate, grow};
 
 /// The short names of the types in the list.
 pub mod types {
-    pub use crate::abi::{Array, Outcome, Owner};
+    pub use crate::abi::{Array, ContextHead, Outcome, Owner};
 
     pub type Cx<'a, 'b> = &'a mut crate::Context<'b>;
     pub type Out<'a, T> = &'a mut core::mem::MaybeUninit<T>;
@@ -52,6 +54,9 @@ macro_rules! with_entry_points {
             allocate_zeroed(count: u64, size: usize, align: usize) -> *mut Owner;
             grow(owner: *mut Owner, data: *mut u8, length: usize, extra: u64, size: usize, align: usize) -> *mut Owner;
             deallocate(owner: *mut Owner) -> ();
+
+            parallel_for(cx: *mut ContextHead, task: *const (), arguments: *const (), from: i64, to: i64, step: i64, may_split: u32) -> u32;
+            parallel_cut(counter: u64, unit: i64, length: usize) -> usize;
 
             put_text(cx: Cx, s: Bytes, n: usize) -> ();
             put_quoted(cx: Cx, s: Bytes, n: usize) -> ();
@@ -107,7 +112,7 @@ macro_rules! with_entry_points {
             text_length(s: Bytes, n: usize) -> usize;
             compare_text(a: Bytes, n: usize, b: Bytes, m: usize) -> i32;
             text_bytes(cx: Cx, s: Bytes, n: usize, out: Out<Array>) -> u32;
-            text_from_bytes(cx: Cx, bytes: Bytes, n: usize, out: Out<Outcome<Array>>) -> u32;
+            text_from_bytes(cx: Cx, bytes: *mut Array, out: Out<Outcome<Array>>) -> u32;
             text_slice(cx: Cx, s: Bytes, n: usize, from: i64, to: i64, out: Out<Array>) -> u32;
             text_find(cx: Cx, s: Bytes, n: usize, part: Bytes, m: usize, out: Out<i64>) -> u32;
             text_split(cx: Cx, s: Bytes, n: usize, separator: Bytes, m: usize, out: Out<Array>) -> u32;

@@ -22,14 +22,11 @@ pub unsafe extern "C" fn text_bytes(_: Cx, s: Bytes, n: usize, out: Out<Array>) 
     give(out, copy(unsafe { lent(s, n) }))
 }
 
-pub unsafe extern "C" fn text_from_bytes(_: Cx, bytes: Bytes, n: usize, out: Out<Outcome<Array>>) -> u32 {
-    // SAFETY: generated code lends the array.
-    let bytes = unsafe { lent(bytes, n) };
-    match validate(bytes).map(|()| copy(bytes)) {
-        Ok(Ok(string)) => give_result(out, Ok(string)),
-        Ok(Err(kind)) => kind as u32,
-        Err(status) => give_result(out, Err(status)),
-    }
+/// Takes an array of bytes over as a string, and leaves an empty one. If they are no text, they stay.
+pub unsafe extern "C" fn text_from_bytes(_: Cx, bytes: *mut Array, out: Out<Outcome<Array>>) -> u32 {
+    // SAFETY: generated code lends the array as `inout`.
+    let (bytes, elements) = unsafe { (&mut *bytes, lent((*bytes).data, (*bytes).length)) };
+    give_result(out, validate(elements).map(|()| core::mem::replace(bytes, crate::memory::constant(""))))
 }
 
 /// What follows the first `count` code points.

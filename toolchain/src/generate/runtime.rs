@@ -24,17 +24,20 @@ const NEVER: [&str; 11] = [
     "require_sdl",
 ];
 /// The modules of entry points, each of which is left out unless one of its own is used.
-const GROUPS: [&str; 6] = ["format", "io", "math", "sort", "sys", "text"];
+const GROUPS: [&str; 7] = ["format", "io", "math", "parallel", "sort", "sys", "text"];
+/// The modules that are left out unless the bindings name their types.
+const EXTRAS: [&str; 2] = ["view", "error_or"];
 
 /// A module that allocates nothing gets a runtime with no allocator, except in its tests.
 pub(super) fn for_module(module: &Standalone) -> String {
-    let is_free = |name: &String| ["math", "sort"].iter().any(|group| defines(group, name)) && name != "sort_string";
+    let is_free =
+        |name: &String| ["math", "parallel", "sort"].iter().any(|group| defines(group, name)) && name != "sort_string";
     let all: Vec<_> = module.entry_points.iter().chain(module.test_entry_points.iter().flatten()).collect();
-    let whole = Bundle::new(&all, true).root();
+    let whole = Bundle::new(module, &all, true).root();
     if module.converts || !module.entry_points.iter().all(is_free) {
         return whole;
     }
-    let bare = Bundle::new(&Vec::from_iter(&module.entry_points), false).root();
+    let bare = Bundle::new(module, &Vec::from_iter(&module.entry_points), false).root();
     if module.test_entry_points.is_some() { format!("#[cfg(not(test))]\n{bare}\n#[cfg(test)]\n{whole}") } else { bare }
 }
 
@@ -53,15 +56,16 @@ fn defines(group: &str, entry: &str) -> bool {
 struct Bundle {
     /// The entry points that are used.
     wanted: BTreeSet<String>,
+    extras: Vec<&'static str>,
     has_heap: bool,
 }
 
 impl Bundle {
-    fn new(entry_points: &[&String], has_heap: bool) -> Self {
+    fn new(module: &Standalone, entry_points: &[&String], has_heap: bool) -> Self {
         let mut wanted: BTreeSet<_> = entry_points.iter().map(|&name| name.clone()).collect();
         // The module `format` imports this from `io`.
         wanted.extend(entry_points.iter().any(|name| defines("format", name)).then(|| "write_output".to_owned()));
-        Self { wanted, has_heap }
+        Self { wanted, extras: module.extras.clone(), has_heap }
     }
 
     fn root(&self) -> String {
@@ -69,16 +73,19 @@ impl Bundle {
             if self.has_heap { source("lib").expect("the runtime has a root") } else { include_str!("bare.rs.in") };
         let mut body = self.module("", text);
         if !self.has_heap {
-            let groups = self.module("entry/", "mod math;\nmod sort;\npub use math::*;\npub use sort::*;\n");
+            let groups = self.module(
+                "entry/",
+                &["math", "parallel", "sort"].map(|it| format!("mod {it};\npub use {it}::*;\n")).concat(),
+            );
             body += &format!("\npub mod entry {{\n{}}}\n", indent(&groups));
         }
         let body: String = body.lines().map(|line| self.with_imports(line)).collect();
         let body = body.replace("$crate::", "__runtime::").replace("crate::", "__runtime::");
         let body = body.replace("feature = \"std\"", HAS_STD).replace("feature = \"sdl\"", "any()");
         let body = body
-            .replace("pub use __runtime::{__prepare", "pub(crate) use __runtime::{__prepare")
+            .replace("pub use __runtime::{__choice", "pub(crate) use __runtime::{__choice")
             .replace(", require_sdl}", "}");
-        let macros = "pub(crate) use {__prepare, __record, __slot};\n";
+        let macros = "pub(crate) use {__choice, __prepare, __record, __slot};\n";
         format!("mod __runtime {{\n{}}}\n", indent(&format!("use super::__runtime;\n{body}\n{macros}")))
     }
 
@@ -95,13 +102,17 @@ impl Bundle {
             folder == "entry/" && GROUPS.contains(&group) && !self.wanted.iter().any(|name| defines(group, name))
         };
         let is_unwanted = |word: &str| {
-            NEVER.contains(&word) || is_unused_group(word) || word == "hosted" && !self.does_input_or_output()
+            NEVER.contains(&word)
+                || EXTRAS.contains(&word) && !self.extras.contains(&word)
+                || is_unused_group(word)
+                || word == "hosted" && !self.does_input_or_output()
         };
         let mut out = String::new();
         for item in &items {
             let first = head(item);
             let declared = name(item, "mod").filter(|_| first.ends_with(';'));
-            let imported = name(item, "use").filter(|_| first.contains("pub"));
+            let imported = name(item, if first.contains("use crate::") { "crate" } else { "use" })
+                .filter(|_| first.contains("pub"));
             if declared.or(imported).or(name(item, "macro_rules")).is_some_and(is_unwanted) {
                 continue;
             }

@@ -145,6 +145,8 @@ fn symbols(sources: &Sources, outline: Vec<Symbol>) -> Vec<lsp::DocumentSymbol> 
             Kind::Function | Kind::Test => lsp::SymbolKind::FUNCTION,
             Kind::Record => lsp::SymbolKind::STRUCT,
             Kind::Field => lsp::SymbolKind::FIELD,
+            Kind::Enum => lsp::SymbolKind::ENUM,
+            Kind::Variant => lsp::SymbolKind::ENUM_MEMBER,
             _ => lsp::SymbolKind::VARIABLE,
         },
         tags: None,

@@ -20,6 +20,8 @@ pub fn completion(workspace: &mut Workspace, parameters: &lsp::CompletionParams)
             Kind::Function => lsp::CompletionItemKind::FUNCTION,
             Kind::Record | Kind::Type => lsp::CompletionItemKind::STRUCT,
             Kind::Field => lsp::CompletionItemKind::FIELD,
+            Kind::Enum => lsp::CompletionItemKind::ENUM,
+            Kind::Variant => lsp::CompletionItemKind::ENUM_MEMBER,
             Kind::Module => lsp::CompletionItemKind::MODULE,
             _ => lsp::CompletionItemKind::KEYWORD,
         }),

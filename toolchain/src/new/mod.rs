@@ -147,7 +147,8 @@ fn fill_in(arguments: &Arguments, name: &str) -> Result<Vec<(&'static str, Strin
     if template == Template::Lib {
         let (path, text) = sources.iter().find(|it| it.0.ends_with(".chuchu")).expect("it has kernels");
         let generate = || generate::generate(Path::new(path), &mut MemoryLoader::default().with(path, *text));
-        let generated = chuchu::limits::on_large_stack(generate).map_err(Error::io("start", Path::new("a thread")))??;
+        let generated =
+            chuchu::limits::on_large_stack(generate).map_err(Error::io("start", Path::new("a thread")))??;
         files.push(("src/kernels.rs", generated.text));
     }
     files.extend(sources.into_iter().map(|(path, text)| (path, substitute(text, &values))));

@@ -1,6 +1,6 @@
 //! Generates the arguments of a call: lengths around every vector width, and values from tiny ones to each type's limits.
 
-use chuchu::interface::{Function, Interface};
+use chuchu::interface::{Function, Interface, Passing};
 use chuchu::model::{Scalar, Type};
 use fastrand::Rng;
 
@@ -86,7 +86,19 @@ impl<'a> Generator<'a> {
             (Type::Scalar(ty), _) => Some(self.parameter(*ty)),
             _ => self.value(ty, 0),
         };
-        function.parameters.iter().map(|parameter| &parameter.ty).map(argument).collect()
+        let mut arguments: Vec<_> =
+            function.parameters.iter().map(|parameter| &parameter.ty).map(argument).collect::<Option<_>>()?;
+        for (position, parameter) in function.parameters.iter().enumerate() {
+            if let (Passing::View, Type::Array(element, _)) = (parameter.passing, &parameter.ty) {
+                let [width, height] = self.sides;
+                let stride = width + self.random.usize(..3);
+                let elements =
+                    (0..(height - 1) * stride + width).map(|_| self.value(element, 1)).collect::<Option<_>>()?;
+                let sides = [width, height, stride].map(|side| Argument::Number(side as i128));
+                arguments.splice(position - 3..=position, sides.into_iter().chain([Argument::List(elements)]));
+            }
+        }
+        Some(arguments)
     }
 
     fn parameter(&mut self, ty: Scalar) -> Argument {

@@ -4,8 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
-use chuchu::interface::{Function, Interface};
-use chuchu::model::{Scalar, Type};
+use chuchu::interface::{Function, Interface, Passing};
+use chuchu::model::{GenericArgument, Record, Scalar, Type};
 use chuchu::source::Sources;
 use chuchu::{Report, check, ir};
 
@@ -60,7 +60,7 @@ impl Harness {
                 Some(Err(report)) => {
                     let start =
                         Err(format!("its arguments cannot be written here: {}", report.diagnostics()[0].message));
-                    unnameable.push(Subject { name: function.name.clone(), export: Some(function.clone()), start });
+                    unnameable.push(Subject { name: function.callee.clone(), export: Some(function.clone()), start });
                 }
                 _ => text += &block,
             }
@@ -70,7 +70,7 @@ impl Harness {
         let (mut subjects, mut chosen) = (Vec::new(), Vec::new());
         for (index, test) in interface_of(&program, &sources)?.tests.into_iter().enumerate() {
             let is_added = sources.location(test.span.file) == Some(path) && test.span.range().start >= own.len();
-            let export = interface.functions.iter().find(|function| is_added && function.name == test.name).cloned();
+            let export = interface.functions.iter().find(|function| is_added && function.callee == test.name).cloned();
             let start = obstacle(&ir::lower(&program, ir::Entry::Test(index)), is_added).map_or(Ok(chosen.len()), Err);
             chosen.extend(start.is_ok().then_some(index));
             subjects.push(Subject { name: test.name, export, start });
@@ -144,7 +144,7 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn block(mut self) -> String {
         let (function, name) = (self.function, |position| format!("_verify_{position}"));
-        let mut text = format!("test \"{}\" {{\n", function.name);
+        let mut text = format!("test \"{}\" {{\n", function.callee);
         for (position, parameter) in function.parameters.iter().enumerate() {
             text += &format!("assign {} as {}\n", name(position), self.read(&parameter.ty));
         }
@@ -166,10 +166,15 @@ impl Writer<'_> {
     /// The statement that makes the call, and the text of its result and of each `inout` argument.
     fn call(&self, name: impl Fn(usize) -> String) -> (String, Vec<String>) {
         let parameters = self.function.parameters.iter().enumerate();
-        let passed = parameters
-            .clone()
-            .map(|(position, it)| format!("{}{}", if it.inout { "inout " } else { "" }, name(position)));
-        let call = format!("{}({})", self.function.name, passed.collect::<Vec<_>>().join(", "));
+        let mut passed = Vec::new();
+        for (position, it) in parameters.clone() {
+            let mut argument = name(position);
+            if it.passing == Passing::View {
+                argument = format!("view({argument}, {})", passed.split_off(passed.len() - 3).join(", "));
+            }
+            passed.push(format!("{}{argument}", if it.inout { "inout " } else { "" }));
+        }
+        let call = format!("{}({})", self.function.callee, passed.join(", "));
         let returned = match self.function.returns {
             Type::Nothing => None,
             Type::Result(_) => Some(
@@ -192,13 +197,39 @@ impl Writer<'_> {
             Type::Scalar(scalar) => format!("{}{lengths}", scalar.name()),
             Type::Record(id) => {
                 let record = &self.interface.records[id];
-                let module = Path::new(self.sources.path(record.span.file))
-                    .file_stem()
-                    .filter(|_| record.span.file != self.function.span.file);
-                format!("{}{}{lengths}", module.map(|it| format!("{}.", it.display())).unwrap_or_default(), record.name)
+                let argument = |(_, argument): &(_, GenericArgument)| match argument {
+                    GenericArgument::Type(ty) => self.name(ty),
+                    GenericArgument::Number(number) => number.to_string(),
+                };
+                let arguments = record.generics.iter().map(argument).collect::<Vec<_>>().join(", ");
+                format!(
+                    "{}{}{lengths}",
+                    self.path(record),
+                    if arguments.is_empty() { arguments } else { format!("<{arguments}>") }
+                )
             }
+            Type::Nothing => "nothing".into(),
             _ => format!("string{lengths}"),
         }
+    }
+
+    fn path(&self, record: &Record) -> String {
+        let is_imported = record.span.file != self.function.span.file && !record.is_built_in;
+        let module = Path::new(self.sources.path(record.span.file)).file_stem().filter(|_| is_imported);
+        format!("{}{}", module.map(|it| format!("{}.", it.display())).unwrap_or_default(), record.name)
+    }
+
+    /// A value of an enum, given the text of each field. Any number stands for some variant.
+    fn variant(&self, record: &Record, number: usize, field: impl Fn(usize) -> String) -> String {
+        let variant = &record.variants[number % record.variants.len()];
+        let owner = if record.is_built_in { String::new() } else { self.path(record) + "." };
+        let payloads: Vec<_> = variant.payloads.iter().map(|payload| field(payload.1)).collect();
+        let has_brackets = !payloads.is_empty() || record.is_built_in && variant.name == "ok";
+        format!(
+            "{owner}{}{}",
+            variant.name,
+            if has_brackets { format!("({})", payloads.join(", ")) } else { String::new() }
+        )
     }
 
     /// An expression that reads a value.
@@ -226,6 +257,17 @@ impl Writer<'_> {
                     "assign n as {count}\nassign list: {list} as []\nif n > 0 {{ reassign list as [{read}; n] }}\n\
                      for i in 1..n {{ reassign list[i] as {read} }}\nreturn list"
                 )
+            }
+            Type::Record(id) if self.interface.records[id].is_enum() => {
+                let record = &self.interface.records[id];
+                let fields: String = (0..)
+                    .zip(&record.fields)
+                    .map(|(at, it)| format!("assign _{at} as {}\n", self.read(&it.ty)))
+                    .collect();
+                let arm =
+                    |number| format!("{number} {{ {} }}\n", self.variant(record, number, |field| format!("_{field}")));
+                let (count, arms) = (record.variants.len(), (0..record.variants.len()).map(arm).collect::<String>());
+                format!("{fields}return match int(_0) % {count} {{\n{arms}else {{ fail(\"\") }}\n}}")
             }
             Type::Record(id) => {
                 let fields: Vec<_> = self.interface.records[id]
@@ -273,6 +315,12 @@ impl Writer<'_> {
             }
             (_, Argument::Number(number)) => number.to_string(),
             (_, Argument::Text(text)) => quoted(text),
+            (Type::Record(id), Argument::Parts(parts)) if self.interface.records[id].is_enum() => {
+                let (record, Argument::Number(number)) = (&self.interface.records[id], &parts[0]) else {
+                    unreachable!("it has a tag")
+                };
+                self.variant(record, *number as usize, |field| self.literal(&record.fields[field].ty, &parts[field]))
+            }
             (Type::Record(id), Argument::Parts(parts)) => {
                 let fields = self.interface.records[id].fields.iter().zip(parts);
                 format!(

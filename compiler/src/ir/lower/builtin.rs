@@ -72,7 +72,17 @@ impl Lowering<'_> {
                 self.require(code, Comparison::Equal, Operand::int(0), FailureKind::UnwrapError, site);
                 return self.read(result.join(Projection::Payload).into());
             }
-            Builtin::Swap | Builtin::Sort | Builtin::Show | Builtin::Assert | Builtin::AssertEqual | Builtin::Fail => {
+            Builtin::Below(_) | Builtin::Offset | Builtin::Rebased | Builtin::Edge(_) => {
+                return Lowered::Scalar(self.view_index(builtin, arguments, site));
+            }
+            Builtin::Read(order) => return Lowered::Scalar(self.read_number(order, arguments, call)),
+            Builtin::Swap
+            | Builtin::Sort
+            | Builtin::Show
+            | Builtin::Require(_)
+            | Builtin::AssertEqual
+            | Builtin::Fail
+            | Builtin::Write(_) => {
                 unreachable!("{builtin:?} gives no value")
             }
         };
@@ -109,8 +119,9 @@ impl Lowering<'_> {
                 let value = self.lower(value).input();
                 self.emit(Statement::Show { value, site });
             }
-            (Builtin::Assert, tree::Argument::Value(condition)) => {
-                let (condition, failure) = (self.lower(condition).operand(), FailureKind::AssertionFailed);
+            (Builtin::Write(order), tree::Argument::Inout(place)) => self.write_number(order, place, arguments, site),
+            (Builtin::Require(failure), tree::Argument::Value(condition)) => {
+                let condition = self.lower(condition).operand();
                 self.require(condition, Comparison::NotEqual, Number::bool(false).into(), failure, site);
             }
             (Builtin::AssertEqual, tree::Argument::Value(left)) => {

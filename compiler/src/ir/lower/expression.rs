@@ -41,7 +41,7 @@ impl Lowering<'_> {
     }
 
     fn lower_kind(&mut self, expr: &Expr, home: Option<LocalId>) -> Lowered {
-        if let Some(value) = constant(expr) {
+        if let Some(value) = constant(expr, self.records) {
             if let Value::Number(number) = value {
                 return Lowered::Scalar(number.into());
             }
@@ -52,6 +52,7 @@ impl Lowering<'_> {
         let site = expr.span;
         let built = match &expr.kind {
             ExprKind::Constant(_) => unreachable!("constants have been handled"),
+            ExprKind::Block(..) => unreachable!("its statement has been unfolded"),
             ExprKind::Variable(variable) => local_of(*variable),
             ExprKind::Current => return self.read(self.current.clone().expect("only an update has a current value")),
             ExprKind::Access(base, access) => return self.access(base, access, site),
@@ -200,13 +201,19 @@ impl Lowering<'_> {
                 tree::Argument::Inout(place) => Evaluated::Inout(self.evaluate_place(place)),
             });
         }
-        let mut changed = Vec::new();
+        let mut lent = Vec::new();
         for argument in &mut evaluated {
             if let Evaluated::Inout(place) = argument {
                 let part = self.check_place(place);
-                changed.push(part.place.clone());
+                lent.push(part.clone());
                 *argument = Evaluated::Checked(part);
             }
+        }
+        let changed: Vec<_> = lent.iter().map(|part| part.place.clone()).collect();
+        // The checker has compared the others.
+        lent.retain(|part| part.range.is_some() || !part.place.has_only_fields());
+        for (position, part) in lent.iter().enumerate() {
+            lent[..position].iter().for_each(|earlier| self.require_apart(earlier, part, site));
         }
         let is_overwritten = |argument: &tree::Argument| matches!(argument, tree::Argument::Value(expr) if self.overwritten == Some(std::ptr::from_ref(expr)));
         let taken = given.iter().position(is_overwritten).and_then(|position| match &evaluated[position] {
@@ -241,11 +248,16 @@ impl Lowering<'_> {
 }
 
 /// The value of a literal, of a constant, or of an array or a record made of them.
-fn constant(expr: &Expr) -> Option<Value> {
+fn constant(expr: &Expr, records: &[Record]) -> Option<Value> {
+    let constant = |expr| constant(expr, records);
     match &expr.kind {
         ExprKind::Constant(value) => Some(value.clone()),
         ExprKind::Array(elements) => {
             Some(Value::Array(elements.iter().map(constant).collect::<Option<Vec<_>>>()?.into()))
+        }
+        // An enum's other payloads are left as they start.
+        ExprKind::Record(fields) if matches!(expr.ty, Type::Record(id) if records[id.0 as usize].fields.len() > fields.len()) => {
+            None
         }
         ExprKind::Record(fields) => {
             let mut fields =
@@ -256,7 +268,7 @@ fn constant(expr: &Expr) -> Option<Value> {
         ExprKind::Reshape(value) if always_fits(&value.ty, &expr.ty) => constant(value),
         ExprKind::Variable(_) | ExprKind::Current | ExprKind::Access(..) | ExprKind::Op(..) | ExprKind::And(..) => None,
         ExprKind::Or(..) | ExprKind::Compare(..) | ExprKind::If(..) | ExprKind::Reshape(_) => None,
-        ExprKind::Repeat(..) | ExprKind::Call(..) | ExprKind::Builtin(..) => None,
+        ExprKind::Repeat(..) | ExprKind::Call(..) | ExprKind::Builtin(..) | ExprKind::Block(..) => None,
     }
 }
 

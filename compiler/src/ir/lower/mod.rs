@@ -5,6 +5,8 @@ mod builtin;
 mod changes;
 mod elementwise;
 mod expression;
+mod indexing;
+mod mutual;
 mod place;
 mod statement;
 mod survey;
@@ -21,6 +23,7 @@ use crate::model::{Comparison, Op};
 
 /// Lowers the functions that `entry` can reach.
 pub fn lower(program: &tree::Program, entry: Entry) -> Program {
+    let program = &*mutual::merge(program);
     let starts = match entry {
         Entry::Main => &vec![program.main],
         Entry::Exports => &program.exports,
@@ -82,6 +85,7 @@ fn lower_function(
         returns: source.returns.clone(),
         body: None,
         label_count: 0,
+        parallel: source.parallel,
     };
     let mut lowering = Lowering {
         records: &program.records,

@@ -74,6 +74,14 @@ impl Lowering<'_> {
             StatementKind::If(arms, otherwise) => {
                 self.choose(arms, &mut |this, block| this.statements(block, position), otherwise);
             }
+            StatementKind::Scope(block) => {
+                let block = self.lower_block(block, position);
+                if block.iter().any(|statement| matches!(statement, Statement::Own(_))) {
+                    self.emit(Statement::Scope(block));
+                } else {
+                    self.block.extend(block);
+                }
+            }
             StatementKind::While(condition, body) => {
                 let label = self.function.add_label();
                 let mut test = self.collect(|this| {
@@ -83,7 +91,7 @@ impl Lowering<'_> {
                 test.extend(self.loop_body(label, body));
                 self.emit(Statement::Loop { label, body: test });
             }
-            StatementKind::ForRange { variable, from, to, step, body } => {
+            StatementKind::ForRange { variable, from, to, step, body, .. } => {
                 let mut bound = |expr: &Expr| {
                     let value = self.lower(expr).operand();
                     self.snapshot(value)
@@ -165,7 +173,7 @@ impl Lowering<'_> {
             }
             ExprKind::Current | ExprKind::Op(..) | ExprKind::And(..) | ExprKind::Or(..) => false,
             ExprKind::Compare(..) | ExprKind::If(..) | ExprKind::Array(_) | ExprKind::Repeat(..) => false,
-            ExprKind::Record(_) | ExprKind::Call(..) | ExprKind::Builtin(..) => false,
+            ExprKind::Record(_) | ExprKind::Call(..) | ExprKind::Builtin(..) | ExprKind::Block(..) => false,
         }
     }
 
@@ -211,11 +219,7 @@ impl Lowering<'_> {
     /// Lowers a call of this function as a new start, if it is one that allows it.
     fn tail_call(&mut self, call: &Expr) -> bool {
         let ExprKind::Call(callee, arguments) = &call.kind else { return false };
-        let stays = |(position, argument): (usize, &tree::Argument)| match argument {
-            tree::Argument::Value(_) => true,
-            tree::Argument::Inout(place) => place.variable.0 as usize == position && place.steps.is_empty(),
-        };
-        let allowed = *callee == self.id && arguments.iter().enumerate().all(stays);
+        let allowed = *callee == self.id && super::mutual::keeps_places(arguments);
         if allowed {
             let arguments = self.arguments(arguments, call.span);
             self.emit(Statement::TailCall { arguments, site: call.span });

@@ -2,102 +2,6 @@
 
 use crate::check::tree::*;
 
-impl Access {
-    pub(super) fn operands(&self) -> impl Iterator<Item = &Expr> {
-        let pair = match self {
-            Self::Field(_) => [None, None],
-            Self::Index(index) => [Some(&**index), None],
-            Self::Slice(from, to) => [from.as_deref(), to.as_deref()],
-        };
-        pair.into_iter().flatten()
-    }
-}
-
-impl Place {
-    pub(super) fn indices(&self) -> impl Iterator<Item = &Expr> {
-        self.steps.iter().flat_map(|step| step.access.operands())
-    }
-}
-
-impl Argument {
-    pub(super) fn expressions(&self) -> Vec<&Expr> {
-        match self {
-            Self::Value(value) => vec![value],
-            Self::Inout(place) => place.indices().collect(),
-        }
-    }
-}
-
-impl Expr {
-    /// Visits this expression and all within it.
-    pub(super) fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
-        visit(self);
-        let mut inner = |expr: &'a Self| expr.walk(visit);
-        match &self.kind {
-            ExprKind::Constant(_) | ExprKind::Variable(_) | ExprKind::Current => {}
-            ExprKind::Access(base, access) => std::iter::once(&**base).chain(access.operands()).for_each(inner),
-            ExprKind::Op(_, operands) | ExprKind::Array(operands) => operands.iter().for_each(inner),
-            ExprKind::And(a, b) | ExprKind::Or(a, b) | ExprKind::Compare(_, a, b) | ExprKind::Repeat(a, b) => {
-                [&**a, &**b].into_iter().for_each(inner);
-            }
-            ExprKind::If(arms, otherwise) => {
-                arms.iter().flat_map(|(condition, value)| [condition, value]).chain([&**otherwise]).for_each(inner);
-            }
-            ExprKind::Reshape(value) => inner(value),
-            ExprKind::Record(fields) => fields.iter().map(|(_, value)| value).for_each(inner),
-            ExprKind::Call(_, arguments) | ExprKind::Builtin(_, arguments) => {
-                arguments.iter().flat_map(Argument::expressions).for_each(inner);
-            }
-        }
-    }
-
-    /// Adds each variable that it reads, as often as it does.
-    pub(super) fn find_variables(&self, read: &mut Vec<VariableId>) {
-        self.walk(&mut |expr| {
-            read.extend(if let ExprKind::Variable(variable) = expr.kind { Some(variable) } else { None })
-        });
-    }
-
-    /// Adds the variables that evaluating it can change.
-    pub(super) fn find_changed(&self, changed: &mut Vec<VariableId>) {
-        self.walk(&mut |expr| {
-            if let ExprKind::Call(_, arguments) | ExprKind::Builtin(_, arguments) = &expr.kind {
-                for argument in arguments {
-                    if let Argument::Inout(place) = argument {
-                        changed.push(place.variable);
-                    }
-                }
-            }
-        });
-    }
-}
-
-impl Statement {
-    /// The expressions that are directly its own.
-    pub(super) fn expressions(&self) -> Vec<&Expr> {
-        use StatementKind::*;
-        match &self.kind {
-            Declare(_) | Free(_) | Break | Continue => Vec::new(),
-            Assign(_, value) | Call(value) | While(value, _) | ForEach { array: value, .. } => vec![value],
-            Reassign(place, value) | Update(place, value) => place.indices().chain([value]).collect(),
-            Return(value) => value.iter().collect(),
-            If(arms, _) => arms.iter().map(|(condition, _)| condition).collect(),
-            ForRange { from, to, step, .. } => [from, to].into_iter().chain(step).collect(),
-        }
-    }
-
-    pub(super) fn blocks(&self) -> Vec<&[Statement]> {
-        use StatementKind::*;
-        match &self.kind {
-            If(arms, otherwise) => arms.iter().map(|(_, block)| &block[..]).chain([&otherwise[..]]).collect(),
-            While(_, body) | ForRange { body, .. } | ForEach { body, .. } => vec![body],
-            Assign(..) | Declare(_) | Reassign(..) | Update(..) | Free(_) | Call(_) | Return(_) | Break | Continue => {
-                Vec::new()
-            }
-        }
-    }
-}
-
 /// Where a function's variables are used and changed. Statements are numbered in source order.
 pub(super) struct Survey {
     variables: Vec<Usage>,
@@ -152,7 +56,7 @@ impl Survey {
                 StatementKind::Free(variable) => changed.push(*variable),
                 StatementKind::Declare(_) | StatementKind::Call(_) | StatementKind::Return(_) => {}
                 StatementKind::If(..) | StatementKind::While(..) | StatementKind::ForRange { .. } => {}
-                StatementKind::Break | StatementKind::Continue => {}
+                StatementKind::Break | StatementKind::Continue | StatementKind::Scope(_) => {}
             }
             for expr in statement.expressions() {
                 expr.find_changed(&mut changed);

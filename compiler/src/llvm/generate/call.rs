@@ -99,7 +99,7 @@ impl<'c> Unit<'c, '_> {
         self.is_tuned() && calls_itself && size <= UNROLLED_SIZE && !self.has_variants[id.0 as usize]
     }
 
-    fn callee(&self, function: FunctionId, caller: Version) -> FunctionValue<'c> {
+    pub(super) fn callee(&self, function: FunctionId, caller: Version) -> FunctionValue<'c> {
         let is_unrolled = caller.function == function && caller.form == Form::Usual && self.unrolls(function);
         let form = if is_unrolled { Form::Unrolled } else { Form::Usual };
         if !self.has_variants[function.0 as usize] {
@@ -184,6 +184,9 @@ impl<'c> Frame<'_, 'c, '_> {
             .filter(|_| !in_registers)
             .map(|to| if by_slot { e.slot(e.layout(returns)) } else { self.address(&to.into()) });
         words.extend(out);
+        if callee.parallel.is_some() {
+            return self.pass_on(e.call_in_parallel(id, self.version, &words), None);
+        }
         let result = returned(if callee.body.is_some() {
             e.call(e.callee(id, self.version), &words)
         } else {

@@ -191,6 +191,9 @@ impl<'u, 'c, 'p> Frame<'u, 'c, 'p> {
             self.point(local, e.slot(e.layout(ty)));
         }
         self.forget(&local.into());
+        if !e.owns_memory(ty) && ty.starts_as_zeros(&e.program.records) {
+            e.zero_values(ty, self.address(&local.into()), e.size(1));
+        }
         if self.is_boxed(local) || e.owns_memory(ty) {
             self.cleanups.push(Cleanup::Release(local, Vec::new()));
         }

@@ -88,12 +88,19 @@ impl<'c> Unit<'c, '_> {
     pub(super) fn write_put_record(&self, cx: Val<'c>, ty: &Type, address: Val<'c>, exact: Val<'c>) {
         let Type::Record(id) = ty else { unreachable!("the checker lets no {ty:?} be shown") };
         let record = &self.program.records[id.0 as usize];
-        for (index, field) in record.fields.iter().enumerate() {
-            let before = if index == 0 { format!("{} {{", record.name) } else { ",".to_owned() };
-            self.put_text(cx, &format!("{before} {}: ", field.name));
-            self.put_part(cx, &field.ty, self.field(self.layout(ty), address, index), exact);
+        let put = |variant| {
+            let (fields, end) = record.spelling(variant);
+            for (before, field) in fields {
+                self.put_text(cx, &before);
+                self.put_part(cx, &record.fields[field].ty, self.field(self.layout(ty), address, field), exact);
+            }
+            self.put_text(cx, &end);
+        };
+        match record.fields[0].ty.scalar().filter(|_| record.is_enum()).map(|tag| self.load_scalar(tag, address)) {
+            Some(tag) => (0..record.variants.len())
+                .for_each(|it| self.when(self.test(IntPredicate::EQ, tag, it as i128), || put(it))),
+            None => put(0),
         }
-        self.put_text(cx, " }");
         self.give(&[]);
     }
 

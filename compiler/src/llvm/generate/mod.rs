@@ -17,6 +17,7 @@ mod layout;
 mod loops;
 mod memory;
 mod nest;
+mod parallel;
 mod parts;
 mod processor;
 mod stack;
@@ -133,6 +134,8 @@ enum Job {
     Function(Version),
     /// Calls the best version that the context allows.
     Dispatcher(FunctionId),
+    /// What the runtime calls to run a part of a `parallel for`, for this caller.
+    Task(FunctionId, Version),
     Nest(Version, Label),
     SharedLoop(Version, Label),
     Part(parts::Part),
@@ -243,6 +246,7 @@ impl<'c, 'p> Unit<'c, 'p> {
                 Job::SharedLoop(version, label) => self.write_shared_loop(function, version, label),
                 Job::Part(part) => self.write_part(function, part),
                 Job::Dispatcher(id) => self.write_dispatcher(function, id),
+                Job::Task(id, caller) => self.write_task(function, id, caller),
                 Job::Helper(helper, ty) => self.write_helper(function, helper, &ty),
             }
         }

@@ -28,11 +28,13 @@ unsafe fn show<T: Show>(cx: Cx, mut value: T, exact: bool) {
 }
 
 macro_rules! show {
-    ($ty:ty { $($field:ident after $before:literal),* }) => {
+    ($ty:ty { $(($($tag:ident == $variant:literal,)? [$($before:literal $field:ident,)*] $end:literal))* }) => {
         impl Show for $ty {
             unsafe fn show(this: *mut Self, cx: Cx, exact: bool) {
-                $(put(cx, $before); Show::show(&raw mut (*this).$field, cx, exact);)*
-                put(cx, " }");
+                $(if true $(&& (*this).$tag == $variant)? {
+                    $(put(cx, $before); Show::show(&raw mut (*this).$field, cx, exact);)*
+                    put(cx, $end);
+                })*
             }
         }
     };

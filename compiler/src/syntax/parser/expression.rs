@@ -1,12 +1,12 @@
 //! Expressions.
 
 use super::types::LESS;
-use super::{Newlines, Parser, Records};
+use super::{Parser, Records};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::model::Comparison;
 use crate::source::Span;
-use crate::syntax::ast::{Argument, Expr, ExprKind, Numeral, Path, Prefix};
+use crate::syntax::ast::{Applied, Argument, Expr, ExprKind, Extent, Numeral, Path, Prefix};
 use crate::syntax::literal;
 use crate::syntax::token::{Kind, Operator, Role, sign, statement_word};
 
@@ -33,8 +33,9 @@ impl Parser<'_> {
         condition
     }
 
-    fn node(&mut self, kind: ExprKind, start: Span) -> Expr {
+    pub(super) fn node(&mut self, kind: ExprKind, start: Span) -> Expr {
         let expr = Expr::new(kind, self.since(start));
+        self.tallest = self.tallest.max(expr.height);
         if expr.height as usize > limits::CHAIN {
             let message = format!("this expression chains more than the limit of {} operations", limits::CHAIN);
             self.abandon(
@@ -69,7 +70,7 @@ impl Parser<'_> {
         }
     }
 
-    fn unary(&mut self) -> Expr {
+    pub(super) fn unary(&mut self) -> Expr {
         let prefix = if self.kind(0) == Kind::Binary(Operator::Subtract) {
             Prefix::Negate
         } else if self.kind(0) == Kind::Bang {
@@ -111,12 +112,24 @@ impl Parser<'_> {
             let kind = if self.kind(0) == Kind::Dot {
                 self.bump();
                 let field = self.name("the name of a field");
-                if self.kind(0) == Kind::OpenParen {
-                    let name = self.slice(field);
-                    let error = Diagnostic::error(field, "there are no methods");
-                    self.fail(error.help(format!("pass the value as an argument: `{name}(value)`")));
+                let is_qualified =
+                    matches!(&base.kind, ExprKind::Field(owner, _) if matches!(owner.kind, ExprKind::Name(_)));
+                let member = ExprKind::Field(Box::new(base), field);
+                if self.kind(0) != Kind::OpenParen {
+                    member
+                } else if is_qualified {
+                    ExprKind::Construct(Box::new(self.node(member, start)), self.arguments())
+                } else {
+                    self.fail(super::super::no_methods(field, self.slice(field)));
+                    member
                 }
-                ExprKind::Field(Box::new(base), field)
+            } else if self.kind(0) == Kind::Question {
+                let sign = self.bump_as(Role::Postfix);
+                if self.kind(0).is_atom() && self.word(0) != "step" && !self.at_line_start() {
+                    let error = Diagnostic::error(sign, "`?` passes an error on, and does not choose");
+                    self.fail(error.help("choose with `if c { a } else { b }`"));
+                }
+                ExprKind::Try(Box::new(base))
             } else if self.kind(0) == Kind::OpenBracket {
                 self.bracketed(Role::Postfix, |parser| parser.index_or_slice(Box::new(base)))
             } else {
@@ -127,19 +140,30 @@ impl Parser<'_> {
     }
 
     fn index_or_slice(&mut self, base: Box<Expr>) -> ExprKind {
-        let from = (self.kind(0) != Kind::DotDot).then(|| Box::new(self.expression()));
+        match (self.extent(), self.eat(Kind::Comma)) {
+            (rows, true) => ExprKind::Cells(base, Box::new([rows, self.extent()])),
+            (Extent::At(index), false) => ExprKind::Index(base, Box::new(index)),
+            (Extent::Range(from, to), false) => ExprKind::Slice(base, from.map(Box::new), to.map(Box::new)),
+        }
+    }
+
+    fn extent(&mut self) -> Extent {
+        let from = (self.kind(0) != Kind::DotDot).then(|| self.expression());
         match (from, self.eat(Kind::DotDot)) {
-            (Some(index), false) => ExprKind::Index(base, index),
-            (from, _) => {
-                ExprKind::Slice(base, from, (self.kind(0) != Kind::CloseBracket).then(|| Box::new(self.expression())))
-            }
+            (Some(index), false) => Extent::At(index),
+            (from, _) => Extent::Range(
+                from,
+                (!matches!(self.kind(0), Kind::CloseBracket | Kind::Comma)).then(|| self.expression()),
+            ),
         }
     }
 
     fn primary(&mut self) -> Expr {
         let start = self.peek().span;
         let kind = match self.kind(0) {
+            Kind::Name if self.at_match() => ExprKind::Match(self.choice(|parser, _| parser.branch())),
             Kind::Name => self.named(),
+            Kind::Bytes => self.literal(literal::bytes),
             Kind::Number => self.literal(literal::number),
             Kind::Character => self.literal(literal::character),
             Kind::String => self.literal(|text, span| literal::string(text, span).map(ExprKind::String)),
@@ -187,20 +211,21 @@ impl Parser<'_> {
         let first = self.bump();
         let is_qualified = self.kind(0) == Kind::Dot && self.kind(1) == Kind::Name;
         let after = if is_qualified { 2 } else { 0 };
-        let is_call = self.kind(after) == Kind::OpenParen;
-        if !is_call && !self.opens_record_literal(after) {
+        let path = match is_qualified {
+            true => Path { qualifier: Some(first), name: self.tokens[self.index(1)].span },
+            false => Path { qualifier: None, name: first },
+        };
+        if self.kind(after) != Kind::OpenParen && !self.opens_record_literal(after) && !self.opens_generics(path, after)
+        {
             return ExprKind::Name(first);
         }
-        let mut path = Path { qualifier: None, name: first };
-        if is_qualified {
-            self.bump();
-            path = Path { qualifier: Some(first), name: self.bump() };
-        }
-        if is_call {
-            return ExprKind::Call(
-                path,
-                self.bracketed(Role::Postfix, |parser| parser.list(Vec::new(), Self::argument)),
-            );
+        (0..after).for_each(|_| _ = self.bump());
+        let path = Box::new(Applied { path, arguments: self.generic_arguments() });
+        if self.kind(0) == Kind::OpenParen {
+            return ExprKind::Call(path, self.arguments());
+        } else if self.kind(0) != Kind::OpenBrace {
+            self.expected("`(`");
+            return ExprKind::Error(None);
         }
         let fields = self.fields(Self::expression);
         if self.records == Records::Forbidden {
@@ -221,6 +246,10 @@ impl Parser<'_> {
             || (self.kind(first) == Kind::Name
                 && self.kind(first + 1) == Kind::Colon
                 && self.kind(first + 2) != Kind::Colon)
+    }
+
+    fn arguments(&mut self) -> Vec<Argument> {
+        self.bracketed(Role::Postfix, |parser| parser.list(Vec::new(), Self::argument))
     }
 
     fn argument(&mut self) -> Argument {
@@ -263,15 +292,10 @@ impl Parser<'_> {
     }
 
     fn err(&mut self) -> ExprKind {
-        let word = self.bump();
-        if self.kind(0) != LESS {
-            let error = Diagnostic::error(word, "`err` needs the type of the payload");
-            self.fail(error.help("write it as in `err<int>(code)`"));
-            return ExprKind::Error(None);
-        }
-        let payload = self.angled_type();
+        self.bump();
+        let payload = (self.kind(0) == LESS).then(|| self.angled(|parser| Box::new(parser.ty())));
         if self.kind(0) != Kind::OpenParen {
-            self.expected("`(` and an error code");
+            self.expected(if payload.is_some() { "`(` and an error code" } else { "`(` and an error" });
             return ExprKind::Error(None);
         }
         let code = self.bracketed(Role::Postfix, |parser| {
@@ -279,7 +303,7 @@ impl Parser<'_> {
             parser.eat(Kind::Comma);
             code
         });
-        ExprKind::Err(Box::new(payload), Box::new(code))
+        ExprKind::Err(payload, Box::new(code))
     }
 
     fn if_expression(&mut self) -> ExprKind {
@@ -295,25 +319,6 @@ impl Parser<'_> {
                 return ExprKind::If(arms, Box::new(self.branch()));
             }
         }
-    }
-
-    /// `{ VALUE }`.
-    fn branch(&mut self) -> Expr {
-        let opening = self.peek().span;
-        self.expect(Kind::OpenBrace, "`{`");
-        self.nested(Newlines::Count, Records::Allowed, |parser| {
-            parser.eat(Kind::Newline);
-            if parser.kind(0).only_starts_statements() {
-                let error =
-                    Diagnostic::error(parser.peek().span, "a branch of an `if` that gives a value holds only a value");
-                parser.fail(error.help("use `declare`, and an `if` statement whose branches `reassign`"));
-            }
-            let value = parser.expression();
-            parser.drop_semicolon();
-            parser.eat(Kind::Newline);
-            parser.close(opening, Kind::CloseBrace);
-            value
-        })
     }
 
     /// An `else`, which may stand on a later line.

@@ -77,9 +77,9 @@ impl Parser<'_> {
     /// The `as` before a value.
     pub(super) fn expect_as(&mut self) {
         let starts_value = |kind| {
-            use Kind::{Bang, Character, Err, False, If, Name, Number, OpenBracket, OpenParen, String, Tilde, True};
-            matches!(kind, Name | Number | Character | String | True | False | If | Err | Bang | Tilde)
-                || matches!(kind, OpenParen | OpenBracket | Kind::Binary(Operator::Subtract))
+            use Kind::{Bang, Err, If, OpenBracket, OpenParen, Tilde};
+            Kind::is_atom(kind)
+                || matches!(kind, If | Err | Bang | Tilde | OpenParen | OpenBracket | Kind::Binary(Operator::Subtract))
         };
         if self.kind(0) == Kind::As {
             self.bump();
@@ -179,7 +179,16 @@ impl Parser<'_> {
             (Kind::As, Kind::Name) => {
                 error.help(format!("a conversion is written as a call: `{}(x)`", self.slice(next)))
             }
-            (Kind::Colon, Kind::Colon) => error.help("a module's item is named with `.`").edit(span.to(next), "."),
+            (Kind::Colon, Kind::Colon) if self.kind(2) == super::types::LESS => {
+                error.help("`<` follows the name directly").edit(span.to(next), "")
+            }
+            (Kind::Colon, Kind::Colon) => {
+                error.help("an item of a module or an enum is named with `.`").edit(span.to(next), ".")
+            }
+            (Kind::Character, _) if previous == "b" => {
+                error.help("a character is already a number, of the type that is wanted").edit(self.previous, "")
+            }
+            (Kind::Name, _) if previous == "let" => error.help("look inside a value with `match`"),
             (Kind::Dot, Kind::Number) => error.help("a number starts with a digit").edit(span, "0."),
             (Kind::Equals, _) if previous == ".." => error.help("a range stops before its end: write `a..b + 1`"),
             (Kind::Equals, _) => error.help("compare with `==`, and change a variable with `reassign`"),

@@ -1,9 +1,9 @@
-//! The top level of a file: its imports, functions, records, constants and tests.
+//! The top level of a file: its imports, functions, records, enums, constants and tests.
 
 use super::Parser;
 use super::recovery::Start;
 use crate::diagnostic::Diagnostic;
-use crate::syntax::ast::{Constant, Function, Import, Item, Parameter, Record, Test, Type, TypeKind};
+use crate::syntax::ast::{Constant, Function, Import, Item, Parameter, Record, Test, Type, TypeKind, Variant};
 use crate::syntax::literal;
 use crate::syntax::token::{Kind, Operator, Role};
 
@@ -35,11 +35,12 @@ impl Parser<'_> {
         let (parse, what): (fn(&mut Self, Start, Item), _) = match (self.kind(0), self.statement_word(), self.kind(1)) {
             (Kind::Function, ..) | (_, "fn" | "def" | "func", Kind::Name) => (Self::function, "a function"),
             (Kind::Record, ..) | (_, "struct", Kind::Name) => (Self::record, "a record"),
+            (_, "enum", Kind::Name) => (Self::enumeration, "an enum"),
             (_, _, Kind::Equals) if !exported => return false,
             (_, "extern", _) => (Self::function, "a function"),
             (_, "const", _) if self.nesting == 0 || exported => (Self::constant, "a `const`"),
             _ if exported => {
-                self.expected("`function`, `record` or `const` after `export`");
+                self.expected("`function`, `record`, `enum` or `const` after `export`");
                 return true;
             }
             (_, "test", _) => (Self::test, "a test"),
@@ -100,7 +101,7 @@ impl Parser<'_> {
         } else {
             self.expect(Kind::Function, "`function`");
         }
-        let name = self.name("the function's name");
+        let (name, generics) = (self.name("the function's name"), self.generic_parameters());
         let mut parameters = Vec::new();
         if self.kind(0) == Kind::OpenParen {
             parameters = self.bracketed(Role::Postfix, |parser| parser.list(Vec::new(), Self::parameter));
@@ -126,7 +127,7 @@ impl Parser<'_> {
         }
         let body = (!is_extern).then(|| self.block(start));
         let item = Item { name, span: self.since(start.span), ..item };
-        self.file.functions.push(Function { item, parameters, returns, body, damaged });
+        self.file.functions.push(Function { item, generics, parameters, returns, body, damaged });
     }
 
     fn parameter(&mut self) -> Parameter {
@@ -159,7 +160,7 @@ impl Parser<'_> {
         if !self.eat(Kind::Record) {
             self.respell("record", "to define a record");
         }
-        let name = self.name("the record's name");
+        let (name, generics) = (self.name("the record's name"), self.generic_parameters());
         self.join_brace();
         let mut fields = Vec::new();
         if self.kind(0) == Kind::OpenBrace {
@@ -168,7 +169,47 @@ impl Parser<'_> {
             self.expected("`{`");
         }
         let item = Item { name, span: self.since(start.span), ..item };
-        self.file.records.push(Record { item, fields, damaged: self.lost });
+        self.file.records.push(Record { item, generics, fields, variants: None, damaged: self.lost });
+    }
+
+    fn enumeration(&mut self, start: Start, item: Item) {
+        self.bump();
+        let (name, generics) = (self.name("the enum's name"), self.generic_parameters());
+        self.join_brace();
+        let mut variants = Vec::new();
+        if self.kind(0) == Kind::OpenBrace {
+            variants = self.braced_list(Self::variant);
+        } else {
+            self.expected("`{`");
+        }
+        let item = Item { name, span: self.since(start.span), ..item };
+        self.file.records.push(Record {
+            item,
+            generics,
+            fields: Vec::new(),
+            variants: Some(variants),
+            damaged: self.lost,
+        });
+    }
+
+    fn variant(&mut self) -> Variant {
+        let name = if self.kind(0) == Kind::Err { self.bump() } else { self.name("the name of a variant") };
+        let payload = |parser: &mut Self| {
+            let name = (parser.kind(1) == Kind::Colon).then(|| (parser.name("the name of a payload"), parser.bump()).0);
+            (name, parser.ty())
+        };
+        let mut payloads = Vec::new();
+        if self.kind(0) == Kind::OpenParen {
+            payloads = self.bracketed(Role::Postfix, |parser| parser.list(Vec::new(), payload));
+        } else if self.kind(0) == Kind::OpenBrace {
+            payloads = self.braced_list(payload);
+            let inside = self.slice(self.since(name.at_end())).trim_matches([' ', '{', '}']);
+            self.habit(self.since(name.at_end()), &format!("({inside})"), "a variant's payloads stand in parentheses");
+        } else if self.kind(0) == Kind::Equals {
+            let error = Diagnostic::error(self.peek().span, "a variant has no number");
+            self.fail(error.help("turn a number into a variant, or back, with `match`"));
+        }
+        Variant { name, payloads }
     }
 
     fn constant(&mut self, start: Start, item: Item) {

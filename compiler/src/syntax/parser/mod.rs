@@ -3,7 +3,9 @@
 //! After an error the parser is *lost*: it reports nothing more and consumes nothing, and each rule returns what it has,
 //! until a statement or a block finds its feet again in `recovery`.
 
+mod choice;
 mod expression;
+mod generics;
 mod habits;
 mod item;
 mod recovery;
@@ -21,12 +23,21 @@ use crate::source::Span;
 
 /// The tree and all its errors, the lexer's included.
 pub(crate) fn parse(text: &str, lexed: Lexed) -> (File, Vec<Diagnostic>) {
+    parse_again(text, lexed, HashSet::new())
+}
+
+/// As [`parse`], given the names in those of [`File::guesses`] that have turned out wrong.
+pub(crate) fn parse_again(text: &str, lexed: Lexed, wrong_guesses: HashSet<Span>) -> (File, Vec<Diagnostic>) {
     let Lexed { tokens, comments, errors, abandoned } = lexed;
     let count = |kind| tokens.iter().filter(|token| token.kind == kind).count() as isize;
     let mut parser = Parser {
         text,
         unclosed_braces: count(Kind::OpenBrace) - count(Kind::CloseBrace),
         previous: tokens[0].span.at_start(),
+        generic_functions: generics::declared(text, &tokens),
+        wrong_guesses,
+        tallest: 0,
+        in_range: false,
         tokens,
         at: 0,
         line_start: 0,
@@ -59,6 +70,12 @@ struct Parser<'a> {
     nesting: usize,
     /// The `else if` arms passed on the way to the current statement.
     arms: usize,
+    /// The greatest height of an expression so far in the innermost branch, with the arms that lead to it.
+    tallest: u32,
+    /// Whether this is the end of a `for`'s range, which `step` may follow.
+    in_range: bool,
+    generic_functions: HashSet<&'a str>,
+    wrong_guesses: HashSet<Span>,
     lost: bool,
     /// How many more `{` than `}` the file has that no error has yet explained.
     unclosed_braces: isize,
@@ -218,9 +235,7 @@ impl<'a> Parser<'a> {
             }
             items.push(item(self));
         }
-        if matches!(self.kind(0), Kind::Name | Kind::Number | Kind::String | Kind::Character)
-            && !self.at_next_statement()
-        {
+        if self.kind(0).is_atom() && !self.at_next_statement() {
             let error = self.expectation("`,`").help("put a comma between the two");
             self.fail(error.edit(self.previous.at_end(), ","));
         }
@@ -231,22 +246,29 @@ impl<'a> Parser<'a> {
 
     /// `NAME: VALUE` pairs in braces, with newlines or commas between them.
     fn fields<T>(&mut self, mut value: impl FnMut(&mut Self) -> T) -> Vec<(Span, T)> {
+        self.braced_list(|parser| {
+            parser.drop_word("pub", "the fields of an exported record are all visible");
+            let name = parser.name("the name of a field");
+            parser.field_colon();
+            (name, value(parser))
+        })
+    }
+
+    /// Items in braces, with newlines or commas between them.
+    fn braced_list<T>(&mut self, mut item: impl FnMut(&mut Self) -> T) -> Vec<T> {
         let opening = self.bump();
         self.nested(Newlines::Count, Records::Allowed, |parser| {
-            let mut fields = Vec::new();
+            let mut items = Vec::new();
             parser.eat(Kind::Newline);
             while !parser.kind(0).closes() && parser.kind(0) != Kind::End && !parser.at_next_statement() {
-                parser.drop_word("pub", "the fields of an exported record are all visible");
-                let name = parser.name("the name of a field");
-                parser.field_colon();
-                fields.push((name, value(parser)));
+                items.push(item(parser));
                 parser.drop_semicolon();
                 if !(parser.eat(Kind::Comma) | parser.eat(Kind::Newline)) && parser.kind(0) != Kind::CloseBrace {
                     parser.expected("`,`, a new line or `}`");
                 }
             }
             parser.close(opening, Kind::CloseBrace);
-            fields
+            items
         })
     }
 }

@@ -102,7 +102,10 @@ impl Parser<'_> {
                 self.fail(Diagnostic::error(start.span, "this `else` has no `if`"));
                 StatementKind::Error(None)
             }
-            sign!() | Kind::Name | Kind::Number | Kind::Character | Kind::String => self.word_statement(start),
+            Kind::Name if self.at_match() => StatementKind::Match(self.choice(Self::block)),
+            sign!() | Kind::Name | Kind::Number | Kind::Character | Kind::String | Kind::Bytes => {
+                self.word_statement(start)
+            }
             Kind::Newline | Kind::Invalid | Kind::End | Kind::As | Kind::Be | Kind::Err => self.word_statement(start),
             Kind::Export | Kind::False | Kind::Function | Kind::Module | Kind::Record => self.word_statement(start),
             Kind::True | Kind::Use | Kind::OpenParen | Kind::CloseParen => self.word_statement(start),
@@ -114,7 +117,12 @@ impl Parser<'_> {
     fn word_statement(&mut self, start: Start) -> StatementKind {
         match (self.statement_word(), self.kind(1)) {
             (_, Kind::Equals | Kind::Update(_)) => self.expression_statement(),
-            ("for", _) => self.for_statement(start),
+            ("for", _) => self.for_statement(start, StatementKind::For),
+            ("parallel", Kind::Name) if self.word(1) == "for" => {
+                self.bump();
+                self.file.has_parallel_loops = true;
+                self.for_statement(start, StatementKind::ParallelFor)
+            }
             (word @ ("break" | "continue"), _) => {
                 self.bump();
                 if word == "break" { StatementKind::Break } else { StatementKind::Continue }
@@ -144,20 +152,21 @@ impl Parser<'_> {
     }
 
     fn expression_statement(&mut self) -> StatementKind {
-        let starts_value = matches!(self.kind(0), Kind::Name | Kind::Number | Kind::String | Kind::Character)
-            || matches!(
-                self.kind(0),
-                Kind::True | Kind::False | Kind::Err | Kind::OpenParen | Kind::OpenBracket | Kind::Bang
-            );
+        let starts_value = self.kind(0).is_atom()
+            || matches!(self.kind(0), Kind::Err | Kind::OpenParen | Kind::OpenBracket | Kind::Bang);
         if !starts_value {
             self.expected("a statement");
             return StatementKind::Error(None);
         }
         let value = self.expression();
         match (&value.kind, self.kind(0)) {
-            (ExprKind::Call(..), _) if !self.lost => return StatementKind::Call(value),
+            (ExprKind::Call(..) | ExprKind::Try(_), _) if !self.lost => return StatementKind::Call(value),
             (
-                ExprKind::Name(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Slice(..),
+                ExprKind::Name(_)
+                | ExprKind::Field(..)
+                | ExprKind::Index(..)
+                | ExprKind::Slice(..)
+                | ExprKind::Cells(..),
                 Kind::Equals | Kind::Update(_),
             ) => {
                 return self.bare_store(None, value);
@@ -221,17 +230,23 @@ impl Parser<'_> {
                     break Some(self.block(start));
                 }
             }
-            self.arms += 1;
-            if self.arms > limits::CHAIN {
-                let message = format!("this chain has more than the limit of {} `else if` arms", limits::CHAIN);
-                self.abandon(Diagnostic::error(self.previous, message).help("look the answer up in an array"));
-            }
+            self.pass_arm("`else if` arms");
         };
         self.arms = outer_arms;
         StatementKind::If(arms, otherwise)
     }
 
-    fn for_statement(&mut self, start: Start) -> StatementKind {
+    /// Later stages nest each arm in the one before.
+    pub(super) fn pass_arm(&mut self, plural: &str) {
+        self.arms += 1;
+        self.tallest = self.tallest.max(self.arms as u32);
+        if self.arms > limits::CHAIN {
+            let message = format!("this chain has more than the limit of {} {plural}", limits::CHAIN);
+            self.abandon(Diagnostic::error(self.previous, message).help("look the answer up in an array"));
+        }
+    }
+
+    fn for_statement(&mut self, start: Start, make: fn(Span, Box<Sequence>, Block) -> StatementKind) -> StatementKind {
         self.bump();
         let name = self.name("a name for the loop variable");
         if !self.eat_word("in") {
@@ -239,7 +254,9 @@ impl Parser<'_> {
         }
         let from = self.condition();
         let sequence = if self.eat(Kind::DotDot) {
+            self.in_range = true;
             let to = self.condition();
+            self.in_range = false;
             Sequence::Range { from, to, step: self.eat_word("step").then(|| self.condition()) }
         } else {
             Sequence::Array(from)
@@ -250,7 +267,7 @@ impl Parser<'_> {
             }
             whole @ (Sequence::Range { .. } | Sequence::Array(_)) => whole,
         };
-        StatementKind::For(name, Box::new(sequence), self.block(start))
+        make(name, Box::new(sequence), self.block(start))
     }
 }
 
@@ -259,7 +276,7 @@ fn unknown_statement(word: &str, span: Span) -> Diagnostic {
     let error = Diagnostic::error(span, format!("no statement starts with `{word}`"));
     let words = [
         "assign", "reassign", "declare", "show", "if", "while", "for", "return", "function", "record", "const",
-        "export",
+        "export", "match", "enum",
     ];
     let meant = match word {
         "print" | "println" | "echo" | "puts" => Some("show"),
@@ -267,7 +284,8 @@ fn unknown_statement(word: &str, span: Span) -> Diagnostic {
     };
     match (meant, word) {
         (Some(meant), _) => error.help(format!("did you mean `{meant}`?")).edit(span, meant),
-        (_, "match" | "switch") => error.help("choose with `if` and `else if`"),
+        (_, "switch") => error.help("choose with `match`").edit(span, "match"),
+        (_, "parallel") => error.help("only a `for` can be parallel"),
         _ => {
             error.help("a variable is introduced with `assign NAME as VALUE`, and a function is called as `NAME(...)`")
         }

@@ -1,12 +1,11 @@
 //! Types as they are written.
 
-use super::{Parser, Records};
+use super::Parser;
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::model::Comparison;
 use crate::source::Span;
-use crate::syntax::ast::{Path, Type, TypeKind};
-use crate::syntax::lexer::punctuation;
+use crate::syntax::ast::{Applied, Path, Type, TypeKind};
 use crate::syntax::token::{Kind, Operator, Role};
 
 pub(super) const LESS: Kind = Kind::Binary(Operator::Compare(Comparison::Less));
@@ -40,14 +39,27 @@ impl Parser<'_> {
     fn element_type(&mut self) -> TypeKind {
         let start = self.peek().span;
         match (self.kind(0), self.word(0), self.kind(1)) {
-            (_, "result", LESS) => {
-                self.bump();
-                TypeKind::Result(Box::new(self.angled_type()))
+            (_, word @ ("result" | "Result"), LESS) => {
+                if word == "Result" {
+                    self.respell("result", "for this type")
+                } else {
+                    _ = self.bump()
+                }
+                let mut parts = self.generic_arguments().into_iter().map(Box::new);
+                let (payload, error) = (parts.next(), parts.next());
+                if let Some(extra) = parts.next() {
+                    self.report(Diagnostic::error(extra.span, "a result is written `result<T>` or `result<T, E>`"));
+                }
+                payload.map_or(TypeKind::Error, |payload| TypeKind::Result(payload, error))
             }
             (_, "Vec", LESS) => {
                 self.bump();
-                let element = self.angled_type();
-                self.rust_array(start, element, None)
+                self.generic_arguments().pop().map_or(TypeKind::Error, |element| self.rust_array(start, element, None))
+            }
+            (Kind::OpenParen, _, Kind::CloseParen) => {
+                let unit = self.bump().to(self.bump());
+                self.habit(unit, "nothing", "chuchu writes `nothing`, not `()`");
+                TypeKind::Error
             }
             (Kind::OpenBracket, ..) => {
                 let (element, length) = self.bracketed(Role::Plain, |parser| {
@@ -57,34 +69,17 @@ impl Parser<'_> {
             }
             (Kind::Name, ..) => {
                 let first = self.bump();
-                TypeKind::Named(match self.eat(Kind::Dot) {
+                let path = match self.eat(Kind::Dot) {
                     true => Path { qualifier: Some(first), name: self.name("the name of a record") },
                     false => Path { qualifier: None, name: first },
-                })
+                };
+                TypeKind::Named(Applied { path, arguments: self.generic_arguments() })
             }
             _ => {
                 self.expected("a type");
                 TypeKind::Error
             }
         }
-    }
-
-    /// `<TYPE>`.
-    pub(super) fn angled_type(&mut self) -> Type {
-        self.bump_as(Role::Angle);
-        let ty = self.nested(self.newlines, Records::Allowed, Self::ty);
-        let token = self.peek();
-        match self.slice(token.span).strip_prefix('>').filter(|_| !self.lost).map(|rest| punctuation(rest.as_bytes())) {
-            Some(None) => drop(self.bump_as(Role::Angle)),
-            // Of `>>`, only the first half closes this type.
-            Some(Some((rest, _))) => {
-                let index = self.index(0);
-                self.previous = Span { end: token.span.start + 1, ..token.span };
-                (self.tokens[index].kind, self.tokens[index].span.start) = (rest, token.span.start + 1);
-            }
-            None => self.expected("`>`"),
-        }
-        ty
     }
 
     /// `Vec<T>`, `[T]` or `[T; N]`, which has just been parsed.

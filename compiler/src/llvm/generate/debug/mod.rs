@@ -134,7 +134,8 @@ impl<'c> Frame<'_, 'c, '_> {
         let (unit, function) = (self.unit, self.function);
         let Some(scope) = unit.describe_function(function, &function.name, Some(function.span)) else { return };
         let named = function.locals.iter().enumerate().skip(function.parameter_count).filter_map(|(index, local)| {
-            let (_, span) = local.name.as_ref().filter(|(_, span)| span.file == function.span.file)?;
+            let (_, span) =
+                local.name.as_ref().filter(|(name, span)| span.file == function.span.file && !name.is_empty())?;
             Some((span.start, LocalId(index as u32)))
         });
         let mut variables: Vec<_> = named.collect();
@@ -203,7 +204,10 @@ impl<'c> Frame<'_, 'c, '_> {
 
     fn describe_local(&mut self, id: LocalId, scope: DIScope<'c>) {
         let (unit, local) = (self.unit, self.function.local(id));
-        let Some((debug, (name, span))) = unit.debug.as_ref().zip(local.name.as_ref()) else { return };
+        let Some((debug, (name, span))) = unit.debug.as_ref().zip(local.name.as_ref().filter(|it| !it.0.is_empty()))
+        else {
+            return;
+        };
         let (file, line) = (debug.file(unit.sources, span.file), unit.line_of(*span));
         let ty = debug.describe_type(unit, &local.ty);
         let variable: DILocalVariable = if self.function.is_parameter(id) {

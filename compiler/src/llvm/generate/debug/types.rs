@@ -6,7 +6,7 @@ use inkwell::debug_info::{AsDIScope, DIFlags, DIFlagsConstants, DIType};
 use super::Debug;
 use crate::llvm::generate::Unit;
 use crate::llvm::generate::layout::element_of;
-use crate::model::{Scalar, Type, integer_scalar};
+use crate::model::{Record, Scalar, Type, integer_scalar};
 
 const DW_ATE_BOOLEAN: u32 = 0x02;
 const DW_ATE_FLOAT: u32 = 0x04;
@@ -31,19 +31,22 @@ impl<'c> Debug<'c> {
                 let (element, bits) = (element_of(ty), unit.pointer_bits);
                 let data =
                     self.builder.create_pointer_type("", part(element), bits.into(), bits, AddressSpace::default());
-                let fields =
-                    [("data_ptr", data.as_type()), ("length", self.number("usize", bits.into(), DW_ATE_UNSIGNED))];
+                let fields = [
+                    ("data_ptr", 0, data.as_type()),
+                    ("length", 1, self.number("usize", bits.into(), DW_ATE_UNSIGNED)),
+                ];
                 let name =
                     if *ty == Type::String { "&str".to_owned() } else { format!("&[{}]", element.name(records)) };
                 self.structure(unit, ty, &name, &fields)
             }
+            Type::Record(id) if records[id.0 as usize].is_enum() => self.enumeration(unit, ty, &records[id.0 as usize]),
             Type::Record(id) => {
-                let record = &records[id.0 as usize];
-                let fields: Vec<_> = record.fields.iter().map(|field| (&*field.name, part(&field.ty))).collect();
-                self.structure(unit, ty, &record.name, &fields)
+                let fields = (0..).zip(&records[id.0 as usize].fields);
+                let fields: Vec<_> = fields.map(|(index, field)| (&*field.name, index, part(&field.ty))).collect();
+                self.structure(unit, ty, &ty.name(records), &fields)
             }
             Type::Result(payload) => {
-                let fields = [("code", part(&Type::Scalar(Scalar::U32))), ("payload", part(payload))];
+                let fields = [("code", 0, part(&Type::Scalar(Scalar::U32))), ("payload", 1, part(payload))];
                 self.structure(unit, ty, &ty.name(records), &fields)
             }
             Type::Nothing => unreachable!("no variable has this type"),
@@ -52,15 +55,40 @@ impl<'c> Debug<'c> {
         described
     }
 
+    /// The name of its variant, and then each payload of each variant. One with no payloads is only that name.
+    fn enumeration(&self, unit: &Unit<'c, '_>, ty: &Type, record: &Record) -> DIType<'c> {
+        let file = self.file(unit.sources, record.span.file);
+        let (name, tag) = (ty.name(&unit.program.records), self.describe_type(unit, &record.fields[0].ty));
+        let variants: Vec<_> = (0..)
+            .zip(&record.variants)
+            .map(|(number, it)| self.builder.create_enumerator(&it.name, number, true))
+            .collect();
+        let (scope, bits) = (file.as_debug_info_scope(), tag.get_size_in_bits());
+        let tag = self
+            .builder
+            .create_enumeration_type(scope, &record.name, file, 0, bits, bits as u32, &variants, tag)
+            .as_type();
+        let mut payloads = Vec::new();
+        for variant in &record.variants {
+            for (position, (name, field)) in variant.payloads.iter().enumerate() {
+                let name = format!("{}_{}", variant.name, name.clone().unwrap_or(position.to_string()));
+                payloads.push((name, *field as u32, self.describe_type(unit, &record.fields[*field].ty)));
+            }
+        }
+        let fields: Vec<_> =
+            [("variant", 0, tag)].into_iter().chain(payloads.iter().map(|it| (&*it.0, it.1, it.2))).collect();
+        if payloads.is_empty() { tag } else { self.structure(unit, ty, &name, &fields) }
+    }
+
     fn number(&self, name: &str, bits: u64, encoding: u32) -> DIType<'c> {
         self.builder.create_basic_type(name, bits, encoding, DIFlags::ZERO).expect("the name is not empty").as_type()
     }
 
-    /// The first fields of a type whose layout is a struct.
-    fn structure(&self, unit: &Unit<'c, '_>, ty: &Type, name: &str, fields: &[(&str, DIType<'c>)]) -> DIType<'c> {
+    /// Some fields of a type whose layout is a struct, each with its index.
+    fn structure(&self, unit: &Unit<'c, '_>, ty: &Type, name: &str, fields: &[(&str, u32, DIType<'c>)]) -> DIType<'c> {
         let file = self.file(unit.sources, unit.sources.files().next().expect("a program has an entry file"));
         let (scope, layout, flags) = (file.as_debug_info_scope(), unit.layout(ty).into_struct_type(), DIFlags::ZERO);
-        let members = (0..).zip(fields).map(|(index, &(name, field))| {
+        let members = fields.iter().map(|&(name, index, field)| {
             let offset = unit.data.offset_of_element(&layout, index).expect("the layout has this field") * 8;
             self.builder.create_member_type(scope, name, file, 0, field.get_size_in_bits(), 0, offset, flags, field)
         });
