@@ -9,6 +9,7 @@ crate::trials! {
     every_type_crosses_unoptimised,
     every_type_crosses_optimised,
     every_type_crosses_through_rust,
+    the_runtime_s_features_work,
     every_type_crosses_on_armv7[Arm],
     no_call_misuses_memory[Valgrind],
     generated_code_passes_pedantic_clippy_in_both_editions,
@@ -52,6 +53,14 @@ fn every_type_crosses_through_rust() {
     project.cargo_with("opt-level=2", "test --test calls").env("CHUCHU_BACKEND", "rust").succeeds();
 }
 
+fn the_runtime_s_features_work() {
+    let project = fixture("features");
+    project.write("tests/features.rs", include_str!("../fixtures/features.rs"));
+    project.manifest("[lib]\nname = \"fixture\"\n[dev-dependencies]\nimgref = \"1\"\nndarray = \"0.17\"");
+    let features = "chuchu-runtime/rayon,chuchu-runtime/imgref,chuchu-runtime/ndarray";
+    project.cargo(&format!("test --test library --test features --features {features}")).succeeds();
+}
+
 fn every_type_crosses_on_armv7() {
     fixture("on-arm").for_target(ARMV7).cargo_with("opt-level=2", "test --tests").succeeds();
 }
@@ -59,7 +68,7 @@ fn every_type_crosses_on_armv7() {
 fn no_call_misuses_memory() {
     let runner = format!("CARGO_TARGET_{}_RUNNER", host().to_uppercase().replace('-', "_"));
     let valgrind = "valgrind -q --error-exitcode=1 --max-stackframe=16000000";
-    fixture("unoptimised").cargo("test --test calls --test heap -- --skip threads").env(&runner, valgrind).succeeds();
+    fixture("unoptimised").cargo("test --test calls --test heap --test library -- --skip threads").env(&runner, valgrind).succeeds();
 }
 
 fn generated_code_passes_pedantic_clippy_in_both_editions() {

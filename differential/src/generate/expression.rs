@@ -17,7 +17,24 @@ impl Generator {
         let found = match self.below(100) {
             0..7 => {
                 let operands = [self.condition(inner.min(1)), self.exact(ty, inner), self.exact(ty, inner)];
-                Some(Expression::new(ty.clone(), "(if $ { $ } else { $ })", operands).with_form(Form::Choice))
+                let name = self.name("b");
+                let template = match self.below(6) {
+                    0 => "(match $ { true { $ } false { $ } })".into(),
+                    1 => format!("(if $ {{\nassign {name}: {ty} as $\n{name}\n}} else {{ $ }})"),
+                    2 => format!("(if $ {{ $ }} else {{\ndeclare {name}: {ty}\nreassign {name} as $\n{name}\n}})"),
+                    _ => "(if $ { $ } else { $ })".into(),
+                };
+                Some(Expression::new(ty.clone(), template, operands).with_form(Form::Choice))
+            }
+            // These give their operand back. Their statements move ahead of the one that holds them.
+            94.. if self.kernel.is_none() => {
+                let name = self.name("b");
+                let template = match self.below(3) {
+                    0 => "unwrap(some($))".into(),
+                    1 => format!("(match some($) {{ some({name}) {{ {name} }} none {{ fail(\"\") }} }})"),
+                    _ => "same($)".into(),
+                };
+                Some(Expression::new(ty.clone(), template, [self.exact(ty, inner)]))
             }
             7..25 => self.call(|signature| signature.returns.as_ref() == Some(ty), inner),
             _ if self.kernel.is_some() => None,

@@ -121,7 +121,11 @@ fn library(modules: &[(String, String)]) -> Sandbox {
 fn fixture() -> Sandbox {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/generated");
     let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
-    let sandbox = library(&["bare", "heap"].map(|name| (name.into(), read(&format!("{name}.chuchu")))));
+    let shared = |path| fs::read_to_string(repository().join("chuchu-build/tests/fixtures/bindings").join(path)).unwrap();
+    let own = ["bare", "heap"].map(|name| (name.into(), read(&format!("{name}.chuchu"))));
+    let sandbox = library(&[&own[..], &[("library".into(), shared("src/library.chuchu"))]].concat());
+    let tests = shared("tests/library.rs").replace("chuchu_runtime::", "::library::library::").replace("fixture::", "::library::");
+    sandbox.write("library/tests/library.rs", tests);
     sandbox.write("library/src/lib.rs", read("lib.rs"));
     sandbox.write("library/tests/calls.rs", read("calls.rs"));
     sandbox
