@@ -74,7 +74,10 @@ macro_rules! topics {
     ($($name:ident),*) => { $( #[test] fn $name() { topic(stringify!($name)); } )* };
 }
 
-topics!(text, syntax, habits, masks, names, modules, types, calls, statements, constants, generics, enums, views, parallel, warnings);
+topics!(
+    text, syntax, habits, masks, names, modules, types, calls, statements, constants, generics, enums, views, parallel,
+    warnings
+);
 
 #[test]
 fn other_encodings_are_named() {

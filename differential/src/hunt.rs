@@ -137,7 +137,10 @@ fn join(programs: &[Program], spelling: Spelling) -> String {
 /// With all but the tests in a second file.
 fn split(programs: &[Program]) -> Result<Module, String> {
     let (tests, items): (String, String) = programs.iter().map(|program| program.split().into()).unzip();
-    Module::importing(&format!("use module library\n{}{tests}", *INPUTS), &format!("module library\n{IMPORTS}function same<T>(value: T) be T {{ return value }}\n{items}"))
+    Module::importing(
+        &format!("use module library\n{}{tests}", *INPUTS),
+        &format!("module library\n{IMPORTS}function same<T>(value: T) be T {{ return value }}\n{items}"),
+    )
 }
 
 /// A transcript up to where its failure happened, if it has one.

@@ -114,15 +114,16 @@ impl<'a> Ffi<'a> {
             let body = format!("// SAFETY: the caller's promise.\nunsafe {{ code::{symbol}({arguments}) }}");
             format!("#[inline]\npub(super) unsafe fn {declared}({}) -> u32 {{\n{}}}\n\n", raw.join(", "), indent(&body))
         };
-        let as_module = |text: &str| {
-            let forwards: String = self.functions().map(forward).collect();
+        // `up` leads from the module that holds it to the public one.
+        let as_module = |text: &str, up: &str| {
+            let forwards = self.functions().map(forward).collect::<String>().replace("super::", up);
             format!("{forwards}#[allow({LINTS})]\nmod code {{\n{}}}\n", indent(text))
         };
         match code {
             Code::Archive => self.foreign_declarations(),
-            Code::Module(text) => as_module(text),
+            Code::Module(text) => as_module(text, "super::"),
             Code::Either(text) => {
-                let inside = as_module(&format!("// BEGIN LIBRARY {name}\n{text}// END LIBRARY\n"));
+                let inside = as_module(&format!("// BEGIN LIBRARY {name}\n{text}// END LIBRARY\n"), "super::super::");
                 let inside = format!(
                     "use super::*;\n\n{}",
                     inside.replace("pub(super) unsafe fn", "pub(in super::super) unsafe fn")

@@ -68,7 +68,10 @@ fn every_type_crosses_on_armv7() {
 fn no_call_misuses_memory() {
     let runner = format!("CARGO_TARGET_{}_RUNNER", host().to_uppercase().replace('-', "_"));
     let valgrind = "valgrind -q --error-exitcode=1 --max-stackframe=16000000";
-    fixture("unoptimised").cargo("test --test calls --test heap --test library -- --skip threads").env(&runner, valgrind).succeeds();
+    fixture("unoptimised")
+        .cargo("test --test calls --test heap --test library -- --skip threads")
+        .env(&runner, valgrind)
+        .succeeds();
 }
 
 fn generated_code_passes_pedantic_clippy_in_both_editions() {

@@ -55,7 +55,12 @@ impl Checker<'_> {
         let is_empty = rank(&guess.ty) > 0 && self.text(span).contains("[]");
         if !is_empty && ["none", "err(", "ok()", "{"].iter().any(|word| self.text(span).contains(word)) {
             let error = Diagnostic::error(span, "cannot tell the type of this");
-            return Err(self.error(error.help("state it, as in `assign found: optional<int> as none`")));
+            let example = if self.text(span).contains("none") {
+                "found: optional<int> as none"
+            } else {
+                "outcome: result<int, Problem> as ..."
+            };
+            return Err(self.error(error.help(format!("state it, as in `assign {example}`"))));
         }
         let what = if rank(&guess.ty) > 0 { "an empty array" } else { "this" };
         let error = Diagnostic::error(span, format!("cannot tell the type of {what}"));

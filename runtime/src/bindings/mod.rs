@@ -19,9 +19,8 @@ pub use crate::context::BlankContext;
 pub use crate::error_or::ErrorOr;
 pub use crate::value::{Record, Value, Way, expect_shape, fetch, resize, same, transfer, twin};
 pub use crate::view::{View, ViewMut};
-pub use crate::{
-    __choice as choice, __prepare as prepare, __record as record, __slot as slot, Error, entry, require_sdl,
-};
+pub use crate::{__choice as choice, __prepare as prepare, __record as record, __slot as slot};
+pub use crate::{Error, entry, require_sdl};
 
 /// Defines `pub mod NAME`, with the bindings that `chuchu-build` wrote for `NAME.chuchu`.
 ///

@@ -11,7 +11,7 @@ use crate::support::{Run, Sandbox, has, repository};
 pub fn trials() -> Vec<Trial> {
     crate::trials![
         true => the_template_can_be_published, stale_output_fails, output_is_the_same_from_anywhere, nothing_else_is_replaced;
-        true => every_type_crosses, each_function_of_the_runtime_stands_alone;
+        true => the_tutorial_is_right, the_imaging_example_is_up_to_date, every_type_crosses, each_function_of_the_runtime_stands_alone;
         has("valgrind") => no_call_misuses_memory;
     ]
 }
@@ -62,6 +62,30 @@ fn the_template_can_be_published() {
     // Without the script, they are an ordinary module.
     fs::remove_file(sandbox.path("library/build.rs")).unwrap();
     cargo(&sandbox, "test --lib").run().succeeds().never_says("warning").says("an_overflow_is_an_error ... ok");
+}
+
+fn the_tutorial_is_right() {
+    let (sandbox, page) = (Sandbox::new(), fs::read_to_string(repository().join("docs/tutorial.md")).unwrap());
+    let (mut folder, mut said) = (sandbox.path("."), String::new());
+    for (language, block) in page.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        if let Some((path, _)) = block.strip_prefix("// ").and_then(|rest| rest.split_once('\n')) {
+            fs::write(folder.join(path), block).unwrap();
+        }
+        for (program, arguments) in block.lines().filter(|_| language == "sh").filter_map(|line| line.split_once(' ')) {
+            let mut command = if program == "cargo" { cargo(&sandbox, arguments) } else { sandbox.toolchain(arguments) };
+            match program {
+                "cd" => folder.push(arguments),
+                _ => said += &command.current_dir(&folder).run().succeeds().never_says("warning: unused").stderr,
+            }
+        }
+    }
+    assert!(said.contains("remark: vectorised") && said.contains("Doc-tests") && said.contains("Packaged"), "{said}");
+}
+
+fn the_imaging_example_is_up_to_date() {
+    let (sandbox, example) = (template(), repository().join("examples/imaging"));
+    sandbox.toolchain("generate --check").arg(example.join("src/kernels.chuchu")).run().succeeds();
+    assert!(fs::read_to_string(example.join("build.rs")).unwrap() == sandbox.text("library/build.rs"));
 }
 
 fn stale_output_fails() {
@@ -121,10 +145,13 @@ fn library(modules: &[(String, String)]) -> Sandbox {
 fn fixture() -> Sandbox {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/generated");
     let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
-    let shared = |path| fs::read_to_string(repository().join("chuchu-build/tests/fixtures/bindings").join(path)).unwrap();
+    let shared =
+        |path| fs::read_to_string(repository().join("chuchu-build/tests/fixtures/bindings").join(path)).unwrap();
     let own = ["bare", "heap"].map(|name| (name.into(), read(&format!("{name}.chuchu"))));
     let sandbox = library(&[&own[..], &[("library".into(), shared("src/library.chuchu"))]].concat());
-    let tests = shared("tests/library.rs").replace("chuchu_runtime::", "::library::library::").replace("fixture::", "::library::");
+    let tests = shared("tests/library.rs")
+        .replace("chuchu_runtime::", "::library::library::")
+        .replace("fixture::", "::library::");
     sandbox.write("library/tests/library.rs", tests);
     sandbox.write("library/src/lib.rs", read("lib.rs"));
     sandbox.write("library/tests/calls.rs", read("calls.rs"));
@@ -135,6 +162,8 @@ fn every_type_crosses() {
     let sandbox = fixture();
     assert!(!sandbox.text("library/src/bare.rs").contains("extern crate alloc"));
     cargo(&sandbox, "test --offline").run().succeeds().says("odd_values_are_kept ... ok").says("3 passed");
+    // In this profile the code is a module of the crate.
+    cargo(&sandbox, "check --offline --release").run().succeeds();
     sandbox.write("library/Cargo.toml", sandbox.text("library/Cargo.toml").replace("2024", "2021"));
     cargo(&sandbox, "clippy --offline --lib").run().succeeds();
 }

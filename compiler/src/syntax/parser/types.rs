@@ -40,10 +40,9 @@ impl Parser<'_> {
         let start = self.peek().span;
         match (self.kind(0), self.word(0), self.kind(1)) {
             (_, word @ ("result" | "Result"), LESS) => {
+                self.bump();
                 if word == "Result" {
-                    self.respell("result", "for this type")
-                } else {
-                    _ = self.bump()
+                    self.habit(start, "result", "chuchu writes `result`, not `Result`");
                 }
                 let mut parts = self.generic_arguments().into_iter().map(Box::new);
                 let (payload, error) = (parts.next(), parts.next());
