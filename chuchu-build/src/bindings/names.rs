@@ -75,6 +75,19 @@ pub(super) fn camel_case(text: &str) -> String {
     words(text).map(|word| word[..1].to_ascii_uppercase() + &word[1..]).collect()
 }
 
+/// The words of a type's name, in lower case. A run of capitals is one word, as in `IOError`.
+pub(super) fn sentence_case(name: &str) -> String {
+    let starts_word = |at: usize| {
+        let is_lower = |at: usize| name.as_bytes().get(at).is_some_and(u8::is_ascii_lowercase);
+        name.as_bytes()[at].is_ascii_uppercase() && (is_lower(at.wrapping_sub(1)) || is_lower(at + 1))
+    };
+    let spaced: String = name
+        .char_indices()
+        .flat_map(|(at, letter)| starts_word(at).then_some(' ').into_iter().chain([letter]))
+        .collect();
+    words(&spaced).collect::<Vec<_>>().join(" ").to_ascii_lowercase()
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
 }
@@ -82,6 +95,12 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_is_split_into_its_words() {
+        let names = ["BadFilter", "IOError", "TOO_LONG", "Utf8Error", "NotRGB", "x"];
+        assert_eq!(names.map(sentence_case), ["bad filter", "io error", "too long", "utf8 error", "not rgb", "x"]);
+    }
 
     #[test]
     fn only_names_that_must_change_do() {

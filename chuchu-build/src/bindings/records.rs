@@ -3,7 +3,7 @@
 use chuchu::model::{GenericArgument, RecordId, Type, Variant};
 use chuchu::source::Sources;
 
-use super::names::{Scope, snake_case};
+use super::names::{Scope, sentence_case};
 use super::types::{Site, Struct, Types};
 use super::{docs, indent};
 
@@ -67,7 +67,7 @@ impl Types<'_> {
                 format!("const {}: {}", self.generic_name(name), self.built_in("usize", Site::Public))
             }
         });
-        let name = super::types::angled(name, parameters);
+        let name = chuchu::model::angled(name, parameters);
         let derived = if is_copy { "Clone, Copy, Debug, PartialEq" } else { "Clone, Debug, PartialEq" };
         let ty = |field: usize| self.written(&record.fields[field].ty, &record.fields[field].written, Site::Public);
         if !record.is_enum() {
@@ -107,11 +107,7 @@ impl Types<'_> {
     /// An error prints as the words of its name, and then its payloads: "bad filter (row: 3, found: 9)".
     fn display(&self, Struct { record, fields, .. }: &Struct, ty: &str) -> String {
         let arm = |pattern: String, name: &str, labels: Vec<Option<&str>>| {
-            let spaced: String = name
-                .chars()
-                .flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain([letter]))
-                .collect();
-            let words = snake_case(if name.contains(char::is_lowercase) { &spaced } else { name }).replace('_', " ");
+            let words = sentence_case(name);
             let parts = labels
                 .iter()
                 .enumerate()

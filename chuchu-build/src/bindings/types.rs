@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use chuchu::interface::{Interface, Parameter, Passing};
-use chuchu::model::{GenericArgument, Record, RecordId, Scalar, Type, Written};
+use chuchu::model::{GenericArgument, Record, RecordId, Scalar, Type, Written, angled};
 use chuchu::source::{FileId, Sources};
 
 use super::names::{RUNTIME, Scope, camel_case};
@@ -246,12 +246,6 @@ impl<'a> Types<'a> {
     pub(super) fn fallible(&self, returns: &Type, site: Site) -> String {
         format!("{}<{}, {}>", self.built_in("Result", site), self.owned(returns, site), self.built_in("Error", site))
     }
-}
-
-/// A name with any generic parameters or arguments.
-pub(super) fn angled(name: &str, parts: impl Iterator<Item = String>) -> String {
-    let parts: Vec<_> = parts.collect();
-    if parts.is_empty() { name.to_owned() } else { format!("{name}<{}>", parts.join(", ")) }
 }
 
 /// A file's name without its folder or extension.

@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use chuchu::interface::{Export, Function, Interface, Parameter, Passing};
-use chuchu::model::{GenericArgument, Scalar, Type, Written};
+use chuchu::model::{GenericArgument, Scalar, Type, Written, angled};
 
 use super::functions::PRELUDE_VARIANTS;
 use super::names::{RUNTIME, Scope};
-use super::types::{Site, Types, angled, primitive};
+use super::types::{Site, Types, primitive};
 use super::{Context, docs, indent};
 
 /// The payload and the error of a `result<T, E>`.

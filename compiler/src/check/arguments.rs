@@ -19,7 +19,7 @@ use crate::syntax::ast;
 enum Given {
     Value(Operand),
     Place(Place),
-    View(View),
+    View(Box<View>),
 }
 
 impl Checker<'_> {
@@ -90,7 +90,7 @@ impl Checker<'_> {
         })
         .inspect_err(|_| self.survey([value]))?;
         if passing == Passing::View {
-            return self.view(value, parameter.inout, ty).map(Given::View);
+            return self.view(value, parameter.inout, ty).map(|view| Given::View(view.into()));
         }
         match ((passing == Passing::Slices).then(|| self.whole_list(value)).flatten().transpose()?, parameter.inout) {
             (Some(list), true) => Ok(Given::Place(list)),

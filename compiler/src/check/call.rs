@@ -25,11 +25,8 @@ impl Checker<'_> {
     pub(super) fn call(&mut self, named: &ast::Applied, arguments: &[ast::Argument], span: Span) -> Outcome<Operand> {
         let path = named.path;
         if let Some(record) = path.qualifier.and_then(|name| self.enum_at(ast::Path { qualifier: None, name })) {
-            let record =
-                record.and_then(
-                    |record| if named.arguments.is_empty() { Ok(record) } else { Err(self.not_generic(path.name)) },
-                );
-            return self.variant(record, path.name, arguments, span);
+            let instance = record.and_then(|record| self.stated_instance(record, named));
+            return self.variant(record, instance, path.name, arguments, span);
         }
         match self.callee(path) {
             Ok(Callee::Function(id)) => self.function_call(id.0 as usize, named, arguments, span),

@@ -25,7 +25,7 @@ type Arms<B> = (Vec<Statement>, Vec<(Expr, B)>, Option<B>);
 
 impl Checker<'_> {
     pub(super) fn match_statement(&mut self, choice: &ast::Match<ast::Block>, span: Span) -> StatementKind {
-        let (mut steps, arms, last) = self.arms(
+        let (first, arms, last) = self.arms(
             choice,
             |block| block.span,
             |checker, block, mut names| {
@@ -33,6 +33,8 @@ impl Checker<'_> {
                 names
             },
         );
+        let mut steps = Vec::new();
+        first.into_iter().for_each(|step| self.unfold(step, &mut steps));
         steps.push(StatementKind::If(arms, last.unwrap_or(vec![StatementKind::Return(None).at(span)])).at(span));
         StatementKind::Scope(steps)
     }
@@ -105,19 +107,15 @@ impl Checker<'_> {
 
     fn subject(&mut self, written: &ast::Expr, steps: &mut Vec<Statement>) -> Outcome<Subject> {
         let value = self.alone(written)?;
+        let value = self.status_as_enum(value, steps)?;
         let record = if let Type::Record(id) = value.ty { Some(id) } else { None };
         let enumeration = record.filter(|id| self.records[id.0 as usize].syntax.variants.is_some());
         if enumeration.is_none() && value.ty != Type::String && value.ty.scalar().is_none_or(Scalar::is_float) {
             let message = format!(
-                "`match` takes an enum, an integer, a `bool` or a string, not {}",
+                "`match` takes an enum, a result, an integer, a `bool` or a string, not {}",
                 self.describe(&value.ty, value.span)
             );
-            let help = if let Type::Result(_) = value.ty {
-                "match on its `error_code`, which is 0 for success"
-            } else {
-                "test it with `if`"
-            };
-            return Err(self.error(Diagnostic::error(value.span, message).help(help)));
+            return Err(self.error(Diagnostic::error(value.span, message).help("test it with `if`")));
         }
         Ok(Subject { value: self.steady(value, steps), enumeration, named: HashMap::new() })
     }

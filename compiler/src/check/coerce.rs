@@ -52,19 +52,18 @@ impl Checker<'_> {
         if *leaf(&guess.ty) != Type::Nothing {
             return Ok(());
         }
-        let is_empty = rank(&guess.ty) > 0 && self.text(span).contains("[]");
-        if !is_empty && ["none", "err(", "ok()", "{"].iter().any(|word| self.text(span).contains(word)) {
-            let error = Diagnostic::error(span, "cannot tell the type of this");
-            let example = if self.text(span).contains("none") {
-                "found: optional<int> as none"
-            } else {
-                "outcome: result<int, Problem> as ..."
-            };
-            return Err(self.error(error.help(format!("state it, as in `assign {example}`"))));
-        }
-        let what = if rank(&guess.ty) > 0 { "an empty array" } else { "this" };
+        let has = |word| self.text(span).contains(word);
+        let (what, example) = if rank(&guess.ty) > 0 && has("[]") {
+            ("an empty array", "items: int[] as []")
+        } else if has("none") {
+            ("this", "found: optional<int> as none")
+        } else if has("err(") || has("ok()") {
+            ("this", "outcome: result<int, Problem> as ...")
+        } else {
+            ("this", "name: Name<int> as ...")
+        };
         let error = Diagnostic::error(span, format!("cannot tell the type of {what}"));
-        Err(self.error(error.help("state it, as in `assign items: int[] as []`")))
+        Err(self.error(error.help(format!("state it, as in `assign {example}`"))))
     }
 
     pub(super) fn coerce(&mut self, operand: Operand, wanted: &Type) -> Outcome<Expr> {

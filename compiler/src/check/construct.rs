@@ -124,10 +124,23 @@ impl<'a> Checker<'a> {
         }))
     }
 
+    /// The instance of a record or an enum whose generic arguments are written out, if they are.
+    pub(super) fn stated_instance(&mut self, record: usize, named: &ast::Applied) -> Outcome<Option<usize>> {
+        if named.arguments.is_empty() {
+            return Ok(None);
+        }
+        let is_enum = self.records[record].syntax.variants.is_some();
+        let name = named.path.qualifier.filter(|_| is_enum).unwrap_or(named.path.span());
+        let template = self.template(Namespace::Record, record);
+        let arguments = self.generic_arguments(template, &named.arguments, name)?;
+        self.instance(template, arguments, name).map(Some)
+    }
+
     /// `Enum.name`, with any arguments.
     pub(super) fn variant(
         &mut self,
         record: Outcome<usize>,
+        instance: Outcome<Option<usize>>,
         name: Span,
         arguments: &[ast::Argument],
         span: Span,
@@ -136,7 +149,7 @@ impl<'a> Checker<'a> {
         let values = all(arguments.iter().map(|it| self.check_inout(it, false).and_then(|()| self.value(&it.value))));
         self.construct(
             Construction { record: record?, variant: Some(variant?), parts: (0..).zip(values?).collect() },
-            None,
+            instance?,
             span,
         )
     }
@@ -153,7 +166,7 @@ impl<'a> Checker<'a> {
             self.expression(base)?;
             Err(self.error(crate::syntax::no_methods(*name, self.text(*name))))
         });
-        self.variant(record, *name, arguments, span)
+        self.variant(record, Ok(None), *name, arguments, span)
     }
 
     pub(super) fn record_literal(
@@ -163,16 +176,11 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Outcome<Operand> {
         let values: Vec<_> = written.iter().map(|(_, value)| self.value(value)).collect();
-        if let Some(qualifier) = named.path.qualifier
-            && self.enum_at(ast::Path { qualifier: None, name: qualifier }).is_some()
-        {
-            let values: Vec<_> = written.iter().map(|(_, value)| self.text(value.span)).collect();
-            let error = Diagnostic::error(span, "a variant's payloads are given in order, in parentheses")
-                .help("write it like this");
-            return Err(self.error(error.edit(named.path.name.at_end().to(span), format!("({})", values.join(", ")))));
+        if let Some(record) = named.path.qualifier.and_then(|name| self.enum_at(ast::Path { qualifier: None, name })) {
+            return Err(self.refuse_braced_variant(record?, named.path.name, written, span));
         }
         let (record, name) = (self.record_at(named.path)?, named.path.span());
-        let (syntax, template) = (self.records[record].syntax, self.template(Namespace::Record, record));
+        let syntax = self.records[record].syntax;
         if syntax.variants.is_some() {
             let error = Diagnostic::error(name, format!("`{}` is an enum, not a record", self.text(name)));
             return Err(self.error(error.help(format!("name one of its variants: `{}.Variant(...)`", self.text(name)))));
@@ -202,16 +210,38 @@ impl<'a> Checker<'a> {
             );
             self.error(Diagnostic::error(name, message).help("a record literal gives every field"));
         }
-        let instance = (!named.arguments.is_empty()).then(|| {
-            let arguments = self.generic_arguments(template, &named.arguments, name)?;
-            self.instance(template, arguments, name)
-        });
+        let instance = self.stated_instance(record, named);
         // The values that have no error are still checked against their fields.
         let parts = parts?;
         let is_whole = !lacks_fields && parts.iter().all(|(_, value)| value.is_ok());
         let parts = parts.into_iter().filter_map(|(number, value)| Some((number, value.ok()?))).collect();
-        let value = self.construct(Construction { record, variant: None, parts }, instance.transpose()?, span);
+        let value = self.construct(Construction { record, variant: None, parts }, instance?, span);
         if is_whole { value } else { Err(Reported) }
+    }
+
+    /// Reports `Enum.Variant { name: value }`. The fix follows the order of the payloads, so it needs all their names.
+    fn refuse_braced_variant(
+        &mut self,
+        record: usize,
+        name: Span,
+        written: &[(Span, ast::Expr)],
+        span: Span,
+    ) -> Reported {
+        let mut variants = self.records[record].syntax.variants.iter().flatten();
+        let payloads = variants.find(|it| self.text(it.name) == self.text(name)).map(|it| &it.payloads);
+        let value = |label: Option<Span>| {
+            let is_it = |given: Span| label.map_or(written.len() == 1, |label| self.text(label) == self.text(given));
+            written.iter().find(|it| is_it(it.0)).map(|it| self.text(it.1.span))
+        };
+        let values: Option<Vec<_>> =
+            payloads.filter(|it| it.len() == written.len()).and_then(|it| it.iter().map(|it| value(it.0)).collect());
+        let error = Diagnostic::error(span, "a variant's payloads are given in order, in parentheses");
+        self.error(match values {
+            Some(values) => {
+                error.help("write it like this").edit(name.at_end().to(span), format!("({})", values.join(", ")))
+            }
+            None => error.help(format!("write `{}(...)`", self.text(name))),
+        })
     }
 
     fn construct(&mut self, construction: Construction, instance: Option<usize>, span: Span) -> Outcome<Operand> {

@@ -166,7 +166,7 @@ impl Checker<'_> {
         } else if let Syntax::Field(_, name) = whole.kind
             && let Some(record) = self.enum_before(base)
         {
-            return self.variant(record, name, &[], whole.span);
+            return self.variant(record, Ok(None), name, &[], whole.span);
         }
         if let (&Syntax::Name(owner), &Syntax::Field(_, name)) = (&base.kind, &whole.kind)
             && !self.is_value(owner)

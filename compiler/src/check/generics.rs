@@ -9,7 +9,7 @@ use super::symbols::{Definition, Kind, Owner};
 use super::tree::FunctionId;
 use crate::diagnostic::Diagnostic;
 use crate::limits;
-use crate::model::{GenericArgument, RecordId, Type};
+use crate::model::{GenericArgument, RecordId, Type, angled};
 use crate::source::Span;
 use crate::syntax::ast::{self, TypeKind};
 
@@ -256,9 +256,4 @@ impl<'a> Checker<'a> {
         self.functions.truncate(functions);
         self.records.truncate(records);
     }
-}
-
-fn angled(name: &str, parts: impl Iterator<Item = String>) -> String {
-    let parts: Vec<_> = parts.collect();
-    if parts.is_empty() { name.into() } else { format!("{name}<{}>", parts.join(", ")) }
 }

@@ -80,9 +80,9 @@ pub(crate) struct Function {
     pub body: Option<Vec<Statement>>,
     /// If it is a `parallel for`, the number of arrays that it writes.
     ///
-    /// Its parameters are then the loop's two bounds and its step, and a `bool` that says whether it may be split. Each
-    /// array follows, after two `int`s: how far the place that is written moves as the counter grows by one, and the
-    /// index at which the part that is passed starts. The other parameters are only read, and hold no other buffers.
+    /// Its parameters are then the loop's two bounds, its step, and the length of those arrays or, if it may not be split,
+    /// -1. Each array follows, after two `int`s: how far the place that is written moves as the counter grows by one, and
+    /// the index at which the part that is passed starts. The other parameters are only read, and hold no other buffers.
     pub parallel: Option<usize>,
 }
 

@@ -218,8 +218,8 @@ impl<'a> Checker<'a> {
                 let error = Diagnostic::error(name, format!("cannot find the type `{text}`"));
                 let meant = match text {
                     "usize" => {
-                        let note = "`usize` can be only a parameter that is not `inout`, or a returned value, of a function with a body";
-                        return error.note(note).help("use `int`").edit(name, "int");
+                        let message = "`usize` can be only a whole parameter that is not `inout`, or a returned value, of a function with a body";
+                        return Diagnostic::error(name, message).help("use `int`").edit(name, "int");
                     }
                     "view" | "slices" => {
                         let error = Diagnostic::error(name, format!("`{text}<T>` can be only a parameter of a function with a body"));

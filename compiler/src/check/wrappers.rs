@@ -6,9 +6,9 @@ use super::checker::{Checker, Outcome};
 use super::construct::Wrapper;
 use super::operand::Operand;
 use super::scope::BodyKind;
-use super::tree::{Access, Builtin, Expr, ExprKind, StatementKind};
+use super::tree::{Access, Builtin, Expr, ExprKind, Statement, StatementKind};
 use crate::diagnostic::Diagnostic;
-use crate::model::{Comparison, Op, RecordId, Type};
+use crate::model::{Comparison, GenericArgument, Op, RecordId, Type};
 use crate::source::Span;
 use crate::syntax::ast;
 
@@ -41,6 +41,19 @@ impl Checker<'_> {
         Ok(block(steps, self.payload(value, id, (wrapper.success(), 0), span).transpose()?, span))
     }
 
+    /// A `result<T>` as the enum of `ok(T)` and `err(int)`. Any other value stays as it is.
+    pub(super) fn status_as_enum(&mut self, value: Expr, steps: &mut Vec<Statement>) -> Outcome<Expr> {
+        let (Type::Result(payload), span) = (value.ty.clone(), value.span) else { return Ok(value) };
+        let [succeeds, code, payload] = status_parts(&self.steady(value, steps), &payload, span);
+        let types = [payload.ty.clone(), Type::INT].map(GenericArgument::Type);
+        let ty = self.record_instance(self.wrapper(Wrapper::Result), types.into(), span)?;
+        let [success, failure] =
+            [(Wrapper::Result.success(), payload), (Wrapper::Result.failure(), code)].map(|(variant, part)| {
+                self.coerce(self.wrap(Wrapper::Result, variant, Some(Operand::Typed(part)), span), &ty)
+            });
+        Ok(Expr { kind: ExprKind::If(vec![(succeeds, success?)], Box::new(failure?)), ty, span })
+    }
+
     /// `value?`.
     pub(super) fn passed_on(&mut self, value: &ast::Expr, span: Span) -> Outcome<Operand> {
         let (value, mut steps) = (self.alone(value)?, Vec::new());
@@ -53,9 +66,8 @@ impl Checker<'_> {
                 part(wrapper.success())?,
             )
         } else if let Type::Result(payload) = &value.ty {
-            let code = Expr::builtin(Builtin::ErrorCode, [value.clone()], Type::INT, span);
-            let succeeds = Expr::op(Op::Compare(Comparison::Equal), vec![code.clone(), Expr::int(0, span)], span);
-            (succeeds, Some(code), Some(Expr::builtin(Builtin::Unwrap, [value.clone()], Type::clone(payload), span)))
+            let [succeeds, code, payload] = status_parts(&value, payload, span);
+            (succeeds, Some(code), Some(payload))
         } else {
             let error = Diagnostic::error(
                 span,
@@ -92,7 +104,7 @@ impl Checker<'_> {
             Some(error) => format!("a `result<T, {}>`", self.type_name(error, span)),
         };
         let error = Diagnostic::error(span, format!("this `?` needs a function that returns {wanted}"));
-        let error = error.help("handle it here with `match` or `is_ok`, or fail on it with `unwrap`");
+        let error = error.help("handle it here with `match`, or fail on it with `unwrap`");
         let error = if let BodyKind::Function(function) = self.body.kind {
             let place = function.returns.as_ref().map_or(function.item.name, |ty| ty.span);
             let returned = if returns == Type::Nothing { "nothing".into() } else { self.describe(&returns, span) };
@@ -104,7 +116,14 @@ impl Checker<'_> {
     }
 }
 
-fn block(steps: Vec<super::tree::Statement>, value: Option<Expr>, span: Span) -> Expr {
+/// Whether a `result<T>` is a success, its code, and its payload.
+fn status_parts(value: &Expr, payload: &Type, span: Span) -> [Expr; 3] {
+    let code = Expr::builtin(Builtin::ErrorCode, [value.clone()], Type::INT, span);
+    let succeeds = Expr::op(Op::Compare(Comparison::Equal), vec![code.clone(), Expr::int(0, span)], span);
+    [succeeds, code, Expr::builtin(Builtin::Unwrap, [value.clone()], payload.clone(), span)]
+}
+
+fn block(steps: Vec<Statement>, value: Option<Expr>, span: Span) -> Expr {
     let ty = value.as_ref().map_or(Type::Nothing, |value| value.ty.clone());
     Expr { kind: ExprKind::Block(steps, value.map(Box::new)), ty, span }
 }

@@ -57,6 +57,12 @@ pub enum GenericArgument {
     Number(u32),
 }
 
+/// A name with any generic parameters or arguments.
+pub fn angled(name: &str, parts: impl Iterator<Item = String>) -> String {
+    let parts: Vec<_> = parts.collect();
+    if parts.is_empty() { name.into() } else { format!("{name}<{}>", parts.join(", ")) }
+}
+
 /// What the source says of a type, beyond the [`Type`] that it is in one instance.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Written {

@@ -44,8 +44,10 @@ impl Generator {
             77..82 => Statement::new("if $ {\n#\n}", [self.condition(1)]).with(vec![self.exit()?]),
             82..89 => {
                 let (depth, condition) = (depth.checked_sub(1)?, self.condition(1));
-                match self.below(4) {
+                match self.below(5) {
                     0 | 1 => Statement::new("if $ {\n#\n}", [condition]),
+                    4 => Statement::new("match unwrap(some($)) {\ntrue {\n#\n}\nfalse {\n#\n}\n}", [condition])
+                        .with(self.inner_block(depth)),
                     2 => Statement::new("if $ {\n#\n} else {\n#\n}", [condition]).with(self.inner_block(depth)),
                     _ => {
                         let second = self.condition(0).in_place();

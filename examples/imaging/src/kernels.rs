@@ -320,119 +320,119 @@ mod ffi {
         rt::slot!(rt::entry::parallel_cut),
     ]);
 
-    #[cfg(chuchu_54b4fd7870851ea1)]
-    #[link(name = "chuchu_54b4fd7870851ea1", kind = "static")]
+    #[cfg(chuchu_8d34ad5e7c508685)]
+    #[link(name = "chuchu_8d34ad5e7c508685", kind = "static")]
     unsafe extern "C" {
-        #[link_name = "chuchu_54b4fd7870851ea1_export_resize_1_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_resize_1_"]
         pub(super) fn plain_resize_1(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::Filter, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_resize_3_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_resize_3_"]
         pub(super) fn plain_resize_3(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::Filter, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_resize_4_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_resize_4_"]
         pub(super) fn plain_resize_4(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::Filter, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_convolve_1_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_convolve_1_"]
         pub(super) fn plain_convolve_1(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_convolve_3_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_convolve_3_"]
         pub(super) fn plain_convolve_3(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_convolve_4_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_convolve_4_"]
         pub(super) fn plain_convolve_4(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_to_yuv420_3_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_to_yuv420_3_"]
         pub(super) fn plain_to_yuv420_3(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_to_yuv420_4_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_to_yuv420_4_"]
         pub(super) fn plain_to_yuv420_4(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_unfilter_1_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_1_"]
         pub(super) fn plain_unfilter_1(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_unfilter_2_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_2_"]
         pub(super) fn plain_unfilter_2(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_unfilter_3_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_3_"]
         pub(super) fn plain_unfilter_3(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_54b4fd7870851ea1_export_unfilter_4_"]
+        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_4_"]
         pub(super) fn plain_unfilter_4(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
     }
 
-    #[cfg(not(chuchu_54b4fd7870851ea1))]
+    #[cfg(not(chuchu_8d34ad5e7c508685))]
     pub(super) use self::inline::*;
 
-    #[cfg(not(chuchu_54b4fd7870851ea1))]
+    #[cfg(not(chuchu_8d34ad5e7c508685))]
     mod inline {
         use super::*;
 
         #[inline]
         pub(in super::super) unsafe fn plain_resize_1(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::super::Filter, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_resize_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_resize_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_resize_3(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::super::Filter, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_resize_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_resize_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_resize_4(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::super::Filter, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_resize_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_resize_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_convolve_1(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_convolve_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_convolve_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_convolve_3(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_convolve_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_convolve_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_convolve_4(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_convolve_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_convolve_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_to_yuv420_3(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_to_yuv420_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_to_yuv420_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_to_yuv420_4(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_to_yuv420_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_to_yuv420_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_1(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_unfilter_1_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_1_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_2(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_unfilter_2_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_2_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_3(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_unfilter_3_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_3_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_4(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_54b4fd7870851ea1_export_unfilter_4_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_4_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[allow(warnings, unsafe_code, unsafe_op_in_unsafe_fn, unreachable_pub, unexpected_cfgs, unused, nonstandard_style, overflowing_literals, missing_docs, missing_debug_implementations, rust_2018_idioms, trivial_casts, trivial_numeric_casts, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         mod code {
-            // BEGIN LIBRARY chuchu_54b4fd7870851ea1
+            // BEGIN LIBRARY chuchu_8d34ad5e7c508685
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_resize_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_resize_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
                 match resize_1_f0(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -440,7 +440,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_resize_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_resize_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
                 match resize_3_f1(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -448,7 +448,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_resize_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_resize_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
                 match resize_4_f2(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -456,7 +456,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_convolve_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_convolve_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
                 match convolve_1_f3(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), a9, out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -464,7 +464,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_convolve_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_convolve_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
                 match convolve_3_f4(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), a9, out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -472,7 +472,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_convolve_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_convolve_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
                 match convolve_4_f5(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), a9, out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -480,7 +480,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_to_yuv420_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_to_yuv420_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
                 match to_yuv420_3_f6(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), a8, a9, a10, &mut *Array::lasting(a11.cast(), n11).elements(), a12, a13, a14, &mut *Array::lasting(a15.cast(), n15).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -488,7 +488,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_to_yuv420_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_to_yuv420_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
                 match to_yuv420_4_f7(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), a8, a9, a10, &mut *Array::lasting(a11.cast(), n11).elements(), a12, a13, a14, &mut *Array::lasting(a15.cast(), n15).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -496,7 +496,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_unfilter_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_1_f8(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -504,7 +504,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_unfilter_2_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_2_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_2_f9(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -512,7 +512,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_unfilter_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_3_f10(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -520,7 +520,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_54b4fd7870851ea1_export_unfilter_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_4_f11(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -531,7 +531,7 @@ mod ffi {
             unsafe fn resize_1_f0(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut filter_8 = ptr::from_ref(filter_8).cast_mut();
-                let t89 = target_7.length as i64;
+                let t92 = target_7.length as i64;
                 // src/kernels.chuchu:99: assign across as taps(filter, pixels<C>(source)?, pixels<C>(target)?)
                 let mut _9 = MaybeUninit::<result_7>::zeroed();
                 let _9 = _9.as_mut_ptr();
@@ -587,14 +587,16 @@ mod ffi {
                 let t80 = true & t79;
                 let t81 = target_stride_6 >= 0_i64;
                 let t82 = t80 & t81;
-                let t83 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 0)) } };
-                let t84 = (*across_11).count_;
-                let t85 = (*down_12).count_;
+                let t84 = 0_i64.wrapping_add(t92);
+                let t85 = if t82 { t84 } else { (-1_i64) };
+                let t86 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 0)) } };
+                let t87 = (*across_11).count_;
+                let t88 = (*down_12).count_;
                 let given10 = 0_i64;
                 let given11 = target_height_5;
                 let given12 = 64_i64;
-                let given13 = t82;
-                let given14 = t83;
+                let given13 = t85;
+                let given14 = t86;
                 let given15 = 0_i64;
                 let given16 = target_7;
                 let given17 = source_width_0;
@@ -604,13 +606,13 @@ mod ffi {
                 let given21 = target_width_4;
                 let given22 = target_height_5;
                 let given23 = target_stride_6;
-                let given24 = t84;
+                let given24 = t87;
                 let given25 = Array::lent((*across_11).firsts_.elements());
                 let given26 = Array::lent((*across_11).weights_.elements());
-                let given27 = t85;
+                let given27 = t88;
                 let given28 = Array::lent((*down_12).firsts_.elements());
                 let given29 = Array::lent((*down_12).weights_.elements());
-                let given30 = t89;
+                let given30 = t92;
                 let status31 = in_parallel(cx, (given10, given11, given12, given13), &|cx: Cx, share, from, to| {
                     let (given15, part7) = share_of(cx, given16, share, given14);
                     resize_1_loop_f15(cx, from, to, given12, given13, given14, given15, &mut *part7.elements(), given17, given18, given19, given20, given21, given22, given23, given24, given25, given26, given27, given28, given29, given30)
@@ -618,10 +620,10 @@ mod ffi {
                 if let Err(status) = status31 { return Err(status) }
                 // src/kernels.chuchu:118: return ok()
                 {
-                    let mut t87 = MaybeUninit::<result_6>::zeroed();
-                    let t87 = t87.as_mut_ptr();
-                    (*t87).field0_ = 0_u8;
-                    ptr::copy(t87, out, 1);
+                    let mut t90 = MaybeUninit::<result_6>::zeroed();
+                    let t90 = t90.as_mut_ptr();
+                    (*t90).field0_ = 0_u8;
+                    ptr::copy(t90, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -631,7 +633,7 @@ mod ffi {
             unsafe fn resize_3_f1(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut filter_8 = ptr::from_ref(filter_8).cast_mut();
-                let t89 = target_7.length as i64;
+                let t92 = target_7.length as i64;
                 // src/kernels.chuchu:99: assign across as taps(filter, pixels<C>(source)?, pixels<C>(target)?)
                 let mut _9 = MaybeUninit::<result_7>::zeroed();
                 let _9 = _9.as_mut_ptr();
@@ -687,14 +689,16 @@ mod ffi {
                 let t80 = true & t79;
                 let t81 = target_stride_6 >= 0_i64;
                 let t82 = t80 & t81;
-                let t83 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 0)) } };
-                let t84 = (*across_11).count_;
-                let t85 = (*down_12).count_;
+                let t84 = 0_i64.wrapping_add(t92);
+                let t85 = if t82 { t84 } else { (-1_i64) };
+                let t86 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 0)) } };
+                let t87 = (*across_11).count_;
+                let t88 = (*down_12).count_;
                 let given10 = 0_i64;
                 let given11 = target_height_5;
                 let given12 = 64_i64;
-                let given13 = t82;
-                let given14 = t83;
+                let given13 = t85;
+                let given14 = t86;
                 let given15 = 0_i64;
                 let given16 = target_7;
                 let given17 = source_width_0;
@@ -704,13 +708,13 @@ mod ffi {
                 let given21 = target_width_4;
                 let given22 = target_height_5;
                 let given23 = target_stride_6;
-                let given24 = t84;
+                let given24 = t87;
                 let given25 = Array::lent((*across_11).firsts_.elements());
                 let given26 = Array::lent((*across_11).weights_.elements());
-                let given27 = t85;
+                let given27 = t88;
                 let given28 = Array::lent((*down_12).firsts_.elements());
                 let given29 = Array::lent((*down_12).weights_.elements());
-                let given30 = t89;
+                let given30 = t92;
                 let status31 = in_parallel(cx, (given10, given11, given12, given13), &|cx: Cx, share, from, to| {
                     let (given15, part7) = share_of(cx, given16, share, given14);
                     resize_3_loop_f17(cx, from, to, given12, given13, given14, given15, &mut *part7.elements(), given17, given18, given19, given20, given21, given22, given23, given24, given25, given26, given27, given28, given29, given30)
@@ -718,10 +722,10 @@ mod ffi {
                 if let Err(status) = status31 { return Err(status) }
                 // src/kernels.chuchu:118: return ok()
                 {
-                    let mut t87 = MaybeUninit::<result_6>::zeroed();
-                    let t87 = t87.as_mut_ptr();
-                    (*t87).field0_ = 0_u8;
-                    ptr::copy(t87, out, 1);
+                    let mut t90 = MaybeUninit::<result_6>::zeroed();
+                    let t90 = t90.as_mut_ptr();
+                    (*t90).field0_ = 0_u8;
+                    ptr::copy(t90, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -731,7 +735,7 @@ mod ffi {
             unsafe fn resize_4_f2(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut filter_8 = ptr::from_ref(filter_8).cast_mut();
-                let t89 = target_7.length as i64;
+                let t92 = target_7.length as i64;
                 // src/kernels.chuchu:99: assign across as taps(filter, pixels<C>(source)?, pixels<C>(target)?)
                 let mut _9 = MaybeUninit::<result_7>::zeroed();
                 let _9 = _9.as_mut_ptr();
@@ -787,14 +791,16 @@ mod ffi {
                 let t80 = true & t79;
                 let t81 = target_stride_6 >= 0_i64;
                 let t82 = t80 & t81;
-                let t83 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 0)) } };
-                let t84 = (*across_11).count_;
-                let t85 = (*down_12).count_;
+                let t84 = 0_i64.wrapping_add(t92);
+                let t85 = if t82 { t84 } else { (-1_i64) };
+                let t86 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 0)) } };
+                let t87 = (*across_11).count_;
+                let t88 = (*down_12).count_;
                 let given10 = 0_i64;
                 let given11 = target_height_5;
                 let given12 = 64_i64;
-                let given13 = t82;
-                let given14 = t83;
+                let given13 = t85;
+                let given14 = t86;
                 let given15 = 0_i64;
                 let given16 = target_7;
                 let given17 = source_width_0;
@@ -804,13 +810,13 @@ mod ffi {
                 let given21 = target_width_4;
                 let given22 = target_height_5;
                 let given23 = target_stride_6;
-                let given24 = t84;
+                let given24 = t87;
                 let given25 = Array::lent((*across_11).firsts_.elements());
                 let given26 = Array::lent((*across_11).weights_.elements());
-                let given27 = t85;
+                let given27 = t88;
                 let given28 = Array::lent((*down_12).firsts_.elements());
                 let given29 = Array::lent((*down_12).weights_.elements());
-                let given30 = t89;
+                let given30 = t92;
                 let status31 = in_parallel(cx, (given10, given11, given12, given13), &|cx: Cx, share, from, to| {
                     let (given15, part7) = share_of(cx, given16, share, given14);
                     resize_4_loop_f19(cx, from, to, given12, given13, given14, given15, &mut *part7.elements(), given17, given18, given19, given20, given21, given22, given23, given24, given25, given26, given27, given28, given29, given30)
@@ -818,10 +824,10 @@ mod ffi {
                 if let Err(status) = status31 { return Err(status) }
                 // src/kernels.chuchu:118: return ok()
                 {
-                    let mut t87 = MaybeUninit::<result_6>::zeroed();
-                    let t87 = t87.as_mut_ptr();
-                    (*t87).field0_ = 0_u8;
-                    ptr::copy(t87, out, 1);
+                    let mut t90 = MaybeUninit::<result_6>::zeroed();
+                    let t90 = t90.as_mut_ptr();
+                    (*t90).field0_ = 0_u8;
+                    ptr::copy(t90, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -831,6 +837,7 @@ mod ffi {
             unsafe fn convolve_1_f3(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut kernel_8 = ptr::from_ref(kernel_8).cast_mut();
+                let t67 = target_7.length as i64;
                 // src/kernels.chuchu:128: assign last as C * (pixels<C>(source)? - 1)
                 let mut _10 = MaybeUninit::<result_7>::zeroed();
                 let _10 = _10.as_mut_ptr();
@@ -884,12 +891,14 @@ mod ffi {
                 // src/kernels.chuchu:131: parallel for y in 0..height(source) {
                 let t59 = target_stride_6 >= 0_i64;
                 let t60 = true & t59;
-                let t61 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 3)) } };
+                let t62 = 0_i64.wrapping_add(t67);
+                let t63 = if t60 { t62 } else { (-1_i64) };
+                let t64 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 3)) } };
                 let given8 = 0_i64;
                 let given9 = source_height_1;
                 let given10 = 1_i64;
-                let given11 = t60;
-                let given12 = t61;
+                let given11 = t63;
+                let given12 = t64;
                 let given13 = 0_i64;
                 let given14 = target_7;
                 let given15 = source_width_0;
@@ -910,10 +919,10 @@ mod ffi {
                 if let Err(status) = status26 { return Err(status) }
                 // src/kernels.chuchu:151: return ok()
                 {
-                    let mut t62 = MaybeUninit::<result_6>::zeroed();
-                    let t62 = t62.as_mut_ptr();
-                    (*t62).field0_ = 0_u8;
-                    ptr::copy(t62, out, 1);
+                    let mut t65 = MaybeUninit::<result_6>::zeroed();
+                    let t65 = t65.as_mut_ptr();
+                    (*t65).field0_ = 0_u8;
+                    ptr::copy(t65, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -923,6 +932,7 @@ mod ffi {
             unsafe fn convolve_3_f4(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut kernel_8 = ptr::from_ref(kernel_8).cast_mut();
+                let t67 = target_7.length as i64;
                 // src/kernels.chuchu:128: assign last as C * (pixels<C>(source)? - 1)
                 let mut _10 = MaybeUninit::<result_7>::zeroed();
                 let _10 = _10.as_mut_ptr();
@@ -977,12 +987,14 @@ mod ffi {
                 // src/kernels.chuchu:131: parallel for y in 0..height(source) {
                 let t59 = target_stride_6 >= 0_i64;
                 let t60 = true & t59;
-                let t61 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 3)) } };
+                let t62 = 0_i64.wrapping_add(t67);
+                let t63 = if t60 { t62 } else { (-1_i64) };
+                let t64 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 3)) } };
                 let given8 = 0_i64;
                 let given9 = source_height_1;
                 let given10 = 1_i64;
-                let given11 = t60;
-                let given12 = t61;
+                let given11 = t63;
+                let given12 = t64;
                 let given13 = 0_i64;
                 let given14 = target_7;
                 let given15 = source_width_0;
@@ -1003,10 +1015,10 @@ mod ffi {
                 if let Err(status) = status26 { return Err(status) }
                 // src/kernels.chuchu:151: return ok()
                 {
-                    let mut t62 = MaybeUninit::<result_6>::zeroed();
-                    let t62 = t62.as_mut_ptr();
-                    (*t62).field0_ = 0_u8;
-                    ptr::copy(t62, out, 1);
+                    let mut t65 = MaybeUninit::<result_6>::zeroed();
+                    let t65 = t65.as_mut_ptr();
+                    (*t65).field0_ = 0_u8;
+                    ptr::copy(t65, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -1016,6 +1028,7 @@ mod ffi {
             unsafe fn convolve_4_f5(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut kernel_8 = ptr::from_ref(kernel_8).cast_mut();
+                let t67 = target_7.length as i64;
                 // src/kernels.chuchu:128: assign last as C * (pixels<C>(source)? - 1)
                 let mut _10 = MaybeUninit::<result_7>::zeroed();
                 let _10 = _10.as_mut_ptr();
@@ -1070,12 +1083,14 @@ mod ffi {
                 // src/kernels.chuchu:131: parallel for y in 0..height(source) {
                 let t59 = target_stride_6 >= 0_i64;
                 let t60 = true & t59;
-                let t61 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 3)) } };
+                let t62 = 0_i64.wrapping_add(t67);
+                let t63 = if t60 { t62 } else { (-1_i64) };
+                let t64 = match capped_product_f14(cx, 1_i64, target_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 3)) } };
                 let given8 = 0_i64;
                 let given9 = source_height_1;
                 let given10 = 1_i64;
-                let given11 = t60;
-                let given12 = t61;
+                let given11 = t63;
+                let given12 = t64;
                 let given13 = 0_i64;
                 let given14 = target_7;
                 let given15 = source_width_0;
@@ -1096,10 +1111,10 @@ mod ffi {
                 if let Err(status) = status26 { return Err(status) }
                 // src/kernels.chuchu:151: return ok()
                 {
-                    let mut t62 = MaybeUninit::<result_6>::zeroed();
-                    let t62 = t62.as_mut_ptr();
-                    (*t62).field0_ = 0_u8;
-                    ptr::copy(t62, out, 1);
+                    let mut t65 = MaybeUninit::<result_6>::zeroed();
+                    let t65 = t65.as_mut_ptr();
+                    (*t65).field0_ = 0_u8;
+                    ptr::copy(t65, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -1110,6 +1125,9 @@ mod ffi {
                 let mut y_7 = Array::lent(y_7);
                 let mut u_11 = Array::lent(u_11);
                 let mut v_15 = Array::lent(v_15);
+                let t106 = v_15.length as i64;
+                let t105 = u_11.length as i64;
+                let t104 = y_7.length as i64;
                 // src/kernels.chuchu:178: assign columns as pixels<C>(source)?
                 let mut _16 = MaybeUninit::<result_7>::zeroed();
                 let _16 = _16.as_mut_ptr();
@@ -1213,20 +1231,24 @@ mod ffi {
                 let t89 = t87 & t88;
                 let t90 = source_height_1 >= 0_i64;
                 let t91 = t89 & t90;
-                let t92 = match capped_product_f14(cx, 2_i64, y_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
-                let t93 = match capped_product_f14(cx, 1_i64, u_stride_10) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
-                let t94 = match capped_product_f14(cx, 1_i64, v_stride_14) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
+                let t93 = 0_i64.wrapping_add(t104);
+                let t95 = t93.wrapping_add(t105);
+                let t97 = t95.wrapping_add(t106);
+                let t98 = if t91 { t97 } else { (-1_i64) };
+                let t99 = match capped_product_f14(cx, 2_i64, y_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
+                let t100 = match capped_product_f14(cx, 1_i64, u_stride_10) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
+                let t101 = match capped_product_f14(cx, 1_i64, v_stride_14) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
                 let given16 = 0_i64;
                 let given17 = u_height_9;
                 let given18 = 1_i64;
-                let given19 = t91;
-                let given20 = t92;
+                let given19 = t98;
+                let given20 = t99;
                 let given21 = 0_i64;
                 let given22 = y_7;
-                let given23 = t93;
+                let given23 = t100;
                 let given24 = 0_i64;
                 let given25 = u_11;
-                let given26 = t94;
+                let given26 = t101;
                 let given27 = 0_i64;
                 let given28 = v_15;
                 let given29 = source_width_0;
@@ -1253,10 +1275,10 @@ mod ffi {
                 if let Err(status) = status44 { return Err(status) }
                 // src/kernels.chuchu:205: return ok()
                 {
-                    let mut t95 = MaybeUninit::<result_6>::zeroed();
-                    let t95 = t95.as_mut_ptr();
-                    (*t95).field0_ = 0_u8;
-                    ptr::copy(t95, out, 1);
+                    let mut t102 = MaybeUninit::<result_6>::zeroed();
+                    let t102 = t102.as_mut_ptr();
+                    (*t102).field0_ = 0_u8;
+                    ptr::copy(t102, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -1267,6 +1289,9 @@ mod ffi {
                 let mut y_7 = Array::lent(y_7);
                 let mut u_11 = Array::lent(u_11);
                 let mut v_15 = Array::lent(v_15);
+                let t106 = v_15.length as i64;
+                let t105 = u_11.length as i64;
+                let t104 = y_7.length as i64;
                 // src/kernels.chuchu:178: assign columns as pixels<C>(source)?
                 let mut _16 = MaybeUninit::<result_7>::zeroed();
                 let _16 = _16.as_mut_ptr();
@@ -1370,20 +1395,24 @@ mod ffi {
                 let t89 = t87 & t88;
                 let t90 = source_height_1 >= 0_i64;
                 let t91 = t89 & t90;
-                let t92 = match capped_product_f14(cx, 2_i64, y_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
-                let t93 = match capped_product_f14(cx, 1_i64, u_stride_10) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
-                let t94 = match capped_product_f14(cx, 1_i64, v_stride_14) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
+                let t93 = 0_i64.wrapping_add(t104);
+                let t95 = t93.wrapping_add(t105);
+                let t97 = t95.wrapping_add(t106);
+                let t98 = if t91 { t97 } else { (-1_i64) };
+                let t99 = match capped_product_f14(cx, 2_i64, y_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
+                let t100 = match capped_product_f14(cx, 1_i64, u_stride_10) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
+                let t101 = match capped_product_f14(cx, 1_i64, v_stride_14) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 7)) } };
                 let given16 = 0_i64;
                 let given17 = u_height_9;
                 let given18 = 1_i64;
-                let given19 = t91;
-                let given20 = t92;
+                let given19 = t98;
+                let given20 = t99;
                 let given21 = 0_i64;
                 let given22 = y_7;
-                let given23 = t93;
+                let given23 = t100;
                 let given24 = 0_i64;
                 let given25 = u_11;
-                let given26 = t94;
+                let given26 = t101;
                 let given27 = 0_i64;
                 let given28 = v_15;
                 let given29 = source_width_0;
@@ -1410,10 +1439,10 @@ mod ffi {
                 if let Err(status) = status44 { return Err(status) }
                 // src/kernels.chuchu:205: return ok()
                 {
-                    let mut t95 = MaybeUninit::<result_6>::zeroed();
-                    let t95 = t95.as_mut_ptr();
-                    (*t95).field0_ = 0_u8;
-                    ptr::copy(t95, out, 1);
+                    let mut t102 = MaybeUninit::<result_6>::zeroed();
+                    let t102 = t102.as_mut_ptr();
+                    (*t102).field0_ = 0_u8;
+                    ptr::copy(t102, out, 1);
                     return Ok(());
                 }
                 core::hint::unreachable_unchecked()
@@ -2376,39 +2405,38 @@ mod ffi {
             }
 
             // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-            unsafe fn resize_1_loop_f15(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
+            unsafe fn resize_1_loop_f15(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
-                let t140 = _19.length as i64;
-                let t139 = _18.length as i64;
-                let t138 = _16.length as i64;
-                let t137 = _15.length as i64;
-                let t135 = target_6.length as i64;
+                let t139 = _19.length as i64;
+                let t138 = _18.length as i64;
+                let t137 = _16.length as i64;
+                let t136 = _15.length as i64;
+                let t134 = target_6.length as i64;
                 // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 43)) }
-                'next0: for top_21 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
+                'next0: for top_21 in Steps::new(_0 as i128, _1 as i128, 64_i64 as i128) {
                     let top_21 = top_21 as i64;
                     // src/kernels.chuchu:103: assign rows as min(BAND, height(target) - top)
-                    let Some(t57) = target_height_12.checked_sub(top_21) else { return Err(fail(IntegerOverflow, 44)) };
-                    let t58 = 64_i64.min(t57);
-                    let rows_22 = t58;
+                    let Some(t56) = target_height_12.checked_sub(top_21) else { return Err(fail(IntegerOverflow, 43)) };
+                    let t57 = 64_i64.min(t56);
+                    let rows_22 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let mut _23 = MaybeUninit::<Array<u8>>::zeroed();
                     let _23 = _23.as_mut_ptr();
                     let _owned = Owned(cx, _23);
-                    let Some(t59) = source_width_7.checked_mul(t58) else { return Err(fail(IntegerOverflow, 45)) };
-                    if !(t59 >= 0_i64) { return Err(fail(InvalidLength, 46)) }
-                    (*_23) = match (*_23).replaced(cx, t59, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 46)) } };
+                    let Some(t58) = source_width_7.checked_mul(t57) else { return Err(fail(IntegerOverflow, 44)) };
+                    if !(t58 >= 0_i64) { return Err(fail(InvalidLength, 45)) }
+                    (*_23) = match (*_23).replaced(cx, t58, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 45)) } };
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let _24 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let _25 = t58;
+                    let _25 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let t60 = match view_fits_f33(cx, source_width_7, t58, source_width_7, t59) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 47)) } };
-                    if !(t60 != false) { return Err(fail(InvalidView, 47)) }
+                    let t59 = match view_fits_f33(cx, source_width_7, t57, source_width_7, t58) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 46)) } };
+                    if !(t59 != false) { return Err(fail(InvalidView, 46)) }
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let short_width_26 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let short_height_27 = t58;
+                    let short_height_27 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let short_stride_28 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
@@ -2421,42 +2449,42 @@ mod ffi {
                     *target3 = source2;
                     forget(_23);
                     // src/kernels.chuchu:105: for y in 0..rows {
-                    (*short_29) = match (*short_29).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 48)) } };
-                    'next1: for y_30 in 0_i64..t58 {
+                    (*short_29) = match (*short_29).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 47)) } };
+                    'next1: for y_30 in 0_i64..t57 {
                         // src/kernels.chuchu:106: assign at as (top + y) * down.count
-                        let Some(t63) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 49)) };
-                        let Some(t64) = t63.checked_mul(_17) else { return Err(fail(IntegerOverflow, 50)) };
-                        let at_31 = t64;
+                        let Some(t62) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 48)) };
+                        let Some(t63) = t62.checked_mul(_17) else { return Err(fail(IntegerOverflow, 49)) };
+                        let at_31 = t63;
                         // src/kernels.chuchu:107: blend<1>(source, down.firsts[top + y], down.weights[at..at + down.count], inout short[y])
-                        let Some(t65) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 51)) };
-                        if t65 as u64 >= t139 as u64 { return Err(fail(IndexOutOfBounds, 52)) }
-                        let t67 = (*_18.at(t65));
-                        let Some(t68) = t64.checked_add(_17) else { return Err(fail(IntegerOverflow, 53)) };
-                        if !(0_i64 <= t64) { return Err(fail(IndexOutOfBounds, 54)) }
-                        if !(t64 <= t68) { return Err(fail(IndexOutOfBounds, 54)) }
-                        if !(t68 <= t140) { return Err(fail(IndexOutOfBounds, 54)) }
-                        let t70 = y_30.wrapping_mul(source_width_7);
-                        let t72 = y_30.wrapping_mul(source_width_7);
-                        let t73 = t72.wrapping_add(source_width_7);
-                        if !(0_i64 <= t70) { return Err(fail(IndexOutOfBounds, 55)) }
-                        if !(t70 <= t73) { return Err(fail(IndexOutOfBounds, 55)) }
-                        if !(t73 <= t59) { return Err(fail(IndexOutOfBounds, 55)) }
-                        blend_1_f34(cx, source_width_7, source_height_8, source_stride_9, source_10, t67, _19.slice(t64, t68), &mut *(*short_29).slice(t70, t73).elements())?;
+                        let Some(t64) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 50)) };
+                        if t64 as u64 >= t138 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
+                        let t66 = (*_18.at(t64));
+                        let Some(t67) = t63.checked_add(_17) else { return Err(fail(IntegerOverflow, 52)) };
+                        if !(0_i64 <= t63) { return Err(fail(IndexOutOfBounds, 53)) }
+                        if !(t63 <= t67) { return Err(fail(IndexOutOfBounds, 53)) }
+                        if !(t67 <= t139) { return Err(fail(IndexOutOfBounds, 53)) }
+                        let t69 = y_30.wrapping_mul(source_width_7);
+                        let t71 = y_30.wrapping_mul(source_width_7);
+                        let t72 = t71.wrapping_add(source_width_7);
+                        if !(0_i64 <= t69) { return Err(fail(IndexOutOfBounds, 54)) }
+                        if !(t69 <= t72) { return Err(fail(IndexOutOfBounds, 54)) }
+                        if !(t72 <= t58) { return Err(fail(IndexOutOfBounds, 54)) }
+                        blend_1_f34(cx, source_width_7, source_height_8, source_stride_9, source_10, t66, _19.slice(t63, t67), &mut *(*short_29).slice(t69, t72).elements())?;
                     }
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let mut _32 = MaybeUninit::<Array<u8>>::zeroed();
                     let _32 = _32.as_mut_ptr();
                     let _owned = Owned(cx, _32);
-                    let Some(t75) = 64_i64.checked_mul(source_width_7) else { return Err(fail(IntegerOverflow, 56)) };
-                    if !(t75 >= 0_i64) { return Err(fail(InvalidLength, 57)) }
-                    (*_32) = match (*_32).replaced(cx, t75, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 57)) } };
+                    let Some(t74) = 64_i64.checked_mul(source_width_7) else { return Err(fail(IntegerOverflow, 55)) };
+                    if !(t74 >= 0_i64) { return Err(fail(InvalidLength, 56)) }
+                    (*_32) = match (*_32).replaced(cx, t74, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 56)) } };
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let _33 = 64_i64;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let _34 = source_width_7;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
-                    let t76 = match view_fits_f33(cx, 64_i64, source_width_7, 64_i64, t75) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 58)) } };
-                    if !(t76 != false) { return Err(fail(InvalidView, 58)) }
+                    let t75 = match view_fits_f33(cx, 64_i64, source_width_7, 64_i64, t74) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 57)) } };
+                    if !(t75 != false) { return Err(fail(InvalidView, 57)) }
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let turned_width_35 = 64_i64;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
@@ -2473,22 +2501,22 @@ mod ffi {
                     *target7 = source6;
                     forget(_32);
                     // src/kernels.chuchu:110: transpose(short, inout turned)
-                    (*turned_38) = match (*turned_38).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 59)) } };
-                    transpose_f35(cx, source_width_7, t58, source_width_7, (*short_29), 64_i64, source_width_7, 64_i64, &mut *(*turned_38).elements())?;
+                    (*turned_38) = match (*turned_38).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 58)) } };
+                    transpose_f35(cx, source_width_7, t57, source_width_7, (*short_29), 64_i64, source_width_7, 64_i64, &mut *(*turned_38).elements())?;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let mut _39 = MaybeUninit::<Array<u8>>::zeroed();
                     let _39 = _39.as_mut_ptr();
                     let _owned = Owned(cx, _39);
-                    let Some(t78) = 64_i64.checked_mul(target_width_11) else { return Err(fail(IntegerOverflow, 60)) };
-                    if !(t78 >= 0_i64) { return Err(fail(InvalidLength, 61)) }
-                    (*_39) = match (*_39).replaced(cx, t78, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 61)) } };
+                    let Some(t77) = 64_i64.checked_mul(target_width_11) else { return Err(fail(IntegerOverflow, 59)) };
+                    if !(t77 >= 0_i64) { return Err(fail(InvalidLength, 60)) }
+                    (*_39) = match (*_39).replaced(cx, t77, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 60)) } };
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let _40 = 64_i64;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let _41 = target_width_11;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
-                    let t79 = match view_fits_f33(cx, 64_i64, target_width_11, 64_i64, t78) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 62)) } };
-                    if !(t79 != false) { return Err(fail(InvalidView, 62)) }
+                    let t78 = match view_fits_f33(cx, 64_i64, target_width_11, 64_i64, t77) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 61)) } };
+                    if !(t78 != false) { return Err(fail(InvalidView, 61)) }
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let narrow_width_42 = 64_i64;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
@@ -2505,86 +2533,86 @@ mod ffi {
                     *target11 = source10;
                     forget(_39);
                     // src/kernels.chuchu:112: for x in 0..width(target) {
-                    (*narrow_45) = match (*narrow_45).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 63)) } };
+                    (*narrow_45) = match (*narrow_45).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 62)) } };
                     'next2: for x_46 in 0_i64..target_width_11 {
                         // src/kernels.chuchu:113: assign at as x / C * across.count
-                        let Some(t83) = x_46.checked_mul(_14) else { return Err(fail(IntegerOverflow, 64)) };
-                        let at_47 = t83;
+                        let Some(t82) = x_46.checked_mul(_14) else { return Err(fail(IntegerOverflow, 63)) };
+                        let at_47 = t82;
                         // src/kernels.chuchu:114: blend<C>(turned, C * across.firsts[x / C] + x % C, across.weights[at..at + across.count], inout narr
-                        if x_46 as u64 >= t137 as u64 { return Err(fail(IndexOutOfBounds, 65)) }
-                        let t86 = (*_15.at(x_46));
-                        let t88 = x_46 & 0_i64;
-                        let t89 = t86.wrapping_add(t88);
-                        let Some(t90) = t83.checked_add(_14) else { return Err(fail(IntegerOverflow, 66)) };
-                        if !(0_i64 <= t83) { return Err(fail(IndexOutOfBounds, 67)) }
-                        if !(t83 <= t90) { return Err(fail(IndexOutOfBounds, 67)) }
-                        if !(t90 <= t138) { return Err(fail(IndexOutOfBounds, 67)) }
-                        let t92 = x_46.wrapping_mul(64_i64);
-                        let t94 = x_46.wrapping_mul(64_i64);
-                        let t95 = t94.wrapping_add(64_i64);
-                        if !(t95 <= t78) { return Err(fail(IndexOutOfBounds, 68)) }
-                        blend_1_f34(cx, 64_i64, source_width_7, 64_i64, (*turned_38), t89, _16.slice(t83, t90), &mut *(*narrow_45).slice(t92, t95).elements())?;
+                        if x_46 as u64 >= t136 as u64 { return Err(fail(IndexOutOfBounds, 64)) }
+                        let t85 = (*_15.at(x_46));
+                        let t87 = x_46 & 0_i64;
+                        let t88 = t85.wrapping_add(t87);
+                        let Some(t89) = t82.checked_add(_14) else { return Err(fail(IntegerOverflow, 65)) };
+                        if !(0_i64 <= t82) { return Err(fail(IndexOutOfBounds, 66)) }
+                        if !(t82 <= t89) { return Err(fail(IndexOutOfBounds, 66)) }
+                        if !(t89 <= t137) { return Err(fail(IndexOutOfBounds, 66)) }
+                        let t91 = x_46.wrapping_mul(64_i64);
+                        let t93 = x_46.wrapping_mul(64_i64);
+                        let t94 = t93.wrapping_add(64_i64);
+                        if !(t94 <= t77) { return Err(fail(IndexOutOfBounds, 67)) }
+                        blend_1_f34(cx, 64_i64, source_width_7, 64_i64, (*turned_38), t88, _16.slice(t82, t89), &mut *(*narrow_45).slice(t91, t94).elements())?;
                     }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= target_width_11) { return Err(fail(IndexOutOfBounds, 69)) }
+                    if !(0_i64 <= target_width_11) { return Err(fail(IndexOutOfBounds, 68)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let _48 = t58;
+                    let _48 = t57;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= t58) { return Err(fail(IndexOutOfBounds, 69)) }
+                    if !(0_i64 <= t57) { return Err(fail(IndexOutOfBounds, 68)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let _49 = t58;
+                    let _49 = t57;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     let _50 = target_width_11;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let t100 = 0_i64 < target_width_11;
-                    let t102 = if t100 { 0_i64 } else { 0_i64 };
-                    let t105 = t102.min(t78);
-                    let t107 = 0_i64 < target_width_11;
-                    let t108 = target_width_11.wrapping_sub(1_i64);
-                    let t109 = 0_i64.max(t108);
-                    let t110 = if t107 { t58 } else { 0_i64 };
-                    let t111 = t109.wrapping_mul(64_i64);
-                    let t112 = t111.wrapping_add(t110);
-                    let t113 = t112.min(t78);
-                    if !(t113 <= t78) { return Err(fail(IndexOutOfBounds, 69)) }
-                    let _51 = (*narrow_45).slice(t105, t113);
+                    let t99 = 0_i64 < target_width_11;
+                    let t101 = if t99 { 0_i64 } else { 0_i64 };
+                    let t104 = t101.min(t77);
+                    let t106 = 0_i64 < target_width_11;
+                    let t107 = target_width_11.wrapping_sub(1_i64);
+                    let t108 = 0_i64.max(t107);
+                    let t109 = if t106 { t57 } else { 0_i64 };
+                    let t110 = t108.wrapping_mul(64_i64);
+                    let t111 = t110.wrapping_add(t109);
+                    let t112 = t111.min(t77);
+                    if !(t112 <= t77) { return Err(fail(IndexOutOfBounds, 68)) }
+                    let _51 = (*narrow_45).slice(t104, t112);
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     let _52 = top_21;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let Some(t115) = top_21.checked_add(64_i64) else { return Err(fail(IntegerOverflow, 70)) };
-                    let t116 = t115.min(target_height_12);
-                    let _53 = t116;
+                    let Some(t114) = top_21.checked_add(64_i64) else { return Err(fail(IntegerOverflow, 69)) };
+                    let t115 = t114.min(target_height_12);
+                    let _53 = t115;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= t116) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t116 <= target_height_12) { return Err(fail(IndexOutOfBounds, 71)) }
+                    if !(0_i64 <= t115) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t115 <= target_height_12) { return Err(fail(IndexOutOfBounds, 70)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= top_21) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(top_21 <= t116) { return Err(fail(IndexOutOfBounds, 71)) }
+                    if !(0_i64 <= top_21) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(top_21 <= t115) { return Err(fail(IndexOutOfBounds, 70)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let t118 = t116.wrapping_sub(top_21);
-                    let t119 = top_21 < t116;
-                    let t121 = if t119 { 0_i64 } else { 0_i64 };
-                    let t122 = top_21.wrapping_mul(target_stride_13);
-                    let t123 = t122.wrapping_add(t121);
-                    let t124 = t123.min(_20);
-                    let t125 = t124.wrapping_sub(_5);
-                    let t126 = top_21 < t116;
-                    let t127 = t116.wrapping_sub(1_i64);
-                    let t128 = top_21.max(t127);
-                    let t129 = if t126 { target_width_11 } else { 0_i64 };
-                    let t130 = t128.wrapping_mul(target_stride_13);
-                    let t131 = t130.wrapping_add(t129);
-                    let t132 = t131.min(_20);
-                    let t133 = t132.saturating_sub(_5);
-                    if !(0_i64 <= t125) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t125 <= t133) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t133 <= t135) { return Err(fail(IndexOutOfBounds, 71)) }
-                    transpose_f35(cx, t58, target_width_11, 64_i64, _51, target_width_11, t118, target_stride_13, &mut *target_6.slice(t125, t133).elements())?;
+                    let t117 = t115.wrapping_sub(top_21);
+                    let t118 = top_21 < t115;
+                    let t120 = if t118 { 0_i64 } else { 0_i64 };
+                    let t121 = top_21.wrapping_mul(target_stride_13);
+                    let t122 = t121.wrapping_add(t120);
+                    let t123 = t122.min(_20);
+                    let t124 = t123.wrapping_sub(_5);
+                    let t125 = top_21 < t115;
+                    let t126 = t115.wrapping_sub(1_i64);
+                    let t127 = top_21.max(t126);
+                    let t128 = if t125 { target_width_11 } else { 0_i64 };
+                    let t129 = t127.wrapping_mul(target_stride_13);
+                    let t130 = t129.wrapping_add(t128);
+                    let t131 = t130.min(_20);
+                    let t132 = t131.saturating_sub(_5);
+                    if !(0_i64 <= t124) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t124 <= t132) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t132 <= t134) { return Err(fail(IndexOutOfBounds, 70)) }
+                    transpose_f35(cx, t57, target_width_11, 64_i64, _51, target_width_11, t117, target_stride_13, &mut *target_6.slice(t124, t132).elements())?;
                 }
                 Ok(())
             }
@@ -2651,39 +2679,38 @@ mod ffi {
             }
 
             // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-            unsafe fn resize_3_loop_f17(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
+            unsafe fn resize_3_loop_f17(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
-                let t140 = _19.length as i64;
-                let t139 = _18.length as i64;
-                let t138 = _16.length as i64;
-                let t137 = _15.length as i64;
-                let t135 = target_6.length as i64;
+                let t139 = _19.length as i64;
+                let t138 = _18.length as i64;
+                let t137 = _16.length as i64;
+                let t136 = _15.length as i64;
+                let t134 = target_6.length as i64;
                 // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 43)) }
-                'next0: for top_21 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
+                'next0: for top_21 in Steps::new(_0 as i128, _1 as i128, 64_i64 as i128) {
                     let top_21 = top_21 as i64;
                     // src/kernels.chuchu:103: assign rows as min(BAND, height(target) - top)
-                    let Some(t57) = target_height_12.checked_sub(top_21) else { return Err(fail(IntegerOverflow, 44)) };
-                    let t58 = 64_i64.min(t57);
-                    let rows_22 = t58;
+                    let Some(t56) = target_height_12.checked_sub(top_21) else { return Err(fail(IntegerOverflow, 43)) };
+                    let t57 = 64_i64.min(t56);
+                    let rows_22 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let mut _23 = MaybeUninit::<Array<u8>>::zeroed();
                     let _23 = _23.as_mut_ptr();
                     let _owned = Owned(cx, _23);
-                    let Some(t59) = source_width_7.checked_mul(t58) else { return Err(fail(IntegerOverflow, 45)) };
-                    if !(t59 >= 0_i64) { return Err(fail(InvalidLength, 46)) }
-                    (*_23) = match (*_23).replaced(cx, t59, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 46)) } };
+                    let Some(t58) = source_width_7.checked_mul(t57) else { return Err(fail(IntegerOverflow, 44)) };
+                    if !(t58 >= 0_i64) { return Err(fail(InvalidLength, 45)) }
+                    (*_23) = match (*_23).replaced(cx, t58, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 45)) } };
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let _24 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let _25 = t58;
+                    let _25 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let t60 = match view_fits_f33(cx, source_width_7, t58, source_width_7, t59) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 47)) } };
-                    if !(t60 != false) { return Err(fail(InvalidView, 47)) }
+                    let t59 = match view_fits_f33(cx, source_width_7, t57, source_width_7, t58) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 46)) } };
+                    if !(t59 != false) { return Err(fail(InvalidView, 46)) }
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let short_width_26 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let short_height_27 = t58;
+                    let short_height_27 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let short_stride_28 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
@@ -2696,42 +2723,42 @@ mod ffi {
                     *target3 = source2;
                     forget(_23);
                     // src/kernels.chuchu:105: for y in 0..rows {
-                    (*short_29) = match (*short_29).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 48)) } };
-                    'next1: for y_30 in 0_i64..t58 {
+                    (*short_29) = match (*short_29).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 47)) } };
+                    'next1: for y_30 in 0_i64..t57 {
                         // src/kernels.chuchu:106: assign at as (top + y) * down.count
-                        let Some(t63) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 49)) };
-                        let Some(t64) = t63.checked_mul(_17) else { return Err(fail(IntegerOverflow, 50)) };
-                        let at_31 = t64;
+                        let Some(t62) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 48)) };
+                        let Some(t63) = t62.checked_mul(_17) else { return Err(fail(IntegerOverflow, 49)) };
+                        let at_31 = t63;
                         // src/kernels.chuchu:107: blend<1>(source, down.firsts[top + y], down.weights[at..at + down.count], inout short[y])
-                        let Some(t65) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 51)) };
-                        if t65 as u64 >= t139 as u64 { return Err(fail(IndexOutOfBounds, 52)) }
-                        let t67 = (*_18.at(t65));
-                        let Some(t68) = t64.checked_add(_17) else { return Err(fail(IntegerOverflow, 53)) };
-                        if !(0_i64 <= t64) { return Err(fail(IndexOutOfBounds, 54)) }
-                        if !(t64 <= t68) { return Err(fail(IndexOutOfBounds, 54)) }
-                        if !(t68 <= t140) { return Err(fail(IndexOutOfBounds, 54)) }
-                        let t70 = y_30.wrapping_mul(source_width_7);
-                        let t72 = y_30.wrapping_mul(source_width_7);
-                        let t73 = t72.wrapping_add(source_width_7);
-                        if !(0_i64 <= t70) { return Err(fail(IndexOutOfBounds, 55)) }
-                        if !(t70 <= t73) { return Err(fail(IndexOutOfBounds, 55)) }
-                        if !(t73 <= t59) { return Err(fail(IndexOutOfBounds, 55)) }
-                        blend_1_f34(cx, source_width_7, source_height_8, source_stride_9, source_10, t67, _19.slice(t64, t68), &mut *(*short_29).slice(t70, t73).elements())?;
+                        let Some(t64) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 50)) };
+                        if t64 as u64 >= t138 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
+                        let t66 = (*_18.at(t64));
+                        let Some(t67) = t63.checked_add(_17) else { return Err(fail(IntegerOverflow, 52)) };
+                        if !(0_i64 <= t63) { return Err(fail(IndexOutOfBounds, 53)) }
+                        if !(t63 <= t67) { return Err(fail(IndexOutOfBounds, 53)) }
+                        if !(t67 <= t139) { return Err(fail(IndexOutOfBounds, 53)) }
+                        let t69 = y_30.wrapping_mul(source_width_7);
+                        let t71 = y_30.wrapping_mul(source_width_7);
+                        let t72 = t71.wrapping_add(source_width_7);
+                        if !(0_i64 <= t69) { return Err(fail(IndexOutOfBounds, 54)) }
+                        if !(t69 <= t72) { return Err(fail(IndexOutOfBounds, 54)) }
+                        if !(t72 <= t58) { return Err(fail(IndexOutOfBounds, 54)) }
+                        blend_1_f34(cx, source_width_7, source_height_8, source_stride_9, source_10, t66, _19.slice(t63, t67), &mut *(*short_29).slice(t69, t72).elements())?;
                     }
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let mut _32 = MaybeUninit::<Array<u8>>::zeroed();
                     let _32 = _32.as_mut_ptr();
                     let _owned = Owned(cx, _32);
-                    let Some(t75) = 64_i64.checked_mul(source_width_7) else { return Err(fail(IntegerOverflow, 56)) };
-                    if !(t75 >= 0_i64) { return Err(fail(InvalidLength, 57)) }
-                    (*_32) = match (*_32).replaced(cx, t75, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 57)) } };
+                    let Some(t74) = 64_i64.checked_mul(source_width_7) else { return Err(fail(IntegerOverflow, 55)) };
+                    if !(t74 >= 0_i64) { return Err(fail(InvalidLength, 56)) }
+                    (*_32) = match (*_32).replaced(cx, t74, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 56)) } };
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let _33 = 64_i64;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let _34 = source_width_7;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
-                    let t76 = match view_fits_f33(cx, 64_i64, source_width_7, 64_i64, t75) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 58)) } };
-                    if !(t76 != false) { return Err(fail(InvalidView, 58)) }
+                    let t75 = match view_fits_f33(cx, 64_i64, source_width_7, 64_i64, t74) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 57)) } };
+                    if !(t75 != false) { return Err(fail(InvalidView, 57)) }
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let turned_width_35 = 64_i64;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
@@ -2748,22 +2775,22 @@ mod ffi {
                     *target7 = source6;
                     forget(_32);
                     // src/kernels.chuchu:110: transpose(short, inout turned)
-                    (*turned_38) = match (*turned_38).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 59)) } };
-                    transpose_f35(cx, source_width_7, t58, source_width_7, (*short_29), 64_i64, source_width_7, 64_i64, &mut *(*turned_38).elements())?;
+                    (*turned_38) = match (*turned_38).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 58)) } };
+                    transpose_f35(cx, source_width_7, t57, source_width_7, (*short_29), 64_i64, source_width_7, 64_i64, &mut *(*turned_38).elements())?;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let mut _39 = MaybeUninit::<Array<u8>>::zeroed();
                     let _39 = _39.as_mut_ptr();
                     let _owned = Owned(cx, _39);
-                    let Some(t78) = 64_i64.checked_mul(target_width_11) else { return Err(fail(IntegerOverflow, 60)) };
-                    if !(t78 >= 0_i64) { return Err(fail(InvalidLength, 61)) }
-                    (*_39) = match (*_39).replaced(cx, t78, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 61)) } };
+                    let Some(t77) = 64_i64.checked_mul(target_width_11) else { return Err(fail(IntegerOverflow, 59)) };
+                    if !(t77 >= 0_i64) { return Err(fail(InvalidLength, 60)) }
+                    (*_39) = match (*_39).replaced(cx, t77, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 60)) } };
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let _40 = 64_i64;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let _41 = target_width_11;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
-                    let t79 = match view_fits_f33(cx, 64_i64, target_width_11, 64_i64, t78) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 62)) } };
-                    if !(t79 != false) { return Err(fail(InvalidView, 62)) }
+                    let t78 = match view_fits_f33(cx, 64_i64, target_width_11, 64_i64, t77) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 61)) } };
+                    if !(t78 != false) { return Err(fail(InvalidView, 61)) }
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let narrow_width_42 = 64_i64;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
@@ -2780,89 +2807,89 @@ mod ffi {
                     *target11 = source10;
                     forget(_39);
                     // src/kernels.chuchu:112: for x in 0..width(target) {
-                    (*narrow_45) = match (*narrow_45).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 63)) } };
+                    (*narrow_45) = match (*narrow_45).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 62)) } };
                     'next2: for x_46 in 0_i64..target_width_11 {
                         // src/kernels.chuchu:113: assign at as x / C * across.count
-                        let t82 = x_46.wrapping_div(nonzero(3_i64));
-                        let Some(t83) = t82.checked_mul(_14) else { return Err(fail(IntegerOverflow, 64)) };
-                        let at_47 = t83;
+                        let t81 = x_46.wrapping_div(nonzero(3_i64));
+                        let Some(t82) = t81.checked_mul(_14) else { return Err(fail(IntegerOverflow, 63)) };
+                        let at_47 = t82;
                         // src/kernels.chuchu:114: blend<C>(turned, C * across.firsts[x / C] + x % C, across.weights[at..at + across.count], inout narr
-                        let t84 = x_46.wrapping_div(nonzero(3_i64));
-                        if t84 as u64 >= t137 as u64 { return Err(fail(IndexOutOfBounds, 65)) }
-                        let t86 = (*_15.at(t84));
-                        let Some(t87) = 3_i64.checked_mul(t86) else { return Err(fail(IntegerOverflow, 72)) };
-                        let t88 = x_46.wrapping_rem(nonzero(3_i64));
-                        let Some(t89) = t87.checked_add(t88) else { return Err(fail(IntegerOverflow, 73)) };
-                        let Some(t90) = t83.checked_add(_14) else { return Err(fail(IntegerOverflow, 66)) };
-                        if !(0_i64 <= t83) { return Err(fail(IndexOutOfBounds, 67)) }
-                        if !(t83 <= t90) { return Err(fail(IndexOutOfBounds, 67)) }
-                        if !(t90 <= t138) { return Err(fail(IndexOutOfBounds, 67)) }
-                        let t92 = x_46.wrapping_mul(64_i64);
-                        let t94 = x_46.wrapping_mul(64_i64);
-                        let t95 = t94.wrapping_add(64_i64);
-                        if !(t95 <= t78) { return Err(fail(IndexOutOfBounds, 68)) }
-                        blend_3_f36(cx, 64_i64, source_width_7, 64_i64, (*turned_38), t89, _16.slice(t83, t90), &mut *(*narrow_45).slice(t92, t95).elements())?;
+                        let t83 = x_46.wrapping_div(nonzero(3_i64));
+                        if t83 as u64 >= t136 as u64 { return Err(fail(IndexOutOfBounds, 64)) }
+                        let t85 = (*_15.at(t83));
+                        let Some(t86) = 3_i64.checked_mul(t85) else { return Err(fail(IntegerOverflow, 71)) };
+                        let t87 = x_46.wrapping_rem(nonzero(3_i64));
+                        let Some(t88) = t86.checked_add(t87) else { return Err(fail(IntegerOverflow, 72)) };
+                        let Some(t89) = t82.checked_add(_14) else { return Err(fail(IntegerOverflow, 65)) };
+                        if !(0_i64 <= t82) { return Err(fail(IndexOutOfBounds, 66)) }
+                        if !(t82 <= t89) { return Err(fail(IndexOutOfBounds, 66)) }
+                        if !(t89 <= t137) { return Err(fail(IndexOutOfBounds, 66)) }
+                        let t91 = x_46.wrapping_mul(64_i64);
+                        let t93 = x_46.wrapping_mul(64_i64);
+                        let t94 = t93.wrapping_add(64_i64);
+                        if !(t94 <= t77) { return Err(fail(IndexOutOfBounds, 67)) }
+                        blend_3_f36(cx, 64_i64, source_width_7, 64_i64, (*turned_38), t88, _16.slice(t82, t89), &mut *(*narrow_45).slice(t91, t94).elements())?;
                     }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= target_width_11) { return Err(fail(IndexOutOfBounds, 69)) }
+                    if !(0_i64 <= target_width_11) { return Err(fail(IndexOutOfBounds, 68)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let _48 = t58;
+                    let _48 = t57;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= t58) { return Err(fail(IndexOutOfBounds, 69)) }
+                    if !(0_i64 <= t57) { return Err(fail(IndexOutOfBounds, 68)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let _49 = t58;
+                    let _49 = t57;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     let _50 = target_width_11;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let t100 = 0_i64 < target_width_11;
-                    let t102 = if t100 { 0_i64 } else { 0_i64 };
-                    let t105 = t102.min(t78);
-                    let t107 = 0_i64 < target_width_11;
-                    let t108 = target_width_11.wrapping_sub(1_i64);
-                    let t109 = 0_i64.max(t108);
-                    let t110 = if t107 { t58 } else { 0_i64 };
-                    let t111 = t109.wrapping_mul(64_i64);
-                    let t112 = t111.wrapping_add(t110);
-                    let t113 = t112.min(t78);
-                    if !(t113 <= t78) { return Err(fail(IndexOutOfBounds, 69)) }
-                    let _51 = (*narrow_45).slice(t105, t113);
+                    let t99 = 0_i64 < target_width_11;
+                    let t101 = if t99 { 0_i64 } else { 0_i64 };
+                    let t104 = t101.min(t77);
+                    let t106 = 0_i64 < target_width_11;
+                    let t107 = target_width_11.wrapping_sub(1_i64);
+                    let t108 = 0_i64.max(t107);
+                    let t109 = if t106 { t57 } else { 0_i64 };
+                    let t110 = t108.wrapping_mul(64_i64);
+                    let t111 = t110.wrapping_add(t109);
+                    let t112 = t111.min(t77);
+                    if !(t112 <= t77) { return Err(fail(IndexOutOfBounds, 68)) }
+                    let _51 = (*narrow_45).slice(t104, t112);
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     let _52 = top_21;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let Some(t115) = top_21.checked_add(64_i64) else { return Err(fail(IntegerOverflow, 70)) };
-                    let t116 = t115.min(target_height_12);
-                    let _53 = t116;
+                    let Some(t114) = top_21.checked_add(64_i64) else { return Err(fail(IntegerOverflow, 69)) };
+                    let t115 = t114.min(target_height_12);
+                    let _53 = t115;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= t116) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t116 <= target_height_12) { return Err(fail(IndexOutOfBounds, 71)) }
+                    if !(0_i64 <= t115) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t115 <= target_height_12) { return Err(fail(IndexOutOfBounds, 70)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= top_21) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(top_21 <= t116) { return Err(fail(IndexOutOfBounds, 71)) }
+                    if !(0_i64 <= top_21) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(top_21 <= t115) { return Err(fail(IndexOutOfBounds, 70)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let t118 = t116.wrapping_sub(top_21);
-                    let t119 = top_21 < t116;
-                    let t121 = if t119 { 0_i64 } else { 0_i64 };
-                    let t122 = top_21.wrapping_mul(target_stride_13);
-                    let t123 = t122.wrapping_add(t121);
-                    let t124 = t123.min(_20);
-                    let t125 = t124.wrapping_sub(_5);
-                    let t126 = top_21 < t116;
-                    let t127 = t116.wrapping_sub(1_i64);
-                    let t128 = top_21.max(t127);
-                    let t129 = if t126 { target_width_11 } else { 0_i64 };
-                    let t130 = t128.wrapping_mul(target_stride_13);
-                    let t131 = t130.wrapping_add(t129);
-                    let t132 = t131.min(_20);
-                    let t133 = t132.saturating_sub(_5);
-                    if !(0_i64 <= t125) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t125 <= t133) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t133 <= t135) { return Err(fail(IndexOutOfBounds, 71)) }
-                    transpose_f35(cx, t58, target_width_11, 64_i64, _51, target_width_11, t118, target_stride_13, &mut *target_6.slice(t125, t133).elements())?;
+                    let t117 = t115.wrapping_sub(top_21);
+                    let t118 = top_21 < t115;
+                    let t120 = if t118 { 0_i64 } else { 0_i64 };
+                    let t121 = top_21.wrapping_mul(target_stride_13);
+                    let t122 = t121.wrapping_add(t120);
+                    let t123 = t122.min(_20);
+                    let t124 = t123.wrapping_sub(_5);
+                    let t125 = top_21 < t115;
+                    let t126 = t115.wrapping_sub(1_i64);
+                    let t127 = top_21.max(t126);
+                    let t128 = if t125 { target_width_11 } else { 0_i64 };
+                    let t129 = t127.wrapping_mul(target_stride_13);
+                    let t130 = t129.wrapping_add(t128);
+                    let t131 = t130.min(_20);
+                    let t132 = t131.saturating_sub(_5);
+                    if !(0_i64 <= t124) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t124 <= t132) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t132 <= t134) { return Err(fail(IndexOutOfBounds, 70)) }
+                    transpose_f35(cx, t57, target_width_11, 64_i64, _51, target_width_11, t117, target_stride_13, &mut *target_6.slice(t124, t132).elements())?;
                 }
                 Ok(())
             }
@@ -2929,39 +2956,38 @@ mod ffi {
             }
 
             // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-            unsafe fn resize_4_loop_f19(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
+            unsafe fn resize_4_loop_f19(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
-                let t140 = _19.length as i64;
-                let t139 = _18.length as i64;
-                let t138 = _16.length as i64;
-                let t137 = _15.length as i64;
-                let t135 = target_6.length as i64;
+                let t139 = _19.length as i64;
+                let t138 = _18.length as i64;
+                let t137 = _16.length as i64;
+                let t136 = _15.length as i64;
+                let t134 = target_6.length as i64;
                 // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 43)) }
-                'next0: for top_21 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
+                'next0: for top_21 in Steps::new(_0 as i128, _1 as i128, 64_i64 as i128) {
                     let top_21 = top_21 as i64;
                     // src/kernels.chuchu:103: assign rows as min(BAND, height(target) - top)
-                    let Some(t57) = target_height_12.checked_sub(top_21) else { return Err(fail(IntegerOverflow, 44)) };
-                    let t58 = 64_i64.min(t57);
-                    let rows_22 = t58;
+                    let Some(t56) = target_height_12.checked_sub(top_21) else { return Err(fail(IntegerOverflow, 43)) };
+                    let t57 = 64_i64.min(t56);
+                    let rows_22 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let mut _23 = MaybeUninit::<Array<u8>>::zeroed();
                     let _23 = _23.as_mut_ptr();
                     let _owned = Owned(cx, _23);
-                    let Some(t59) = source_width_7.checked_mul(t58) else { return Err(fail(IntegerOverflow, 45)) };
-                    if !(t59 >= 0_i64) { return Err(fail(InvalidLength, 46)) }
-                    (*_23) = match (*_23).replaced(cx, t59, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 46)) } };
+                    let Some(t58) = source_width_7.checked_mul(t57) else { return Err(fail(IntegerOverflow, 44)) };
+                    if !(t58 >= 0_i64) { return Err(fail(InvalidLength, 45)) }
+                    (*_23) = match (*_23).replaced(cx, t58, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 45)) } };
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let _24 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let _25 = t58;
+                    let _25 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let t60 = match view_fits_f33(cx, source_width_7, t58, source_width_7, t59) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 47)) } };
-                    if !(t60 != false) { return Err(fail(InvalidView, 47)) }
+                    let t59 = match view_fits_f33(cx, source_width_7, t57, source_width_7, t58) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 46)) } };
+                    if !(t59 != false) { return Err(fail(InvalidView, 46)) }
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let short_width_26 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
-                    let short_height_27 = t58;
+                    let short_height_27 = t57;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
                     let short_stride_28 = source_width_7;
                     // src/kernels.chuchu:104: assign short: view<u8> as view([0; width(source) * rows], width(source), rows)
@@ -2974,42 +3000,42 @@ mod ffi {
                     *target3 = source2;
                     forget(_23);
                     // src/kernels.chuchu:105: for y in 0..rows {
-                    (*short_29) = match (*short_29).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 48)) } };
-                    'next1: for y_30 in 0_i64..t58 {
+                    (*short_29) = match (*short_29).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 47)) } };
+                    'next1: for y_30 in 0_i64..t57 {
                         // src/kernels.chuchu:106: assign at as (top + y) * down.count
-                        let Some(t63) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 49)) };
-                        let Some(t64) = t63.checked_mul(_17) else { return Err(fail(IntegerOverflow, 50)) };
-                        let at_31 = t64;
+                        let Some(t62) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 48)) };
+                        let Some(t63) = t62.checked_mul(_17) else { return Err(fail(IntegerOverflow, 49)) };
+                        let at_31 = t63;
                         // src/kernels.chuchu:107: blend<1>(source, down.firsts[top + y], down.weights[at..at + down.count], inout short[y])
-                        let Some(t65) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 51)) };
-                        if t65 as u64 >= t139 as u64 { return Err(fail(IndexOutOfBounds, 52)) }
-                        let t67 = (*_18.at(t65));
-                        let Some(t68) = t64.checked_add(_17) else { return Err(fail(IntegerOverflow, 53)) };
-                        if !(0_i64 <= t64) { return Err(fail(IndexOutOfBounds, 54)) }
-                        if !(t64 <= t68) { return Err(fail(IndexOutOfBounds, 54)) }
-                        if !(t68 <= t140) { return Err(fail(IndexOutOfBounds, 54)) }
-                        let t70 = y_30.wrapping_mul(source_width_7);
-                        let t72 = y_30.wrapping_mul(source_width_7);
-                        let t73 = t72.wrapping_add(source_width_7);
-                        if !(0_i64 <= t70) { return Err(fail(IndexOutOfBounds, 55)) }
-                        if !(t70 <= t73) { return Err(fail(IndexOutOfBounds, 55)) }
-                        if !(t73 <= t59) { return Err(fail(IndexOutOfBounds, 55)) }
-                        blend_1_f34(cx, source_width_7, source_height_8, source_stride_9, source_10, t67, _19.slice(t64, t68), &mut *(*short_29).slice(t70, t73).elements())?;
+                        let Some(t64) = top_21.checked_add(y_30) else { return Err(fail(IntegerOverflow, 50)) };
+                        if t64 as u64 >= t138 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
+                        let t66 = (*_18.at(t64));
+                        let Some(t67) = t63.checked_add(_17) else { return Err(fail(IntegerOverflow, 52)) };
+                        if !(0_i64 <= t63) { return Err(fail(IndexOutOfBounds, 53)) }
+                        if !(t63 <= t67) { return Err(fail(IndexOutOfBounds, 53)) }
+                        if !(t67 <= t139) { return Err(fail(IndexOutOfBounds, 53)) }
+                        let t69 = y_30.wrapping_mul(source_width_7);
+                        let t71 = y_30.wrapping_mul(source_width_7);
+                        let t72 = t71.wrapping_add(source_width_7);
+                        if !(0_i64 <= t69) { return Err(fail(IndexOutOfBounds, 54)) }
+                        if !(t69 <= t72) { return Err(fail(IndexOutOfBounds, 54)) }
+                        if !(t72 <= t58) { return Err(fail(IndexOutOfBounds, 54)) }
+                        blend_1_f34(cx, source_width_7, source_height_8, source_stride_9, source_10, t66, _19.slice(t63, t67), &mut *(*short_29).slice(t69, t72).elements())?;
                     }
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let mut _32 = MaybeUninit::<Array<u8>>::zeroed();
                     let _32 = _32.as_mut_ptr();
                     let _owned = Owned(cx, _32);
-                    let Some(t75) = 64_i64.checked_mul(source_width_7) else { return Err(fail(IntegerOverflow, 56)) };
-                    if !(t75 >= 0_i64) { return Err(fail(InvalidLength, 57)) }
-                    (*_32) = match (*_32).replaced(cx, t75, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 57)) } };
+                    let Some(t74) = 64_i64.checked_mul(source_width_7) else { return Err(fail(IntegerOverflow, 55)) };
+                    if !(t74 >= 0_i64) { return Err(fail(InvalidLength, 56)) }
+                    (*_32) = match (*_32).replaced(cx, t74, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 56)) } };
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let _33 = 64_i64;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let _34 = source_width_7;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
-                    let t76 = match view_fits_f33(cx, 64_i64, source_width_7, 64_i64, t75) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 58)) } };
-                    if !(t76 != false) { return Err(fail(InvalidView, 58)) }
+                    let t75 = match view_fits_f33(cx, 64_i64, source_width_7, 64_i64, t74) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 57)) } };
+                    if !(t75 != false) { return Err(fail(InvalidView, 57)) }
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
                     let turned_width_35 = 64_i64;
                     // src/kernels.chuchu:109: assign turned: view<u8> as view([0; BAND * width(source)], BAND, width(source))
@@ -3026,22 +3052,22 @@ mod ffi {
                     *target7 = source6;
                     forget(_32);
                     // src/kernels.chuchu:110: transpose(short, inout turned)
-                    (*turned_38) = match (*turned_38).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 59)) } };
-                    transpose_f35(cx, source_width_7, t58, source_width_7, (*short_29), 64_i64, source_width_7, 64_i64, &mut *(*turned_38).elements())?;
+                    (*turned_38) = match (*turned_38).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 58)) } };
+                    transpose_f35(cx, source_width_7, t57, source_width_7, (*short_29), 64_i64, source_width_7, 64_i64, &mut *(*turned_38).elements())?;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let mut _39 = MaybeUninit::<Array<u8>>::zeroed();
                     let _39 = _39.as_mut_ptr();
                     let _owned = Owned(cx, _39);
-                    let Some(t78) = 64_i64.checked_mul(target_width_11) else { return Err(fail(IntegerOverflow, 60)) };
-                    if !(t78 >= 0_i64) { return Err(fail(InvalidLength, 61)) }
-                    (*_39) = match (*_39).replaced(cx, t78, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 61)) } };
+                    let Some(t77) = 64_i64.checked_mul(target_width_11) else { return Err(fail(IntegerOverflow, 59)) };
+                    if !(t77 >= 0_i64) { return Err(fail(InvalidLength, 60)) }
+                    (*_39) = match (*_39).replaced(cx, t77, true) { Some(new) => new, None => { return Err(fail(OutOfMemory, 60)) } };
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let _40 = 64_i64;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let _41 = target_width_11;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
-                    let t79 = match view_fits_f33(cx, 64_i64, target_width_11, 64_i64, t78) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 62)) } };
-                    if !(t79 != false) { return Err(fail(InvalidView, 62)) }
+                    let t78 = match view_fits_f33(cx, 64_i64, target_width_11, 64_i64, t77) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 61)) } };
+                    if !(t78 != false) { return Err(fail(InvalidView, 61)) }
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
                     let narrow_width_42 = 64_i64;
                     // src/kernels.chuchu:111: assign narrow: view<u8> as view([0; BAND * width(target)], BAND, width(target))
@@ -3058,89 +3084,89 @@ mod ffi {
                     *target11 = source10;
                     forget(_39);
                     // src/kernels.chuchu:112: for x in 0..width(target) {
-                    (*narrow_45) = match (*narrow_45).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 63)) } };
+                    (*narrow_45) = match (*narrow_45).unshared(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 62)) } };
                     'next2: for x_46 in 0_i64..target_width_11 {
                         // src/kernels.chuchu:113: assign at as x / C * across.count
-                        let t82 = x_46.wrapping_shr(2_i64 as u32);
-                        let Some(t83) = t82.checked_mul(_14) else { return Err(fail(IntegerOverflow, 64)) };
-                        let at_47 = t83;
+                        let t81 = x_46.wrapping_shr(2_i64 as u32);
+                        let Some(t82) = t81.checked_mul(_14) else { return Err(fail(IntegerOverflow, 63)) };
+                        let at_47 = t82;
                         // src/kernels.chuchu:114: blend<C>(turned, C * across.firsts[x / C] + x % C, across.weights[at..at + across.count], inout narr
-                        let t84 = x_46.wrapping_shr(2_i64 as u32);
-                        if t84 as u64 >= t137 as u64 { return Err(fail(IndexOutOfBounds, 65)) }
-                        let t86 = (*_15.at(t84));
-                        let Some(t87) = 4_i64.checked_mul(t86) else { return Err(fail(IntegerOverflow, 72)) };
-                        let t88 = x_46 & 3_i64;
-                        let Some(t89) = t87.checked_add(t88) else { return Err(fail(IntegerOverflow, 73)) };
-                        let Some(t90) = t83.checked_add(_14) else { return Err(fail(IntegerOverflow, 66)) };
-                        if !(0_i64 <= t83) { return Err(fail(IndexOutOfBounds, 67)) }
-                        if !(t83 <= t90) { return Err(fail(IndexOutOfBounds, 67)) }
-                        if !(t90 <= t138) { return Err(fail(IndexOutOfBounds, 67)) }
-                        let t92 = x_46.wrapping_mul(64_i64);
-                        let t94 = x_46.wrapping_mul(64_i64);
-                        let t95 = t94.wrapping_add(64_i64);
-                        if !(t95 <= t78) { return Err(fail(IndexOutOfBounds, 68)) }
-                        blend_4_f37(cx, 64_i64, source_width_7, 64_i64, (*turned_38), t89, _16.slice(t83, t90), &mut *(*narrow_45).slice(t92, t95).elements())?;
+                        let t83 = x_46.wrapping_shr(2_i64 as u32);
+                        if t83 as u64 >= t136 as u64 { return Err(fail(IndexOutOfBounds, 64)) }
+                        let t85 = (*_15.at(t83));
+                        let Some(t86) = 4_i64.checked_mul(t85) else { return Err(fail(IntegerOverflow, 71)) };
+                        let t87 = x_46 & 3_i64;
+                        let Some(t88) = t86.checked_add(t87) else { return Err(fail(IntegerOverflow, 72)) };
+                        let Some(t89) = t82.checked_add(_14) else { return Err(fail(IntegerOverflow, 65)) };
+                        if !(0_i64 <= t82) { return Err(fail(IndexOutOfBounds, 66)) }
+                        if !(t82 <= t89) { return Err(fail(IndexOutOfBounds, 66)) }
+                        if !(t89 <= t137) { return Err(fail(IndexOutOfBounds, 66)) }
+                        let t91 = x_46.wrapping_mul(64_i64);
+                        let t93 = x_46.wrapping_mul(64_i64);
+                        let t94 = t93.wrapping_add(64_i64);
+                        if !(t94 <= t77) { return Err(fail(IndexOutOfBounds, 67)) }
+                        blend_4_f37(cx, 64_i64, source_width_7, 64_i64, (*turned_38), t88, _16.slice(t82, t89), &mut *(*narrow_45).slice(t91, t94).elements())?;
                     }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= target_width_11) { return Err(fail(IndexOutOfBounds, 69)) }
+                    if !(0_i64 <= target_width_11) { return Err(fail(IndexOutOfBounds, 68)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let _48 = t58;
+                    let _48 = t57;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= t58) { return Err(fail(IndexOutOfBounds, 69)) }
+                    if !(0_i64 <= t57) { return Err(fail(IndexOutOfBounds, 68)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let _49 = t58;
+                    let _49 = t57;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     let _50 = target_width_11;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let t100 = 0_i64 < target_width_11;
-                    let t102 = if t100 { 0_i64 } else { 0_i64 };
-                    let t105 = t102.min(t78);
-                    let t107 = 0_i64 < target_width_11;
-                    let t108 = target_width_11.wrapping_sub(1_i64);
-                    let t109 = 0_i64.max(t108);
-                    let t110 = if t107 { t58 } else { 0_i64 };
-                    let t111 = t109.wrapping_mul(64_i64);
-                    let t112 = t111.wrapping_add(t110);
-                    let t113 = t112.min(t78);
-                    if !(t113 <= t78) { return Err(fail(IndexOutOfBounds, 69)) }
-                    let _51 = (*narrow_45).slice(t105, t113);
+                    let t99 = 0_i64 < target_width_11;
+                    let t101 = if t99 { 0_i64 } else { 0_i64 };
+                    let t104 = t101.min(t77);
+                    let t106 = 0_i64 < target_width_11;
+                    let t107 = target_width_11.wrapping_sub(1_i64);
+                    let t108 = 0_i64.max(t107);
+                    let t109 = if t106 { t57 } else { 0_i64 };
+                    let t110 = t108.wrapping_mul(64_i64);
+                    let t111 = t110.wrapping_add(t109);
+                    let t112 = t111.min(t77);
+                    if !(t112 <= t77) { return Err(fail(IndexOutOfBounds, 68)) }
+                    let _51 = (*narrow_45).slice(t104, t112);
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     let _52 = top_21;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let Some(t115) = top_21.checked_add(64_i64) else { return Err(fail(IntegerOverflow, 70)) };
-                    let t116 = t115.min(target_height_12);
-                    let _53 = t116;
+                    let Some(t114) = top_21.checked_add(64_i64) else { return Err(fail(IntegerOverflow, 69)) };
+                    let t115 = t114.min(target_height_12);
+                    let _53 = t115;
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= t116) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t116 <= target_height_12) { return Err(fail(IndexOutOfBounds, 71)) }
+                    if !(0_i64 <= t115) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t115 <= target_height_12) { return Err(fail(IndexOutOfBounds, 70)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    if !(0_i64 <= top_21) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(top_21 <= t116) { return Err(fail(IndexOutOfBounds, 71)) }
+                    if !(0_i64 <= top_21) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(top_21 <= t115) { return Err(fail(IndexOutOfBounds, 70)) }
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
                     // src/kernels.chuchu:116: transpose(narrow[..,..rows], inout target[top..min(top + BAND, height(target))])
-                    let t118 = t116.wrapping_sub(top_21);
-                    let t119 = top_21 < t116;
-                    let t121 = if t119 { 0_i64 } else { 0_i64 };
-                    let t122 = top_21.wrapping_mul(target_stride_13);
-                    let t123 = t122.wrapping_add(t121);
-                    let t124 = t123.min(_20);
-                    let t125 = t124.wrapping_sub(_5);
-                    let t126 = top_21 < t116;
-                    let t127 = t116.wrapping_sub(1_i64);
-                    let t128 = top_21.max(t127);
-                    let t129 = if t126 { target_width_11 } else { 0_i64 };
-                    let t130 = t128.wrapping_mul(target_stride_13);
-                    let t131 = t130.wrapping_add(t129);
-                    let t132 = t131.min(_20);
-                    let t133 = t132.saturating_sub(_5);
-                    if !(0_i64 <= t125) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t125 <= t133) { return Err(fail(IndexOutOfBounds, 71)) }
-                    if !(t133 <= t135) { return Err(fail(IndexOutOfBounds, 71)) }
-                    transpose_f35(cx, t58, target_width_11, 64_i64, _51, target_width_11, t118, target_stride_13, &mut *target_6.slice(t125, t133).elements())?;
+                    let t117 = t115.wrapping_sub(top_21);
+                    let t118 = top_21 < t115;
+                    let t120 = if t118 { 0_i64 } else { 0_i64 };
+                    let t121 = top_21.wrapping_mul(target_stride_13);
+                    let t122 = t121.wrapping_add(t120);
+                    let t123 = t122.min(_20);
+                    let t124 = t123.wrapping_sub(_5);
+                    let t125 = top_21 < t115;
+                    let t126 = t115.wrapping_sub(1_i64);
+                    let t127 = top_21.max(t126);
+                    let t128 = if t125 { target_width_11 } else { 0_i64 };
+                    let t129 = t127.wrapping_mul(target_stride_13);
+                    let t130 = t129.wrapping_add(t128);
+                    let t131 = t130.min(_20);
+                    let t132 = t131.saturating_sub(_5);
+                    if !(0_i64 <= t124) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t124 <= t132) { return Err(fail(IndexOutOfBounds, 70)) }
+                    if !(t132 <= t134) { return Err(fail(IndexOutOfBounds, 70)) }
+                    transpose_f35(cx, t57, target_width_11, 64_i64, _51, target_width_11, t117, target_stride_13, &mut *target_6.slice(t124, t132).elements())?;
                 }
                 Ok(())
             }
@@ -3183,29 +3209,27 @@ mod ffi {
             }
 
             // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-            unsafe fn convolve_1_loop_f21(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+            unsafe fn convolve_1_loop_f21(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let mut kernel_14 = ptr::from_ref(kernel_14).cast_mut();
                 let mut total_21 = 0_i32;
                 let mut total_26 = 0_i32;
-                let mut t58 = 0_i64;
-                let t86 = source_10.length as i64;
-                let t85 = target_6.length as i64;
+                let mut t57 = 0_i64;
+                let t85 = source_10.length as i64;
+                let t84 = target_6.length as i64;
                 // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 3)) }
-                'next0: for y_18 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
-                    let y_18 = y_18 as i64;
+                'next0: for y_18 in _0.._1 {
                     // src/kernels.chuchu:132: assign rows as [max(y - 1, 0), y, min(y + 1, height(source) - 1)]
                     let mut rows_19 = MaybeUninit::<[i64; 3]>::uninit();
                     let rows_19 = rows_19.as_mut_ptr();
-                    let Some(t32) = y_18.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 74)) };
-                    let t33 = t32.max(0_i64);
-                    (*nth(rows_19, 0_i64)) = t33;
+                    let Some(t31) = y_18.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 73)) };
+                    let t32 = t31.max(0_i64);
+                    (*nth(rows_19, 0_i64)) = t32;
                     (*nth(rows_19, 1_i64)) = y_18;
-                    let Some(t34) = y_18.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 75)) };
-                    let Some(t35) = source_height_8.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 76)) };
-                    let t36 = t34.min(t35);
-                    (*nth(rows_19, 2_i64)) = t36;
+                    let t33 = y_18.wrapping_add(1_i64);
+                    let Some(t34) = source_height_8.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 74)) };
+                    let t35 = t33.min(t34);
+                    (*nth(rows_19, 2_i64)) = t35;
                     // src/kernels.chuchu:133: for x in C..last {
                     let mut run1 = Run { steps: Steps::new(1_i64 as i128, last_16 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                     'run1: loop {
@@ -3228,7 +3252,7 @@ mod ffi {
                                 let s8 = source_stride_9;
                                 let s9 = s4.wrapping_mul(s8);
                                 let s10 = s9.wrapping_add(s6);
-                                let s11 = t86;
+                                let s11 = t85;
                                 if !((s10 as u64) < s11 as u64) { return (0,) }
                                 let s12 = (*nth(nth(kernel_14, 0_i64), 1_i64));
                                 let s13 = s12 as i32;
@@ -3282,7 +3306,7 @@ mod ffi {
                                 let s47 = _5;
                                 let s48 = s46.wrapping_sub(s47);
                                 let s49 = shift_15;
-                                let s50 = t85;
+                                let s50 = t84;
                                 if !((s48 as u64) < s50 as u64) { return (0,) }
                                 let (mut count, mut cut) = (count, 1);
                                 loop {
@@ -3425,46 +3449,46 @@ mod ffi {
                                 // src/kernels.chuchu:136: for j in 0..3 { reassign total += i32(kernel[i][j]) * source[rows[i], x + C * (j - 1)] }
                                 'next3: for j_23 in 0_i64..3_i64 {
                                     // src/kernels.chuchu:136: for j in 0..3 { reassign total += i32(kernel[i][j]) * source[rows[i], x + C * (j - 1)] }
-                                    let t38 = (*nth(nth(kernel_14, i_22), j_23));
-                                    let t39 = t38 as i32;
-                                    let t40 = (*nth(rows_19, i_22));
-                                    if t40 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t41 = j_23.wrapping_sub(1_i64);
-                                    let t43 = x_20.wrapping_add(t41);
-                                    if t43 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t44 = t40.wrapping_mul(source_stride_9);
-                                    let t45 = t44.wrapping_add(t43);
-                                    if t45 as u64 >= t86 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t47 = (*source_10.at(t45));
-                                    let t48 = t47 as i32;
-                                    let t49 = t39.wrapping_mul(t48);
-                                    let Some(t50) = total_21.checked_add(t49) else { return Err(fail(IntegerOverflow, 78)) };
-                                    total_21 = t50;
+                                    let t37 = (*nth(nth(kernel_14, i_22), j_23));
+                                    let t38 = t37 as i32;
+                                    let t39 = (*nth(rows_19, i_22));
+                                    if t39 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t40 = j_23.wrapping_sub(1_i64);
+                                    let t42 = x_20.wrapping_add(t40);
+                                    if t42 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t43 = t39.wrapping_mul(source_stride_9);
+                                    let t44 = t43.wrapping_add(t42);
+                                    if t44 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t46 = (*source_10.at(t44));
+                                    let t47 = t46 as i32;
+                                    let t48 = t38.wrapping_mul(t47);
+                                    let Some(t49) = total_21.checked_add(t48) else { return Err(fail(IntegerOverflow, 76)) };
+                                    total_21 = t49;
                                 }
                             }
                             // src/kernels.chuchu:138: reassign target[y, x] as u8.saturate(total >> shift)
-                            if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            if x_20 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            let t51 = y_18.wrapping_mul(target_stride_13);
-                            let t52 = t51.wrapping_add(x_20);
-                            let t53 = t52.wrapping_sub(_5);
-                            if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 80)) }
-                            let t54 = total_21.wrapping_shr(shift_15 as u32);
-                            let t55 = t54.max(0_i32).min(255_i32) as u8;
-                            if t53 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            (*target_6.at(t53)) = t55;
+                            if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            if x_20 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            let t50 = y_18.wrapping_mul(target_stride_13);
+                            let t51 = t50.wrapping_add(x_20);
+                            let t52 = t51.wrapping_sub(_5);
+                            if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 78)) }
+                            let t53 = total_21.wrapping_shr(shift_15 as u32);
+                            let t54 = t53.max(0_i32).min(255_i32) as u8;
+                            if t52 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            (*target_6.at(t52)) = t54;
                         }
                     }
                     // src/kernels.chuchu:140: for edge in 0..2 * C {
                     'next4: for edge_24 in 0_i64..2_i64 {
                         // src/kernels.chuchu:141: assign x as if edge < C { 0 } else { last }
-                        let t59 = edge_24 < 1_i64;
-                        if t59 {
-                            t58 = 0_i64;
+                        let t58 = edge_24 < 1_i64;
+                        if t58 {
+                            t57 = 0_i64;
                         } else {
-                            t58 = last_16;
+                            t57 = last_16;
                         }
-                        let x_25 = t58;
+                        let x_25 = t57;
                         // src/kernels.chuchu:142: assign total as half
                         total_26 = half_17;
                         // src/kernels.chuchu:143: for i in 0..3 {
@@ -3472,69 +3496,67 @@ mod ffi {
                             // src/kernels.chuchu:144: for j in 0..3 {
                             'next6: for j_28 in 0_i64..3_i64 {
                                 // src/kernels.chuchu:145: reassign total += i32(kernel[i][j]) * source[rows[i], clamp(x + C * (j - 1), 0, last) + edge % C]
-                                let t60 = (*nth(nth(kernel_14, i_27), j_28));
-                                let t61 = t60 as i32;
-                                let t62 = (*nth(rows_19, i_27));
-                                if t62 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t63 = j_28.wrapping_sub(1_i64);
-                                let Some(t65) = x_25.checked_add(t63) else { return Err(fail(IntegerOverflow, 82)) };
-                                let t66 = t65.max(0_i64);
-                                let t67 = t66.min(last_16);
-                                let t68 = edge_24 & 0_i64;
-                                let t69 = t67.wrapping_add(t68);
-                                if t69 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t70 = t62.wrapping_mul(source_stride_9);
-                                let t71 = t70.wrapping_add(t69);
-                                if t71 as u64 >= t86 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t73 = (*source_10.at(t71));
-                                let t74 = t73 as i32;
-                                let t75 = t61.wrapping_mul(t74);
-                                let Some(t76) = total_26.checked_add(t75) else { return Err(fail(IntegerOverflow, 83)) };
-                                total_26 = t76;
+                                let t59 = (*nth(nth(kernel_14, i_27), j_28));
+                                let t60 = t59 as i32;
+                                let t61 = (*nth(rows_19, i_27));
+                                if t61 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t62 = j_28.wrapping_sub(1_i64);
+                                let Some(t64) = x_25.checked_add(t62) else { return Err(fail(IntegerOverflow, 80)) };
+                                let t65 = t64.max(0_i64);
+                                let t66 = t65.min(last_16);
+                                let t67 = edge_24 & 0_i64;
+                                let t68 = t66.wrapping_add(t67);
+                                if t68 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t69 = t61.wrapping_mul(source_stride_9);
+                                let t70 = t69.wrapping_add(t68);
+                                if t70 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t72 = (*source_10.at(t70));
+                                let t73 = t72 as i32;
+                                let t74 = t60.wrapping_mul(t73);
+                                let Some(t75) = total_26.checked_add(t74) else { return Err(fail(IntegerOverflow, 81)) };
+                                total_26 = t75;
                             }
                         }
                         // src/kernels.chuchu:148: reassign target[y, x + edge % C] as u8.saturate(total >> shift)
-                        if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        let t77 = edge_24 & 0_i64;
-                        let t78 = x_25.wrapping_add(t77);
-                        if t78 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        let t79 = y_18.wrapping_mul(target_stride_13);
-                        let t80 = t79.wrapping_add(t78);
-                        let t81 = t80.wrapping_sub(_5);
-                        if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 85)) }
-                        let t82 = total_26.wrapping_shr(shift_15 as u32);
-                        let t83 = t82.max(0_i32).min(255_i32) as u8;
-                        if t81 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        (*target_6.at(t81)) = t83;
+                        if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        let t76 = edge_24 & 0_i64;
+                        let t77 = x_25.wrapping_add(t76);
+                        if t77 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        let t78 = y_18.wrapping_mul(target_stride_13);
+                        let t79 = t78.wrapping_add(t77);
+                        let t80 = t79.wrapping_sub(_5);
+                        if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 83)) }
+                        let t81 = total_26.wrapping_shr(shift_15 as u32);
+                        let t82 = t81.max(0_i32).min(255_i32) as u8;
+                        if t80 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        (*target_6.at(t80)) = t82;
                     }
                 }
                 Ok(())
             }
 
             // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-            unsafe fn convolve_3_loop_f22(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+            unsafe fn convolve_3_loop_f22(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let mut kernel_14 = ptr::from_ref(kernel_14).cast_mut();
                 let mut total_21 = 0_i32;
                 let mut total_26 = 0_i32;
-                let mut t58 = 0_i64;
-                let t86 = source_10.length as i64;
-                let t85 = target_6.length as i64;
+                let mut t57 = 0_i64;
+                let t85 = source_10.length as i64;
+                let t84 = target_6.length as i64;
                 // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 3)) }
-                'next0: for y_18 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
-                    let y_18 = y_18 as i64;
+                'next0: for y_18 in _0.._1 {
                     // src/kernels.chuchu:132: assign rows as [max(y - 1, 0), y, min(y + 1, height(source) - 1)]
                     let mut rows_19 = MaybeUninit::<[i64; 3]>::uninit();
                     let rows_19 = rows_19.as_mut_ptr();
-                    let Some(t32) = y_18.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 74)) };
-                    let t33 = t32.max(0_i64);
-                    (*nth(rows_19, 0_i64)) = t33;
+                    let Some(t31) = y_18.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 73)) };
+                    let t32 = t31.max(0_i64);
+                    (*nth(rows_19, 0_i64)) = t32;
                     (*nth(rows_19, 1_i64)) = y_18;
-                    let Some(t34) = y_18.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 75)) };
-                    let Some(t35) = source_height_8.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 76)) };
-                    let t36 = t34.min(t35);
-                    (*nth(rows_19, 2_i64)) = t36;
+                    let t33 = y_18.wrapping_add(1_i64);
+                    let Some(t34) = source_height_8.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 74)) };
+                    let t35 = t33.min(t34);
+                    (*nth(rows_19, 2_i64)) = t35;
                     // src/kernels.chuchu:133: for x in C..last {
                     let mut run1 = Run { steps: Steps::new(3_i64 as i128, last_16 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                     'run1: loop {
@@ -3560,7 +3582,7 @@ mod ffi {
                                 let s9 = source_stride_9;
                                 let s10 = s5.wrapping_mul(s9);
                                 let s11 = s10.wrapping_add(s7);
-                                let s12 = t86;
+                                let s12 = t85;
                                 if !((s11 as u64) < s12 as u64) { return (0,) }
                                 let s13 = (*nth(nth(kernel_14, 0_i64), 1_i64));
                                 let s14 = s13 as i32;
@@ -3615,7 +3637,7 @@ mod ffi {
                                 let s48 = _5;
                                 let s49 = s47.wrapping_sub(s48);
                                 let s50 = shift_15;
-                                let s51 = t85;
+                                let s51 = t84;
                                 if !((s49 as u64) < s51 as u64) { return (0,) }
                                 let (mut count, mut cut) = (count, 1);
                                 loop {
@@ -3761,47 +3783,47 @@ mod ffi {
                                 // src/kernels.chuchu:136: for j in 0..3 { reassign total += i32(kernel[i][j]) * source[rows[i], x + C * (j - 1)] }
                                 'next3: for j_23 in 0_i64..3_i64 {
                                     // src/kernels.chuchu:136: for j in 0..3 { reassign total += i32(kernel[i][j]) * source[rows[i], x + C * (j - 1)] }
-                                    let t38 = (*nth(nth(kernel_14, i_22), j_23));
-                                    let t39 = t38 as i32;
-                                    let t40 = (*nth(rows_19, i_22));
-                                    if t40 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t41 = j_23.wrapping_sub(1_i64);
-                                    let t42 = 3_i64.wrapping_mul(t41);
-                                    let Some(t43) = x_20.checked_add(t42) else { return Err(fail(IntegerOverflow, 86)) };
-                                    if t43 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t44 = t40.wrapping_mul(source_stride_9);
-                                    let t45 = t44.wrapping_add(t43);
-                                    if t45 as u64 >= t86 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t47 = (*source_10.at(t45));
-                                    let t48 = t47 as i32;
-                                    let t49 = t39.wrapping_mul(t48);
-                                    let Some(t50) = total_21.checked_add(t49) else { return Err(fail(IntegerOverflow, 78)) };
-                                    total_21 = t50;
+                                    let t37 = (*nth(nth(kernel_14, i_22), j_23));
+                                    let t38 = t37 as i32;
+                                    let t39 = (*nth(rows_19, i_22));
+                                    if t39 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t40 = j_23.wrapping_sub(1_i64);
+                                    let t41 = 3_i64.wrapping_mul(t40);
+                                    let Some(t42) = x_20.checked_add(t41) else { return Err(fail(IntegerOverflow, 84)) };
+                                    if t42 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t43 = t39.wrapping_mul(source_stride_9);
+                                    let t44 = t43.wrapping_add(t42);
+                                    if t44 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t46 = (*source_10.at(t44));
+                                    let t47 = t46 as i32;
+                                    let t48 = t38.wrapping_mul(t47);
+                                    let Some(t49) = total_21.checked_add(t48) else { return Err(fail(IntegerOverflow, 76)) };
+                                    total_21 = t49;
                                 }
                             }
                             // src/kernels.chuchu:138: reassign target[y, x] as u8.saturate(total >> shift)
-                            if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            if x_20 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            let t51 = y_18.wrapping_mul(target_stride_13);
-                            let t52 = t51.wrapping_add(x_20);
-                            let t53 = t52.wrapping_sub(_5);
-                            if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 80)) }
-                            let t54 = total_21.wrapping_shr(shift_15 as u32);
-                            let t55 = t54.max(0_i32).min(255_i32) as u8;
-                            if t53 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            (*target_6.at(t53)) = t55;
+                            if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            if x_20 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            let t50 = y_18.wrapping_mul(target_stride_13);
+                            let t51 = t50.wrapping_add(x_20);
+                            let t52 = t51.wrapping_sub(_5);
+                            if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 78)) }
+                            let t53 = total_21.wrapping_shr(shift_15 as u32);
+                            let t54 = t53.max(0_i32).min(255_i32) as u8;
+                            if t52 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            (*target_6.at(t52)) = t54;
                         }
                     }
                     // src/kernels.chuchu:140: for edge in 0..2 * C {
                     'next4: for edge_24 in 0_i64..6_i64 {
                         // src/kernels.chuchu:141: assign x as if edge < C { 0 } else { last }
-                        let t59 = edge_24 < 3_i64;
-                        if t59 {
-                            t58 = 0_i64;
+                        let t58 = edge_24 < 3_i64;
+                        if t58 {
+                            t57 = 0_i64;
                         } else {
-                            t58 = last_16;
+                            t57 = last_16;
                         }
-                        let x_25 = t58;
+                        let x_25 = t57;
                         // src/kernels.chuchu:142: assign total as half
                         total_26 = half_17;
                         // src/kernels.chuchu:143: for i in 0..3 {
@@ -3809,70 +3831,68 @@ mod ffi {
                             // src/kernels.chuchu:144: for j in 0..3 {
                             'next6: for j_28 in 0_i64..3_i64 {
                                 // src/kernels.chuchu:145: reassign total += i32(kernel[i][j]) * source[rows[i], clamp(x + C * (j - 1), 0, last) + edge % C]
-                                let t60 = (*nth(nth(kernel_14, i_27), j_28));
-                                let t61 = t60 as i32;
-                                let t62 = (*nth(rows_19, i_27));
-                                if t62 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t63 = j_28.wrapping_sub(1_i64);
-                                let t64 = 3_i64.wrapping_mul(t63);
-                                let Some(t65) = x_25.checked_add(t64) else { return Err(fail(IntegerOverflow, 82)) };
-                                let t66 = t65.max(0_i64);
-                                let t67 = t66.min(last_16);
-                                let t68 = edge_24.wrapping_rem(nonzero(3_i64));
-                                let Some(t69) = t67.checked_add(t68) else { return Err(fail(IntegerOverflow, 87)) };
-                                if t69 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t70 = t62.wrapping_mul(source_stride_9);
-                                let t71 = t70.wrapping_add(t69);
-                                if t71 as u64 >= t86 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t73 = (*source_10.at(t71));
-                                let t74 = t73 as i32;
-                                let t75 = t61.wrapping_mul(t74);
-                                let Some(t76) = total_26.checked_add(t75) else { return Err(fail(IntegerOverflow, 83)) };
-                                total_26 = t76;
+                                let t59 = (*nth(nth(kernel_14, i_27), j_28));
+                                let t60 = t59 as i32;
+                                let t61 = (*nth(rows_19, i_27));
+                                if t61 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t62 = j_28.wrapping_sub(1_i64);
+                                let t63 = 3_i64.wrapping_mul(t62);
+                                let Some(t64) = x_25.checked_add(t63) else { return Err(fail(IntegerOverflow, 80)) };
+                                let t65 = t64.max(0_i64);
+                                let t66 = t65.min(last_16);
+                                let t67 = edge_24.wrapping_rem(nonzero(3_i64));
+                                let Some(t68) = t66.checked_add(t67) else { return Err(fail(IntegerOverflow, 85)) };
+                                if t68 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t69 = t61.wrapping_mul(source_stride_9);
+                                let t70 = t69.wrapping_add(t68);
+                                if t70 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t72 = (*source_10.at(t70));
+                                let t73 = t72 as i32;
+                                let t74 = t60.wrapping_mul(t73);
+                                let Some(t75) = total_26.checked_add(t74) else { return Err(fail(IntegerOverflow, 81)) };
+                                total_26 = t75;
                             }
                         }
                         // src/kernels.chuchu:148: reassign target[y, x + edge % C] as u8.saturate(total >> shift)
-                        if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        let t77 = edge_24.wrapping_rem(nonzero(3_i64));
-                        let Some(t78) = x_25.checked_add(t77) else { return Err(fail(IntegerOverflow, 88)) };
-                        if t78 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        let t79 = y_18.wrapping_mul(target_stride_13);
-                        let t80 = t79.wrapping_add(t78);
-                        let t81 = t80.wrapping_sub(_5);
-                        if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 85)) }
-                        let t82 = total_26.wrapping_shr(shift_15 as u32);
-                        let t83 = t82.max(0_i32).min(255_i32) as u8;
-                        if t81 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        (*target_6.at(t81)) = t83;
+                        if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        let t76 = edge_24.wrapping_rem(nonzero(3_i64));
+                        let Some(t77) = x_25.checked_add(t76) else { return Err(fail(IntegerOverflow, 86)) };
+                        if t77 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        let t78 = y_18.wrapping_mul(target_stride_13);
+                        let t79 = t78.wrapping_add(t77);
+                        let t80 = t79.wrapping_sub(_5);
+                        if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 83)) }
+                        let t81 = total_26.wrapping_shr(shift_15 as u32);
+                        let t82 = t81.max(0_i32).min(255_i32) as u8;
+                        if t80 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        (*target_6.at(t80)) = t82;
                     }
                 }
                 Ok(())
             }
 
             // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-            unsafe fn convolve_4_loop_f23(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+            unsafe fn convolve_4_loop_f23(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let mut kernel_14 = ptr::from_ref(kernel_14).cast_mut();
                 let mut total_21 = 0_i32;
                 let mut total_26 = 0_i32;
-                let mut t58 = 0_i64;
-                let t86 = source_10.length as i64;
-                let t85 = target_6.length as i64;
+                let mut t57 = 0_i64;
+                let t85 = source_10.length as i64;
+                let t84 = target_6.length as i64;
                 // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 3)) }
-                'next0: for y_18 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
-                    let y_18 = y_18 as i64;
+                'next0: for y_18 in _0.._1 {
                     // src/kernels.chuchu:132: assign rows as [max(y - 1, 0), y, min(y + 1, height(source) - 1)]
                     let mut rows_19 = MaybeUninit::<[i64; 3]>::uninit();
                     let rows_19 = rows_19.as_mut_ptr();
-                    let Some(t32) = y_18.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 74)) };
-                    let t33 = t32.max(0_i64);
-                    (*nth(rows_19, 0_i64)) = t33;
+                    let Some(t31) = y_18.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 73)) };
+                    let t32 = t31.max(0_i64);
+                    (*nth(rows_19, 0_i64)) = t32;
                     (*nth(rows_19, 1_i64)) = y_18;
-                    let Some(t34) = y_18.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 75)) };
-                    let Some(t35) = source_height_8.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 76)) };
-                    let t36 = t34.min(t35);
-                    (*nth(rows_19, 2_i64)) = t36;
+                    let t33 = y_18.wrapping_add(1_i64);
+                    let Some(t34) = source_height_8.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 74)) };
+                    let t35 = t33.min(t34);
+                    (*nth(rows_19, 2_i64)) = t35;
                     // src/kernels.chuchu:133: for x in C..last {
                     let mut run1 = Run { steps: Steps::new(4_i64 as i128, last_16 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                     'run1: loop {
@@ -3898,7 +3918,7 @@ mod ffi {
                                 let s9 = source_stride_9;
                                 let s10 = s5.wrapping_mul(s9);
                                 let s11 = s10.wrapping_add(s7);
-                                let s12 = t86;
+                                let s12 = t85;
                                 if !((s11 as u64) < s12 as u64) { return (0,) }
                                 let s13 = (*nth(nth(kernel_14, 0_i64), 1_i64));
                                 let s14 = s13 as i32;
@@ -3953,7 +3973,7 @@ mod ffi {
                                 let s48 = _5;
                                 let s49 = s47.wrapping_sub(s48);
                                 let s50 = shift_15;
-                                let s51 = t85;
+                                let s51 = t84;
                                 if !((s49 as u64) < s51 as u64) { return (0,) }
                                 let (mut count, mut cut) = (count, 1);
                                 loop {
@@ -4099,47 +4119,47 @@ mod ffi {
                                 // src/kernels.chuchu:136: for j in 0..3 { reassign total += i32(kernel[i][j]) * source[rows[i], x + C * (j - 1)] }
                                 'next3: for j_23 in 0_i64..3_i64 {
                                     // src/kernels.chuchu:136: for j in 0..3 { reassign total += i32(kernel[i][j]) * source[rows[i], x + C * (j - 1)] }
-                                    let t38 = (*nth(nth(kernel_14, i_22), j_23));
-                                    let t39 = t38 as i32;
-                                    let t40 = (*nth(rows_19, i_22));
-                                    if t40 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t41 = j_23.wrapping_sub(1_i64);
-                                    let t42 = 4_i64.wrapping_mul(t41);
-                                    let Some(t43) = x_20.checked_add(t42) else { return Err(fail(IntegerOverflow, 86)) };
-                                    if t43 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t44 = t40.wrapping_mul(source_stride_9);
-                                    let t45 = t44.wrapping_add(t43);
-                                    if t45 as u64 >= t86 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
-                                    let t47 = (*source_10.at(t45));
-                                    let t48 = t47 as i32;
-                                    let t49 = t39.wrapping_mul(t48);
-                                    let Some(t50) = total_21.checked_add(t49) else { return Err(fail(IntegerOverflow, 78)) };
-                                    total_21 = t50;
+                                    let t37 = (*nth(nth(kernel_14, i_22), j_23));
+                                    let t38 = t37 as i32;
+                                    let t39 = (*nth(rows_19, i_22));
+                                    if t39 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t40 = j_23.wrapping_sub(1_i64);
+                                    let t41 = 4_i64.wrapping_mul(t40);
+                                    let Some(t42) = x_20.checked_add(t41) else { return Err(fail(IntegerOverflow, 84)) };
+                                    if t42 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t43 = t39.wrapping_mul(source_stride_9);
+                                    let t44 = t43.wrapping_add(t42);
+                                    if t44 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 75)) }
+                                    let t46 = (*source_10.at(t44));
+                                    let t47 = t46 as i32;
+                                    let t48 = t38.wrapping_mul(t47);
+                                    let Some(t49) = total_21.checked_add(t48) else { return Err(fail(IntegerOverflow, 76)) };
+                                    total_21 = t49;
                                 }
                             }
                             // src/kernels.chuchu:138: reassign target[y, x] as u8.saturate(total >> shift)
-                            if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            if x_20 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            let t51 = y_18.wrapping_mul(target_stride_13);
-                            let t52 = t51.wrapping_add(x_20);
-                            let t53 = t52.wrapping_sub(_5);
-                            if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 80)) }
-                            let t54 = total_21.wrapping_shr(shift_15 as u32);
-                            let t55 = t54.max(0_i32).min(255_i32) as u8;
-                            if t53 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
-                            (*target_6.at(t53)) = t55;
+                            if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            if x_20 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            let t50 = y_18.wrapping_mul(target_stride_13);
+                            let t51 = t50.wrapping_add(x_20);
+                            let t52 = t51.wrapping_sub(_5);
+                            if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 78)) }
+                            let t53 = total_21.wrapping_shr(shift_15 as u32);
+                            let t54 = t53.max(0_i32).min(255_i32) as u8;
+                            if t52 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
+                            (*target_6.at(t52)) = t54;
                         }
                     }
                     // src/kernels.chuchu:140: for edge in 0..2 * C {
                     'next4: for edge_24 in 0_i64..8_i64 {
                         // src/kernels.chuchu:141: assign x as if edge < C { 0 } else { last }
-                        let t59 = edge_24 < 4_i64;
-                        if t59 {
-                            t58 = 0_i64;
+                        let t58 = edge_24 < 4_i64;
+                        if t58 {
+                            t57 = 0_i64;
                         } else {
-                            t58 = last_16;
+                            t57 = last_16;
                         }
-                        let x_25 = t58;
+                        let x_25 = t57;
                         // src/kernels.chuchu:142: assign total as half
                         total_26 = half_17;
                         // src/kernels.chuchu:143: for i in 0..3 {
@@ -4147,65 +4167,63 @@ mod ffi {
                             // src/kernels.chuchu:144: for j in 0..3 {
                             'next6: for j_28 in 0_i64..3_i64 {
                                 // src/kernels.chuchu:145: reassign total += i32(kernel[i][j]) * source[rows[i], clamp(x + C * (j - 1), 0, last) + edge % C]
-                                let t60 = (*nth(nth(kernel_14, i_27), j_28));
-                                let t61 = t60 as i32;
-                                let t62 = (*nth(rows_19, i_27));
-                                if t62 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t63 = j_28.wrapping_sub(1_i64);
-                                let t64 = 4_i64.wrapping_mul(t63);
-                                let Some(t65) = x_25.checked_add(t64) else { return Err(fail(IntegerOverflow, 82)) };
-                                let t66 = t65.max(0_i64);
-                                let t67 = t66.min(last_16);
-                                let t68 = edge_24 & 3_i64;
-                                let Some(t69) = t67.checked_add(t68) else { return Err(fail(IntegerOverflow, 87)) };
-                                if t69 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t70 = t62.wrapping_mul(source_stride_9);
-                                let t71 = t70.wrapping_add(t69);
-                                if t71 as u64 >= t86 as u64 { return Err(fail(IndexOutOfBounds, 81)) }
-                                let t73 = (*source_10.at(t71));
-                                let t74 = t73 as i32;
-                                let t75 = t61.wrapping_mul(t74);
-                                let Some(t76) = total_26.checked_add(t75) else { return Err(fail(IntegerOverflow, 83)) };
-                                total_26 = t76;
+                                let t59 = (*nth(nth(kernel_14, i_27), j_28));
+                                let t60 = t59 as i32;
+                                let t61 = (*nth(rows_19, i_27));
+                                if t61 as u64 >= source_height_8 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t62 = j_28.wrapping_sub(1_i64);
+                                let t63 = 4_i64.wrapping_mul(t62);
+                                let Some(t64) = x_25.checked_add(t63) else { return Err(fail(IntegerOverflow, 80)) };
+                                let t65 = t64.max(0_i64);
+                                let t66 = t65.min(last_16);
+                                let t67 = edge_24 & 3_i64;
+                                let Some(t68) = t66.checked_add(t67) else { return Err(fail(IntegerOverflow, 85)) };
+                                if t68 as u64 >= source_width_7 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t69 = t61.wrapping_mul(source_stride_9);
+                                let t70 = t69.wrapping_add(t68);
+                                if t70 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 79)) }
+                                let t72 = (*source_10.at(t70));
+                                let t73 = t72 as i32;
+                                let t74 = t60.wrapping_mul(t73);
+                                let Some(t75) = total_26.checked_add(t74) else { return Err(fail(IntegerOverflow, 81)) };
+                                total_26 = t75;
                             }
                         }
                         // src/kernels.chuchu:148: reassign target[y, x + edge % C] as u8.saturate(total >> shift)
-                        if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        let t77 = edge_24 & 3_i64;
-                        let Some(t78) = x_25.checked_add(t77) else { return Err(fail(IntegerOverflow, 88)) };
-                        if t78 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        let t79 = y_18.wrapping_mul(target_stride_13);
-                        let t80 = t79.wrapping_add(t78);
-                        let t81 = t80.wrapping_sub(_5);
-                        if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 85)) }
-                        let t82 = total_26.wrapping_shr(shift_15 as u32);
-                        let t83 = t82.max(0_i32).min(255_i32) as u8;
-                        if t81 as u64 >= t85 as u64 { return Err(fail(IndexOutOfBounds, 84)) }
-                        (*target_6.at(t81)) = t83;
+                        if y_18 as u64 >= target_height_12 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        let t76 = edge_24 & 3_i64;
+                        let Some(t77) = x_25.checked_add(t76) else { return Err(fail(IntegerOverflow, 86)) };
+                        if t77 as u64 >= target_width_11 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        let t78 = y_18.wrapping_mul(target_stride_13);
+                        let t79 = t78.wrapping_add(t77);
+                        let t80 = t79.wrapping_sub(_5);
+                        if shift_15 as u64 >= 32 { return Err(fail(ShiftOutOfRange, 83)) }
+                        let t81 = total_26.wrapping_shr(shift_15 as u32);
+                        let t82 = t81.max(0_i32).min(255_i32) as u8;
+                        if t80 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 82)) }
+                        (*target_6.at(t80)) = t82;
                     }
                 }
                 Ok(())
             }
 
             // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-            unsafe fn to_yuv420_3_loop_f24(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+            unsafe fn to_yuv420_3_loop_f24(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
                 let mut y_6 = Array::lent(y_6);
                 let mut u_9 = Array::lent(u_9);
                 let mut v_12 = Array::lent(v_12);
-                let t215 = source_16.length as i64;
-                let t214 = v_12.length as i64;
-                let t213 = u_9.length as i64;
-                let t212 = y_6.length as i64;
+                let t214 = source_16.length as i64;
+                let t213 = v_12.length as i64;
+                let t212 = u_9.length as i64;
+                let t211 = y_6.length as i64;
                 // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 7)) }
-                'next0: for row_28 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
-                    let row_28 = row_28 as i64;
+                'next0: for row_28 in _0.._1 {
                     // src/kernels.chuchu:184: for line in 2 * row..min(2 * row + 2, rows) {
-                    let Some(t42) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 89)) };
-                    let Some(t43) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 90)) };
-                    let Some(t44) = t43.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 91)) };
-                    let t45 = t44.min(rows_27);
-                    'next1: for line_29 in t42..t45 {
+                    let Some(t41) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 87)) };
+                    let Some(t42) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 88)) };
+                    let Some(t43) = t42.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 89)) };
+                    let t44 = t43.min(rows_27);
+                    'next1: for line_29 in t41..t44 {
                         // src/kernels.chuchu:185: for x in 0..columns {
                         let mut run2 = Run { steps: Steps::new(0_i64 as i128, columns_26 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                         'run2: loop {
@@ -4234,7 +4252,7 @@ mod ffi {
                                     let s12 = source_stride_15;
                                     let s13 = s1.wrapping_mul(s12);
                                     let s14 = s13.wrapping_add(s10);
-                                    let s15 = t215;
+                                    let s15 = t214;
                                     if !((s14 as u64) < s15 as u64) { return (0,) }
                                     if s10.overflowing_add(1_i64).1 { return (0,) }
                                     let s16 = s10.wrapping_add(1_i64);
@@ -4246,7 +4264,7 @@ mod ffi {
                                     if !((s18 as u64) < s11 as u64) { return (0,) }
                                     let s19 = s13.wrapping_add(s18);
                                     if !((s19 as u64) < s15 as u64) { return (0,) }
-                                    let s20 = t212;
+                                    let s20 = t211;
                                     if !((s8 as u64) < s20 as u64) { return (0,) }
                                     let (mut count, mut cut) = (count, 1);
                                     loop {
@@ -4322,76 +4340,76 @@ mod ffi {
                             'next2: for x_30 in plain {
                                 let x_30 = x_30 as i64;
                                 // src/kernels.chuchu:186: reassign y[line, x] as component<0, 0>(source[line, C * x], source[line, C * x + 1], source[line, C
-                                if line_29 as u64 >= y_height_18 as u64 { return Err(fail(IndexOutOfBounds, 92)) }
-                                if x_30 as u64 >= y_width_17 as u64 { return Err(fail(IndexOutOfBounds, 92)) }
-                                let t47 = line_29.wrapping_mul(y_stride_19);
-                                let t48 = t47.wrapping_add(x_30);
-                                let t49 = t48.wrapping_sub(_5);
+                                if line_29 as u64 >= y_height_18 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
+                                if x_30 as u64 >= y_width_17 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
+                                let t46 = line_29.wrapping_mul(y_stride_19);
+                                let t47 = t46.wrapping_add(x_30);
+                                let t48 = t47.wrapping_sub(_5);
+                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 91)) }
+                                let Some(t50) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 92)) };
+                                if t50 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 91)) }
+                                let t51 = line_29.wrapping_mul(source_stride_15);
+                                let t52 = t51.wrapping_add(t50);
+                                if t52 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 91)) }
+                                let t54 = (*source_16.at(t52));
+                                let t55 = t54 as i32;
                                 if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
-                                let Some(t51) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 94)) };
-                                if t51 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
-                                let t52 = line_29.wrapping_mul(source_stride_15);
-                                let t53 = t52.wrapping_add(t51);
-                                if t53 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
-                                let t55 = (*source_16.at(t53));
-                                let t56 = t55 as i32;
-                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 95)) }
-                                let Some(t57) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 96)) };
-                                let Some(t58) = t57.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 97)) };
-                                if t58 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 95)) }
-                                let t59 = line_29.wrapping_mul(source_stride_15);
-                                let t60 = t59.wrapping_add(t58);
-                                if t60 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 95)) }
-                                let t62 = (*source_16.at(t60));
-                                let t63 = t62 as i32;
-                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 98)) }
-                                let Some(t64) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 99)) };
-                                let Some(t65) = t64.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 100)) };
-                                if t65 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 98)) }
-                                let t66 = line_29.wrapping_mul(source_stride_15);
-                                let t67 = t66.wrapping_add(t65);
-                                if t67 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 98)) }
-                                let t69 = (*source_16.at(t67));
-                                let t70 = t69 as i32;
-                                let t50 = component_0_0_f38(cx, t56, t63, t70)?;
-                                if t49 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 92)) }
-                                (*y_6.at(t49)) = t50;
+                                let Some(t56) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 94)) };
+                                let Some(t57) = t56.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 95)) };
+                                if t57 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
+                                let t58 = line_29.wrapping_mul(source_stride_15);
+                                let t59 = t58.wrapping_add(t57);
+                                if t59 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
+                                let t61 = (*source_16.at(t59));
+                                let t62 = t61 as i32;
+                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 96)) }
+                                let Some(t63) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 97)) };
+                                let Some(t64) = t63.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 98)) };
+                                if t64 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 96)) }
+                                let t65 = line_29.wrapping_mul(source_stride_15);
+                                let t66 = t65.wrapping_add(t64);
+                                if t66 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 96)) }
+                                let t68 = (*source_16.at(t66));
+                                let t69 = t68 as i32;
+                                let t49 = component_0_0_f38(cx, t55, t62, t69)?;
+                                if t48 as u64 >= t211 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
+                                (*y_6.at(t48)) = t49;
                             }
                         }
                     }
                     // src/kernels.chuchu:189: assign top as source[2 * row]
-                    let Some(t72) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
-                    if t72 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 102)) }
-                    let t73 = t72.wrapping_mul(source_stride_15);
-                    let Some(t75) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
-                    if t75 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 102)) }
-                    let t76 = t75.wrapping_mul(source_stride_15);
-                    let t77 = t76.wrapping_add(source_width_13);
-                    if !(0_i64 <= t73) { return Err(fail(IndexOutOfBounds, 102)) }
-                    if !(t73 <= t77) { return Err(fail(IndexOutOfBounds, 102)) }
-                    if !(t77 <= t215) { return Err(fail(IndexOutOfBounds, 102)) }
-                    let top_31 = source_16.slice(t73, t77);
+                    let Some(t71) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 99)) };
+                    if t71 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 100)) }
+                    let t72 = t71.wrapping_mul(source_stride_15);
+                    let Some(t74) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 99)) };
+                    if t74 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 100)) }
+                    let t75 = t74.wrapping_mul(source_stride_15);
+                    let t76 = t75.wrapping_add(source_width_13);
+                    if !(0_i64 <= t72) { return Err(fail(IndexOutOfBounds, 100)) }
+                    if !(t72 <= t76) { return Err(fail(IndexOutOfBounds, 100)) }
+                    if !(t76 <= t214) { return Err(fail(IndexOutOfBounds, 100)) }
+                    let top_31 = source_16.slice(t72, t76);
                     // src/kernels.chuchu:190: assign bottom as source[min(2 * row + 1, rows - 1)]
-                    let Some(t79) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 103)) };
-                    let Some(t80) = t79.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 104)) };
-                    let Some(t81) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 105)) };
-                    let t82 = t80.min(t81);
-                    if t82 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 106)) }
-                    let t83 = t82.wrapping_mul(source_stride_15);
-                    let Some(t85) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 103)) };
-                    let Some(t86) = t85.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 104)) };
-                    let Some(t87) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 105)) };
-                    let t88 = t86.min(t87);
-                    if t88 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 106)) }
-                    let t89 = t88.wrapping_mul(source_stride_15);
-                    let t90 = t89.wrapping_add(source_width_13);
-                    if !(0_i64 <= t83) { return Err(fail(IndexOutOfBounds, 106)) }
-                    if !(t83 <= t90) { return Err(fail(IndexOutOfBounds, 106)) }
-                    if !(t90 <= t215) { return Err(fail(IndexOutOfBounds, 106)) }
-                    let bottom_32 = source_16.slice(t83, t90);
+                    let Some(t78) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
+                    let Some(t79) = t78.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 102)) };
+                    let Some(t80) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 103)) };
+                    let t81 = t79.min(t80);
+                    if t81 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 104)) }
+                    let t82 = t81.wrapping_mul(source_stride_15);
+                    let Some(t84) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
+                    let Some(t85) = t84.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 102)) };
+                    let Some(t86) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 103)) };
+                    let t87 = t85.min(t86);
+                    if t87 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 104)) }
+                    let t88 = t87.wrapping_mul(source_stride_15);
+                    let t89 = t88.wrapping_add(source_width_13);
+                    if !(0_i64 <= t82) { return Err(fail(IndexOutOfBounds, 104)) }
+                    if !(t82 <= t89) { return Err(fail(IndexOutOfBounds, 104)) }
+                    if !(t89 <= t214) { return Err(fail(IndexOutOfBounds, 104)) }
+                    let bottom_32 = source_16.slice(t82, t89);
                     // src/kernels.chuchu:191: for x in 0..columns / 2 {
-                    let t92 = columns_26.wrapping_div(nonzero(2_i64));
-                    let mut run3 = Run { steps: Steps::new(0_i64 as i128, t92 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
+                    let t91 = columns_26.wrapping_div(nonzero(2_i64));
+                    let mut run3 = Run { steps: Steps::new(0_i64 as i128, t91 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                     'run3: loop {
                         while let Some(count) = run3.block() {
                             let x_33 = run3.steps.next as i64;
@@ -4430,7 +4448,7 @@ mod ffi {
                                 let s14 = s13.wrapping_add(s0);
                                 let s15 = _8;
                                 let s16 = s14.wrapping_sub(s15);
-                                let s17 = t213;
+                                let s17 = t212;
                                 if !((s16 as u64) < s17 as u64) { return (0,) }
                                 let s18 = v_height_24;
                                 if !((s9 as u64) < s18 as u64) { return (0,) }
@@ -4441,7 +4459,7 @@ mod ffi {
                                 let s22 = s21.wrapping_add(s0);
                                 let s23 = _11;
                                 let s24 = s22.wrapping_sub(s23);
-                                let s25 = t214;
+                                let s25 = t213;
                                 if !((s24 as u64) < s25 as u64) { return (0,) }
                                 let (mut count, mut cut) = (count, 1);
                                 loop {
@@ -4578,138 +4596,138 @@ mod ffi {
                         'next3: for x_33 in plain {
                             let x_33 = x_33 as i64;
                             // src/kernels.chuchu:192: assign at as 2 * C * x
-                            let Some(t94) = 6_i64.checked_mul(x_33) else { return Err(fail(IntegerOverflow, 107)) };
-                            let at_34 = t94;
+                            let Some(t93) = 6_i64.checked_mul(x_33) else { return Err(fail(IntegerOverflow, 105)) };
+                            let at_34 = t93;
                             // src/kernels.chuchu:193: assign red as i32(top[at]) + top[at + C] + bottom[at] + bottom[at + C]
-                            let t95 = top_31.length as i64;
-                            if t94 as u64 >= t95 as u64 { return Err(fail(IndexOutOfBounds, 108)) }
-                            let t96 = (*top_31.at(t94));
-                            let t97 = t96 as i32;
-                            let t98 = t94.wrapping_add(3_i64);
-                            let t99 = top_31.length as i64;
-                            if t98 as u64 >= t99 as u64 { return Err(fail(IndexOutOfBounds, 109)) }
-                            let t100 = (*top_31.at(t98));
-                            let t101 = t100 as i32;
-                            let t102 = t97.wrapping_add(t101);
-                            let t103 = bottom_32.length as i64;
-                            if t94 as u64 >= t103 as u64 { return Err(fail(IndexOutOfBounds, 110)) }
-                            let t104 = (*bottom_32.at(t94));
-                            let t105 = t104 as i32;
-                            let t106 = t102.wrapping_add(t105);
-                            let t107 = t94.wrapping_add(3_i64);
-                            let t108 = bottom_32.length as i64;
-                            if t107 as u64 >= t108 as u64 { return Err(fail(IndexOutOfBounds, 111)) }
-                            let t109 = (*bottom_32.at(t107));
-                            let t110 = t109 as i32;
-                            let t111 = t106.wrapping_add(t110);
-                            let red_35 = t111;
+                            let t94 = top_31.length as i64;
+                            if t93 as u64 >= t94 as u64 { return Err(fail(IndexOutOfBounds, 106)) }
+                            let t95 = (*top_31.at(t93));
+                            let t96 = t95 as i32;
+                            let t97 = t93.wrapping_add(3_i64);
+                            let t98 = top_31.length as i64;
+                            if t97 as u64 >= t98 as u64 { return Err(fail(IndexOutOfBounds, 107)) }
+                            let t99 = (*top_31.at(t97));
+                            let t100 = t99 as i32;
+                            let t101 = t96.wrapping_add(t100);
+                            let t102 = bottom_32.length as i64;
+                            if t93 as u64 >= t102 as u64 { return Err(fail(IndexOutOfBounds, 108)) }
+                            let t103 = (*bottom_32.at(t93));
+                            let t104 = t103 as i32;
+                            let t105 = t101.wrapping_add(t104);
+                            let t106 = t93.wrapping_add(3_i64);
+                            let t107 = bottom_32.length as i64;
+                            if t106 as u64 >= t107 as u64 { return Err(fail(IndexOutOfBounds, 109)) }
+                            let t108 = (*bottom_32.at(t106));
+                            let t109 = t108 as i32;
+                            let t110 = t105.wrapping_add(t109);
+                            let red_35 = t110;
                             // src/kernels.chuchu:194: assign green as i32(top[at + 1]) + top[at + C + 1] + bottom[at + 1] + bottom[at + C + 1]
-                            let t112 = t94.wrapping_add(1_i64);
-                            let t113 = top_31.length as i64;
-                            if t112 as u64 >= t113 as u64 { return Err(fail(IndexOutOfBounds, 112)) }
-                            let t114 = (*top_31.at(t112));
-                            let t115 = t114 as i32;
-                            let t116 = t94.wrapping_add(3_i64);
-                            let t117 = t116.wrapping_add(1_i64);
-                            let t118 = top_31.length as i64;
-                            if t117 as u64 >= t118 as u64 { return Err(fail(IndexOutOfBounds, 113)) }
-                            let t119 = (*top_31.at(t117));
-                            let t120 = t119 as i32;
-                            let t121 = t115.wrapping_add(t120);
-                            let t122 = t94.wrapping_add(1_i64);
-                            let t123 = bottom_32.length as i64;
-                            if t122 as u64 >= t123 as u64 { return Err(fail(IndexOutOfBounds, 114)) }
-                            let t124 = (*bottom_32.at(t122));
-                            let t125 = t124 as i32;
-                            let t126 = t121.wrapping_add(t125);
-                            let t127 = t94.wrapping_add(3_i64);
-                            let t128 = t127.wrapping_add(1_i64);
-                            let t129 = bottom_32.length as i64;
-                            if t128 as u64 >= t129 as u64 { return Err(fail(IndexOutOfBounds, 115)) }
-                            let t130 = (*bottom_32.at(t128));
-                            let t131 = t130 as i32;
-                            let t132 = t126.wrapping_add(t131);
-                            let green_36 = t132;
+                            let t111 = t93.wrapping_add(1_i64);
+                            let t112 = top_31.length as i64;
+                            if t111 as u64 >= t112 as u64 { return Err(fail(IndexOutOfBounds, 110)) }
+                            let t113 = (*top_31.at(t111));
+                            let t114 = t113 as i32;
+                            let t115 = t93.wrapping_add(3_i64);
+                            let t116 = t115.wrapping_add(1_i64);
+                            let t117 = top_31.length as i64;
+                            if t116 as u64 >= t117 as u64 { return Err(fail(IndexOutOfBounds, 111)) }
+                            let t118 = (*top_31.at(t116));
+                            let t119 = t118 as i32;
+                            let t120 = t114.wrapping_add(t119);
+                            let t121 = t93.wrapping_add(1_i64);
+                            let t122 = bottom_32.length as i64;
+                            if t121 as u64 >= t122 as u64 { return Err(fail(IndexOutOfBounds, 112)) }
+                            let t123 = (*bottom_32.at(t121));
+                            let t124 = t123 as i32;
+                            let t125 = t120.wrapping_add(t124);
+                            let t126 = t93.wrapping_add(3_i64);
+                            let t127 = t126.wrapping_add(1_i64);
+                            let t128 = bottom_32.length as i64;
+                            if t127 as u64 >= t128 as u64 { return Err(fail(IndexOutOfBounds, 113)) }
+                            let t129 = (*bottom_32.at(t127));
+                            let t130 = t129 as i32;
+                            let t131 = t125.wrapping_add(t130);
+                            let green_36 = t131;
                             // src/kernels.chuchu:195: assign blue as i32(top[at + 2]) + top[at + C + 2] + bottom[at + 2] + bottom[at + C + 2]
-                            let t133 = t94.wrapping_add(2_i64);
-                            let t134 = top_31.length as i64;
-                            if t133 as u64 >= t134 as u64 { return Err(fail(IndexOutOfBounds, 116)) }
-                            let t135 = (*top_31.at(t133));
-                            let t136 = t135 as i32;
-                            let t137 = t94.wrapping_add(3_i64);
-                            let t138 = t137.wrapping_add(2_i64);
-                            let t139 = top_31.length as i64;
-                            if t138 as u64 >= t139 as u64 { return Err(fail(IndexOutOfBounds, 117)) }
-                            let t140 = (*top_31.at(t138));
-                            let t141 = t140 as i32;
-                            let t142 = t136.wrapping_add(t141);
-                            let t143 = t94.wrapping_add(2_i64);
-                            let t144 = bottom_32.length as i64;
-                            if t143 as u64 >= t144 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
-                            let t145 = (*bottom_32.at(t143));
-                            let t146 = t145 as i32;
-                            let t147 = t142.wrapping_add(t146);
-                            let t148 = t94.wrapping_add(3_i64);
-                            let t149 = t148.wrapping_add(2_i64);
-                            let t150 = bottom_32.length as i64;
-                            if t149 as u64 >= t150 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
-                            let t151 = (*bottom_32.at(t149));
-                            let t152 = t151 as i32;
-                            let t153 = t147.wrapping_add(t152);
-                            let blue_37 = t153;
+                            let t132 = t93.wrapping_add(2_i64);
+                            let t133 = top_31.length as i64;
+                            if t132 as u64 >= t133 as u64 { return Err(fail(IndexOutOfBounds, 114)) }
+                            let t134 = (*top_31.at(t132));
+                            let t135 = t134 as i32;
+                            let t136 = t93.wrapping_add(3_i64);
+                            let t137 = t136.wrapping_add(2_i64);
+                            let t138 = top_31.length as i64;
+                            if t137 as u64 >= t138 as u64 { return Err(fail(IndexOutOfBounds, 115)) }
+                            let t139 = (*top_31.at(t137));
+                            let t140 = t139 as i32;
+                            let t141 = t135.wrapping_add(t140);
+                            let t142 = t93.wrapping_add(2_i64);
+                            let t143 = bottom_32.length as i64;
+                            if t142 as u64 >= t143 as u64 { return Err(fail(IndexOutOfBounds, 116)) }
+                            let t144 = (*bottom_32.at(t142));
+                            let t145 = t144 as i32;
+                            let t146 = t141.wrapping_add(t145);
+                            let t147 = t93.wrapping_add(3_i64);
+                            let t148 = t147.wrapping_add(2_i64);
+                            let t149 = bottom_32.length as i64;
+                            if t148 as u64 >= t149 as u64 { return Err(fail(IndexOutOfBounds, 117)) }
+                            let t150 = (*bottom_32.at(t148));
+                            let t151 = t150 as i32;
+                            let t152 = t146.wrapping_add(t151);
+                            let blue_37 = t152;
                             // src/kernels.chuchu:196: reassign u[row, x] as component<1, 2>(red, green, blue)
-                            if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 120)) }
-                            if x_33 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 120)) }
-                            let t154 = row_28.wrapping_mul(u_stride_22);
-                            let t155 = t154.wrapping_add(x_33);
-                            let t156 = t155.wrapping_sub(_8);
-                            let t157 = component_1_2_f39(cx, t111, t132, t153)?;
-                            if t156 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 120)) }
-                            (*u_9.at(t156)) = t157;
+                            if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
+                            if x_33 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
+                            let t153 = row_28.wrapping_mul(u_stride_22);
+                            let t154 = t153.wrapping_add(x_33);
+                            let t155 = t154.wrapping_sub(_8);
+                            let t156 = component_1_2_f39(cx, t110, t131, t152)?;
+                            if t155 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
+                            (*u_9.at(t155)) = t156;
                             // src/kernels.chuchu:197: reassign v[row, x] as component<2, 2>(red, green, blue)
-                            if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 121)) }
-                            if x_33 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 121)) }
-                            let t159 = row_28.wrapping_mul(v_stride_25);
-                            let t160 = t159.wrapping_add(x_33);
-                            let t161 = t160.wrapping_sub(_11);
-                            let t162 = component_2_2_f40(cx, t111, t132, t153)?;
-                            if t161 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 121)) }
-                            (*v_12.at(t161)) = t162;
+                            if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
+                            if x_33 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
+                            let t158 = row_28.wrapping_mul(v_stride_25);
+                            let t159 = t158.wrapping_add(x_33);
+                            let t160 = t159.wrapping_sub(_11);
+                            let t161 = component_2_2_f40(cx, t110, t131, t152)?;
+                            if t160 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
+                            (*v_12.at(t160)) = t161;
                         }
                     }
                     // src/kernels.chuchu:199: if columns % 2 == 1 {
-                    let t164 = columns_26.wrapping_rem(nonzero(2_i64));
-                    let t165 = t164 == 1_i64;
-                    if t165 {
+                    let t163 = columns_26.wrapping_rem(nonzero(2_i64));
+                    let t164 = t163 == 1_i64;
+                    if t164 {
                         // src/kernels.chuchu:200: assign both as i32(top[length(top) - C..]) + bottom[length(top) - C..]
                         let mut both_38 = MaybeUninit::<Array<i32>>::zeroed();
                         let both_38 = both_38.as_mut_ptr();
                         let _owned = Owned(cx, both_38);
-                        let t166 = top_31.length as i64;
-                        let t167 = t166.wrapping_sub(3_i64);
-                        let t168 = top_31.length as i64;
-                        if !(0_i64 <= t167) { return Err(fail(IndexOutOfBounds, 122)) }
-                        if !(t167 <= t168) { return Err(fail(IndexOutOfBounds, 122)) }
-                        let t169 = t168.wrapping_sub(t167);
-                        let t170 = top_31.slice(t167, t168);
-                        let t172 = top_31.length as i64;
-                        let t173 = t172.wrapping_sub(3_i64);
-                        let t174 = bottom_32.length as i64;
-                        if !(0_i64 <= t173) { return Err(fail(IndexOutOfBounds, 123)) }
-                        if !(t173 <= t174) { return Err(fail(IndexOutOfBounds, 123)) }
-                        let t175 = t174.wrapping_sub(t173);
-                        let t176 = bottom_32.slice(t173, t174);
-                        if !(t175 == t169) { return Err(fail(LengthMismatch, 124)) }
-                        (*both_38) = match (*both_38).replaced(cx, t169, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 124)) } };
-                        let mut run4 = Run { steps: Steps::new(0_i64 as i128, t169 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
+                        let t165 = top_31.length as i64;
+                        let t166 = t165.wrapping_sub(3_i64);
+                        let t167 = top_31.length as i64;
+                        if !(0_i64 <= t166) { return Err(fail(IndexOutOfBounds, 120)) }
+                        if !(t166 <= t167) { return Err(fail(IndexOutOfBounds, 120)) }
+                        let t168 = t167.wrapping_sub(t166);
+                        let t169 = top_31.slice(t166, t167);
+                        let t171 = top_31.length as i64;
+                        let t172 = t171.wrapping_sub(3_i64);
+                        let t173 = bottom_32.length as i64;
+                        if !(0_i64 <= t172) { return Err(fail(IndexOutOfBounds, 121)) }
+                        if !(t172 <= t173) { return Err(fail(IndexOutOfBounds, 121)) }
+                        let t174 = t173.wrapping_sub(t172);
+                        let t175 = bottom_32.slice(t172, t173);
+                        if !(t174 == t168) { return Err(fail(LengthMismatch, 122)) }
+                        (*both_38) = match (*both_38).replaced(cx, t168, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 122)) } };
+                        let mut run4 = Run { steps: Steps::new(0_i64 as i128, t168 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                         'run4: loop {
                             while let Some(count) = run4.block() {
-                                let t206 = run4.steps.next as i64;
+                                let t205 = run4.steps.next as i64;
                                 let done;
                                 let mut both_38 = *both_38; let both_38 = &raw mut both_38;
                                 (done,) = on_vectors(cx, #[inline(always)] move |variant| {
                                     let n = 1024_usize;
-                                    let s0 = t206;
+                                    let s0 = t205;
                                     let mut position = 0_u64;
                                     'vectors: {
                                         while position < count {
@@ -4718,8 +4736,8 @@ mod ffi {
                                             let s5 = position;
                                             let s6 = s5 as i64;
                                             let s8 = s0.wrapping_add(s6);
-                                            let at1 = t170.at(s8);
-                                            let at2 = t176.at(s8);
+                                            let at1 = t169.at(s8);
+                                            let at2 = t175.at(s8);
                                             let at3 = (*both_38).at(s8);
                                             for lane in 0..n {
                                                 let v9 = (*at1.add(lane));
@@ -4738,69 +4756,67 @@ mod ffi {
                                 run4.advance(count, done, 1024, false);
                             }
                             let Some(plain) = run4.pause() else { break };
-                            'next4: for t206 in plain {
-                                let t206 = t206 as i64;
-                                let t207 = (*t170.at(t206));
-                                let t208 = t207 as i32;
-                                let t209 = (*t176.at(t206));
-                                let t210 = t209 as i32;
-                                let t211 = t208.wrapping_add(t210);
-                                (*(*both_38).at(t206)) = t211;
+                            'next4: for t205 in plain {
+                                let t205 = t205 as i64;
+                                let t206 = (*t169.at(t205));
+                                let t207 = t206 as i32;
+                                let t208 = (*t175.at(t205));
+                                let t209 = t208 as i32;
+                                let t210 = t207.wrapping_add(t209);
+                                (*(*both_38).at(t205)) = t210;
                             }
                         }
                         // src/kernels.chuchu:201: reassign u[row, columns / 2] as component<1, 1>(both[0], both[1], both[2])
-                        if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
-                        let t179 = columns_26.wrapping_div(nonzero(2_i64));
-                        if t179 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
-                        let t180 = row_28.wrapping_mul(u_stride_22);
-                        let t181 = t180.wrapping_add(t179);
-                        let t182 = t181.wrapping_sub(_8);
-                        if 0_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 126)) }
-                        let t185 = (*(*both_38).at(0_i64));
-                        if 1_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
-                        let t187 = (*(*both_38).at(1_i64));
-                        if 2_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 128)) }
-                        let t189 = (*(*both_38).at(2_i64));
-                        let t183 = component_1_1_f41(cx, t185, t187, t189)?;
-                        if t182 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
-                        (*u_9.at(t182)) = t183;
+                        if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
+                        let t178 = columns_26.wrapping_div(nonzero(2_i64));
+                        if t178 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
+                        let t179 = row_28.wrapping_mul(u_stride_22);
+                        let t180 = t179.wrapping_add(t178);
+                        let t181 = t180.wrapping_sub(_8);
+                        if 0_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 124)) }
+                        let t184 = (*(*both_38).at(0_i64));
+                        if 1_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
+                        let t186 = (*(*both_38).at(1_i64));
+                        if 2_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 126)) }
+                        let t188 = (*(*both_38).at(2_i64));
+                        let t182 = component_1_1_f41(cx, t184, t186, t188)?;
+                        if t181 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
+                        (*u_9.at(t181)) = t182;
                         // src/kernels.chuchu:202: reassign v[row, columns / 2] as component<2, 1>(both[0], both[1], both[2])
-                        if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
-                        let t191 = columns_26.wrapping_div(nonzero(2_i64));
-                        if t191 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
-                        let t192 = row_28.wrapping_mul(v_stride_25);
-                        let t193 = t192.wrapping_add(t191);
-                        let t194 = t193.wrapping_sub(_11);
-                        let t197 = (*(*both_38).at(0_i64));
-                        let t199 = (*(*both_38).at(1_i64));
-                        let t201 = (*(*both_38).at(2_i64));
-                        let t195 = component_2_1_f42(cx, t197, t199, t201)?;
-                        if t194 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
-                        (*v_12.at(t194)) = t195;
+                        if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
+                        let t190 = columns_26.wrapping_div(nonzero(2_i64));
+                        if t190 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
+                        let t191 = row_28.wrapping_mul(v_stride_25);
+                        let t192 = t191.wrapping_add(t190);
+                        let t193 = t192.wrapping_sub(_11);
+                        let t196 = (*(*both_38).at(0_i64));
+                        let t198 = (*(*both_38).at(1_i64));
+                        let t200 = (*(*both_38).at(2_i64));
+                        let t194 = component_2_1_f42(cx, t196, t198, t200)?;
+                        if t193 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
+                        (*v_12.at(t193)) = t194;
                     }
                 }
                 Ok(())
             }
 
             // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-            unsafe fn to_yuv420_4_loop_f25(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+            unsafe fn to_yuv420_4_loop_f25(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
                 let mut y_6 = Array::lent(y_6);
                 let mut u_9 = Array::lent(u_9);
                 let mut v_12 = Array::lent(v_12);
-                let t215 = source_16.length as i64;
-                let t214 = v_12.length as i64;
-                let t213 = u_9.length as i64;
-                let t212 = y_6.length as i64;
+                let t214 = source_16.length as i64;
+                let t213 = v_12.length as i64;
+                let t212 = u_9.length as i64;
+                let t211 = y_6.length as i64;
                 // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-                if !(_2 != 0_i64) { return Err(fail(ZeroStep, 7)) }
-                'next0: for row_28 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
-                    let row_28 = row_28 as i64;
+                'next0: for row_28 in _0.._1 {
                     // src/kernels.chuchu:184: for line in 2 * row..min(2 * row + 2, rows) {
-                    let Some(t42) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 89)) };
-                    let Some(t43) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 90)) };
-                    let Some(t44) = t43.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 91)) };
-                    let t45 = t44.min(rows_27);
-                    'next1: for line_29 in t42..t45 {
+                    let Some(t41) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 87)) };
+                    let Some(t42) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 88)) };
+                    let Some(t43) = t42.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 89)) };
+                    let t44 = t43.min(rows_27);
+                    'next1: for line_29 in t41..t44 {
                         // src/kernels.chuchu:185: for x in 0..columns {
                         let mut run2 = Run { steps: Steps::new(0_i64 as i128, columns_26 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                         'run2: loop {
@@ -4829,7 +4845,7 @@ mod ffi {
                                     let s12 = source_stride_15;
                                     let s13 = s1.wrapping_mul(s12);
                                     let s14 = s13.wrapping_add(s10);
-                                    let s15 = t215;
+                                    let s15 = t214;
                                     if !((s14 as u64) < s15 as u64) { return (0,) }
                                     if s10.overflowing_add(1_i64).1 { return (0,) }
                                     let s16 = s10.wrapping_add(1_i64);
@@ -4841,7 +4857,7 @@ mod ffi {
                                     if !((s18 as u64) < s11 as u64) { return (0,) }
                                     let s19 = s13.wrapping_add(s18);
                                     if !((s19 as u64) < s15 as u64) { return (0,) }
-                                    let s20 = t212;
+                                    let s20 = t211;
                                     if !((s8 as u64) < s20 as u64) { return (0,) }
                                     let (mut count, mut cut) = (count, 1);
                                     loop {
@@ -4917,76 +4933,76 @@ mod ffi {
                             'next2: for x_30 in plain {
                                 let x_30 = x_30 as i64;
                                 // src/kernels.chuchu:186: reassign y[line, x] as component<0, 0>(source[line, C * x], source[line, C * x + 1], source[line, C
-                                if line_29 as u64 >= y_height_18 as u64 { return Err(fail(IndexOutOfBounds, 92)) }
-                                if x_30 as u64 >= y_width_17 as u64 { return Err(fail(IndexOutOfBounds, 92)) }
-                                let t47 = line_29.wrapping_mul(y_stride_19);
-                                let t48 = t47.wrapping_add(x_30);
-                                let t49 = t48.wrapping_sub(_5);
+                                if line_29 as u64 >= y_height_18 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
+                                if x_30 as u64 >= y_width_17 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
+                                let t46 = line_29.wrapping_mul(y_stride_19);
+                                let t47 = t46.wrapping_add(x_30);
+                                let t48 = t47.wrapping_sub(_5);
+                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 91)) }
+                                let Some(t50) = 4_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 92)) };
+                                if t50 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 91)) }
+                                let t51 = line_29.wrapping_mul(source_stride_15);
+                                let t52 = t51.wrapping_add(t50);
+                                if t52 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 91)) }
+                                let t54 = (*source_16.at(t52));
+                                let t55 = t54 as i32;
                                 if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
-                                let Some(t51) = 4_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 94)) };
-                                if t51 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
-                                let t52 = line_29.wrapping_mul(source_stride_15);
-                                let t53 = t52.wrapping_add(t51);
-                                if t53 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
-                                let t55 = (*source_16.at(t53));
-                                let t56 = t55 as i32;
-                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 95)) }
-                                let Some(t57) = 4_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 96)) };
-                                let Some(t58) = t57.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 97)) };
-                                if t58 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 95)) }
-                                let t59 = line_29.wrapping_mul(source_stride_15);
-                                let t60 = t59.wrapping_add(t58);
-                                if t60 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 95)) }
-                                let t62 = (*source_16.at(t60));
-                                let t63 = t62 as i32;
-                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 98)) }
-                                let Some(t64) = 4_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 99)) };
-                                let Some(t65) = t64.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 100)) };
-                                if t65 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 98)) }
-                                let t66 = line_29.wrapping_mul(source_stride_15);
-                                let t67 = t66.wrapping_add(t65);
-                                if t67 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 98)) }
-                                let t69 = (*source_16.at(t67));
-                                let t70 = t69 as i32;
-                                let t50 = component_0_0_f38(cx, t56, t63, t70)?;
-                                if t49 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 92)) }
-                                (*y_6.at(t49)) = t50;
+                                let Some(t56) = 4_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 94)) };
+                                let Some(t57) = t56.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 95)) };
+                                if t57 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
+                                let t58 = line_29.wrapping_mul(source_stride_15);
+                                let t59 = t58.wrapping_add(t57);
+                                if t59 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 93)) }
+                                let t61 = (*source_16.at(t59));
+                                let t62 = t61 as i32;
+                                if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 96)) }
+                                let Some(t63) = 4_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 97)) };
+                                let Some(t64) = t63.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 98)) };
+                                if t64 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 96)) }
+                                let t65 = line_29.wrapping_mul(source_stride_15);
+                                let t66 = t65.wrapping_add(t64);
+                                if t66 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 96)) }
+                                let t68 = (*source_16.at(t66));
+                                let t69 = t68 as i32;
+                                let t49 = component_0_0_f38(cx, t55, t62, t69)?;
+                                if t48 as u64 >= t211 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
+                                (*y_6.at(t48)) = t49;
                             }
                         }
                     }
                     // src/kernels.chuchu:189: assign top as source[2 * row]
-                    let Some(t72) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
-                    if t72 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 102)) }
-                    let t73 = t72.wrapping_mul(source_stride_15);
-                    let Some(t75) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
-                    if t75 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 102)) }
-                    let t76 = t75.wrapping_mul(source_stride_15);
-                    let t77 = t76.wrapping_add(source_width_13);
-                    if !(0_i64 <= t73) { return Err(fail(IndexOutOfBounds, 102)) }
-                    if !(t73 <= t77) { return Err(fail(IndexOutOfBounds, 102)) }
-                    if !(t77 <= t215) { return Err(fail(IndexOutOfBounds, 102)) }
-                    let top_31 = source_16.slice(t73, t77);
+                    let Some(t71) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 99)) };
+                    if t71 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 100)) }
+                    let t72 = t71.wrapping_mul(source_stride_15);
+                    let Some(t74) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 99)) };
+                    if t74 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 100)) }
+                    let t75 = t74.wrapping_mul(source_stride_15);
+                    let t76 = t75.wrapping_add(source_width_13);
+                    if !(0_i64 <= t72) { return Err(fail(IndexOutOfBounds, 100)) }
+                    if !(t72 <= t76) { return Err(fail(IndexOutOfBounds, 100)) }
+                    if !(t76 <= t214) { return Err(fail(IndexOutOfBounds, 100)) }
+                    let top_31 = source_16.slice(t72, t76);
                     // src/kernels.chuchu:190: assign bottom as source[min(2 * row + 1, rows - 1)]
-                    let Some(t79) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 103)) };
-                    let Some(t80) = t79.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 104)) };
-                    let Some(t81) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 105)) };
-                    let t82 = t80.min(t81);
-                    if t82 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 106)) }
-                    let t83 = t82.wrapping_mul(source_stride_15);
-                    let Some(t85) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 103)) };
-                    let Some(t86) = t85.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 104)) };
-                    let Some(t87) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 105)) };
-                    let t88 = t86.min(t87);
-                    if t88 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 106)) }
-                    let t89 = t88.wrapping_mul(source_stride_15);
-                    let t90 = t89.wrapping_add(source_width_13);
-                    if !(0_i64 <= t83) { return Err(fail(IndexOutOfBounds, 106)) }
-                    if !(t83 <= t90) { return Err(fail(IndexOutOfBounds, 106)) }
-                    if !(t90 <= t215) { return Err(fail(IndexOutOfBounds, 106)) }
-                    let bottom_32 = source_16.slice(t83, t90);
+                    let Some(t78) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
+                    let Some(t79) = t78.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 102)) };
+                    let Some(t80) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 103)) };
+                    let t81 = t79.min(t80);
+                    if t81 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 104)) }
+                    let t82 = t81.wrapping_mul(source_stride_15);
+                    let Some(t84) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 101)) };
+                    let Some(t85) = t84.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 102)) };
+                    let Some(t86) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 103)) };
+                    let t87 = t85.min(t86);
+                    if t87 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 104)) }
+                    let t88 = t87.wrapping_mul(source_stride_15);
+                    let t89 = t88.wrapping_add(source_width_13);
+                    if !(0_i64 <= t82) { return Err(fail(IndexOutOfBounds, 104)) }
+                    if !(t82 <= t89) { return Err(fail(IndexOutOfBounds, 104)) }
+                    if !(t89 <= t214) { return Err(fail(IndexOutOfBounds, 104)) }
+                    let bottom_32 = source_16.slice(t82, t89);
                     // src/kernels.chuchu:191: for x in 0..columns / 2 {
-                    let t92 = columns_26.wrapping_div(nonzero(2_i64));
-                    let mut run3 = Run { steps: Steps::new(0_i64 as i128, t92 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
+                    let t91 = columns_26.wrapping_div(nonzero(2_i64));
+                    let mut run3 = Run { steps: Steps::new(0_i64 as i128, t91 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                     'run3: loop {
                         while let Some(count) = run3.block() {
                             let x_33 = run3.steps.next as i64;
@@ -5025,7 +5041,7 @@ mod ffi {
                                 let s14 = s13.wrapping_add(s0);
                                 let s15 = _8;
                                 let s16 = s14.wrapping_sub(s15);
-                                let s17 = t213;
+                                let s17 = t212;
                                 if !((s16 as u64) < s17 as u64) { return (0,) }
                                 let s18 = v_height_24;
                                 if !((s9 as u64) < s18 as u64) { return (0,) }
@@ -5036,7 +5052,7 @@ mod ffi {
                                 let s22 = s21.wrapping_add(s0);
                                 let s23 = _11;
                                 let s24 = s22.wrapping_sub(s23);
-                                let s25 = t214;
+                                let s25 = t213;
                                 if !((s24 as u64) < s25 as u64) { return (0,) }
                                 let (mut count, mut cut) = (count, 1);
                                 loop {
@@ -5173,138 +5189,138 @@ mod ffi {
                         'next3: for x_33 in plain {
                             let x_33 = x_33 as i64;
                             // src/kernels.chuchu:192: assign at as 2 * C * x
-                            let Some(t94) = 8_i64.checked_mul(x_33) else { return Err(fail(IntegerOverflow, 107)) };
-                            let at_34 = t94;
+                            let Some(t93) = 8_i64.checked_mul(x_33) else { return Err(fail(IntegerOverflow, 105)) };
+                            let at_34 = t93;
                             // src/kernels.chuchu:193: assign red as i32(top[at]) + top[at + C] + bottom[at] + bottom[at + C]
-                            let t95 = top_31.length as i64;
-                            if t94 as u64 >= t95 as u64 { return Err(fail(IndexOutOfBounds, 108)) }
-                            let t96 = (*top_31.at(t94));
-                            let t97 = t96 as i32;
-                            let t98 = t94.wrapping_add(4_i64);
-                            let t99 = top_31.length as i64;
-                            if t98 as u64 >= t99 as u64 { return Err(fail(IndexOutOfBounds, 109)) }
-                            let t100 = (*top_31.at(t98));
-                            let t101 = t100 as i32;
-                            let t102 = t97.wrapping_add(t101);
-                            let t103 = bottom_32.length as i64;
-                            if t94 as u64 >= t103 as u64 { return Err(fail(IndexOutOfBounds, 110)) }
-                            let t104 = (*bottom_32.at(t94));
-                            let t105 = t104 as i32;
-                            let t106 = t102.wrapping_add(t105);
-                            let t107 = t94.wrapping_add(4_i64);
-                            let t108 = bottom_32.length as i64;
-                            if t107 as u64 >= t108 as u64 { return Err(fail(IndexOutOfBounds, 111)) }
-                            let t109 = (*bottom_32.at(t107));
-                            let t110 = t109 as i32;
-                            let t111 = t106.wrapping_add(t110);
-                            let red_35 = t111;
+                            let t94 = top_31.length as i64;
+                            if t93 as u64 >= t94 as u64 { return Err(fail(IndexOutOfBounds, 106)) }
+                            let t95 = (*top_31.at(t93));
+                            let t96 = t95 as i32;
+                            let t97 = t93.wrapping_add(4_i64);
+                            let t98 = top_31.length as i64;
+                            if t97 as u64 >= t98 as u64 { return Err(fail(IndexOutOfBounds, 107)) }
+                            let t99 = (*top_31.at(t97));
+                            let t100 = t99 as i32;
+                            let t101 = t96.wrapping_add(t100);
+                            let t102 = bottom_32.length as i64;
+                            if t93 as u64 >= t102 as u64 { return Err(fail(IndexOutOfBounds, 108)) }
+                            let t103 = (*bottom_32.at(t93));
+                            let t104 = t103 as i32;
+                            let t105 = t101.wrapping_add(t104);
+                            let t106 = t93.wrapping_add(4_i64);
+                            let t107 = bottom_32.length as i64;
+                            if t106 as u64 >= t107 as u64 { return Err(fail(IndexOutOfBounds, 109)) }
+                            let t108 = (*bottom_32.at(t106));
+                            let t109 = t108 as i32;
+                            let t110 = t105.wrapping_add(t109);
+                            let red_35 = t110;
                             // src/kernels.chuchu:194: assign green as i32(top[at + 1]) + top[at + C + 1] + bottom[at + 1] + bottom[at + C + 1]
-                            let t112 = t94.wrapping_add(1_i64);
-                            let t113 = top_31.length as i64;
-                            if t112 as u64 >= t113 as u64 { return Err(fail(IndexOutOfBounds, 112)) }
-                            let t114 = (*top_31.at(t112));
-                            let t115 = t114 as i32;
-                            let t116 = t94.wrapping_add(4_i64);
-                            let t117 = t116.wrapping_add(1_i64);
-                            let t118 = top_31.length as i64;
-                            if t117 as u64 >= t118 as u64 { return Err(fail(IndexOutOfBounds, 113)) }
-                            let t119 = (*top_31.at(t117));
-                            let t120 = t119 as i32;
-                            let t121 = t115.wrapping_add(t120);
-                            let t122 = t94.wrapping_add(1_i64);
-                            let t123 = bottom_32.length as i64;
-                            if t122 as u64 >= t123 as u64 { return Err(fail(IndexOutOfBounds, 114)) }
-                            let t124 = (*bottom_32.at(t122));
-                            let t125 = t124 as i32;
-                            let t126 = t121.wrapping_add(t125);
-                            let t127 = t94.wrapping_add(4_i64);
-                            let t128 = t127.wrapping_add(1_i64);
-                            let t129 = bottom_32.length as i64;
-                            if t128 as u64 >= t129 as u64 { return Err(fail(IndexOutOfBounds, 115)) }
-                            let t130 = (*bottom_32.at(t128));
-                            let t131 = t130 as i32;
-                            let t132 = t126.wrapping_add(t131);
-                            let green_36 = t132;
+                            let t111 = t93.wrapping_add(1_i64);
+                            let t112 = top_31.length as i64;
+                            if t111 as u64 >= t112 as u64 { return Err(fail(IndexOutOfBounds, 110)) }
+                            let t113 = (*top_31.at(t111));
+                            let t114 = t113 as i32;
+                            let t115 = t93.wrapping_add(4_i64);
+                            let t116 = t115.wrapping_add(1_i64);
+                            let t117 = top_31.length as i64;
+                            if t116 as u64 >= t117 as u64 { return Err(fail(IndexOutOfBounds, 111)) }
+                            let t118 = (*top_31.at(t116));
+                            let t119 = t118 as i32;
+                            let t120 = t114.wrapping_add(t119);
+                            let t121 = t93.wrapping_add(1_i64);
+                            let t122 = bottom_32.length as i64;
+                            if t121 as u64 >= t122 as u64 { return Err(fail(IndexOutOfBounds, 112)) }
+                            let t123 = (*bottom_32.at(t121));
+                            let t124 = t123 as i32;
+                            let t125 = t120.wrapping_add(t124);
+                            let t126 = t93.wrapping_add(4_i64);
+                            let t127 = t126.wrapping_add(1_i64);
+                            let t128 = bottom_32.length as i64;
+                            if t127 as u64 >= t128 as u64 { return Err(fail(IndexOutOfBounds, 113)) }
+                            let t129 = (*bottom_32.at(t127));
+                            let t130 = t129 as i32;
+                            let t131 = t125.wrapping_add(t130);
+                            let green_36 = t131;
                             // src/kernels.chuchu:195: assign blue as i32(top[at + 2]) + top[at + C + 2] + bottom[at + 2] + bottom[at + C + 2]
-                            let t133 = t94.wrapping_add(2_i64);
-                            let t134 = top_31.length as i64;
-                            if t133 as u64 >= t134 as u64 { return Err(fail(IndexOutOfBounds, 116)) }
-                            let t135 = (*top_31.at(t133));
-                            let t136 = t135 as i32;
-                            let t137 = t94.wrapping_add(4_i64);
-                            let t138 = t137.wrapping_add(2_i64);
-                            let t139 = top_31.length as i64;
-                            if t138 as u64 >= t139 as u64 { return Err(fail(IndexOutOfBounds, 117)) }
-                            let t140 = (*top_31.at(t138));
-                            let t141 = t140 as i32;
-                            let t142 = t136.wrapping_add(t141);
-                            let t143 = t94.wrapping_add(2_i64);
-                            let t144 = bottom_32.length as i64;
-                            if t143 as u64 >= t144 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
-                            let t145 = (*bottom_32.at(t143));
-                            let t146 = t145 as i32;
-                            let t147 = t142.wrapping_add(t146);
-                            let t148 = t94.wrapping_add(4_i64);
-                            let t149 = t148.wrapping_add(2_i64);
-                            let t150 = bottom_32.length as i64;
-                            if t149 as u64 >= t150 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
-                            let t151 = (*bottom_32.at(t149));
-                            let t152 = t151 as i32;
-                            let t153 = t147.wrapping_add(t152);
-                            let blue_37 = t153;
+                            let t132 = t93.wrapping_add(2_i64);
+                            let t133 = top_31.length as i64;
+                            if t132 as u64 >= t133 as u64 { return Err(fail(IndexOutOfBounds, 114)) }
+                            let t134 = (*top_31.at(t132));
+                            let t135 = t134 as i32;
+                            let t136 = t93.wrapping_add(4_i64);
+                            let t137 = t136.wrapping_add(2_i64);
+                            let t138 = top_31.length as i64;
+                            if t137 as u64 >= t138 as u64 { return Err(fail(IndexOutOfBounds, 115)) }
+                            let t139 = (*top_31.at(t137));
+                            let t140 = t139 as i32;
+                            let t141 = t135.wrapping_add(t140);
+                            let t142 = t93.wrapping_add(2_i64);
+                            let t143 = bottom_32.length as i64;
+                            if t142 as u64 >= t143 as u64 { return Err(fail(IndexOutOfBounds, 116)) }
+                            let t144 = (*bottom_32.at(t142));
+                            let t145 = t144 as i32;
+                            let t146 = t141.wrapping_add(t145);
+                            let t147 = t93.wrapping_add(4_i64);
+                            let t148 = t147.wrapping_add(2_i64);
+                            let t149 = bottom_32.length as i64;
+                            if t148 as u64 >= t149 as u64 { return Err(fail(IndexOutOfBounds, 117)) }
+                            let t150 = (*bottom_32.at(t148));
+                            let t151 = t150 as i32;
+                            let t152 = t146.wrapping_add(t151);
+                            let blue_37 = t152;
                             // src/kernels.chuchu:196: reassign u[row, x] as component<1, 2>(red, green, blue)
-                            if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 120)) }
-                            if x_33 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 120)) }
-                            let t154 = row_28.wrapping_mul(u_stride_22);
-                            let t155 = t154.wrapping_add(x_33);
-                            let t156 = t155.wrapping_sub(_8);
-                            let t157 = component_1_2_f39(cx, t111, t132, t153)?;
-                            if t156 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 120)) }
-                            (*u_9.at(t156)) = t157;
+                            if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
+                            if x_33 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
+                            let t153 = row_28.wrapping_mul(u_stride_22);
+                            let t154 = t153.wrapping_add(x_33);
+                            let t155 = t154.wrapping_sub(_8);
+                            let t156 = component_1_2_f39(cx, t110, t131, t152)?;
+                            if t155 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 118)) }
+                            (*u_9.at(t155)) = t156;
                             // src/kernels.chuchu:197: reassign v[row, x] as component<2, 2>(red, green, blue)
-                            if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 121)) }
-                            if x_33 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 121)) }
-                            let t159 = row_28.wrapping_mul(v_stride_25);
-                            let t160 = t159.wrapping_add(x_33);
-                            let t161 = t160.wrapping_sub(_11);
-                            let t162 = component_2_2_f40(cx, t111, t132, t153)?;
-                            if t161 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 121)) }
-                            (*v_12.at(t161)) = t162;
+                            if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
+                            if x_33 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
+                            let t158 = row_28.wrapping_mul(v_stride_25);
+                            let t159 = t158.wrapping_add(x_33);
+                            let t160 = t159.wrapping_sub(_11);
+                            let t161 = component_2_2_f40(cx, t110, t131, t152)?;
+                            if t160 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
+                            (*v_12.at(t160)) = t161;
                         }
                     }
                     // src/kernels.chuchu:199: if columns % 2 == 1 {
-                    let t164 = columns_26.wrapping_rem(nonzero(2_i64));
-                    let t165 = t164 == 1_i64;
-                    if t165 {
+                    let t163 = columns_26.wrapping_rem(nonzero(2_i64));
+                    let t164 = t163 == 1_i64;
+                    if t164 {
                         // src/kernels.chuchu:200: assign both as i32(top[length(top) - C..]) + bottom[length(top) - C..]
                         let mut both_38 = MaybeUninit::<Array<i32>>::zeroed();
                         let both_38 = both_38.as_mut_ptr();
                         let _owned = Owned(cx, both_38);
-                        let t166 = top_31.length as i64;
-                        let t167 = t166.wrapping_sub(4_i64);
-                        let t168 = top_31.length as i64;
-                        if !(0_i64 <= t167) { return Err(fail(IndexOutOfBounds, 122)) }
-                        if !(t167 <= t168) { return Err(fail(IndexOutOfBounds, 122)) }
-                        let t169 = t168.wrapping_sub(t167);
-                        let t170 = top_31.slice(t167, t168);
-                        let t172 = top_31.length as i64;
-                        let t173 = t172.wrapping_sub(4_i64);
-                        let t174 = bottom_32.length as i64;
-                        if !(0_i64 <= t173) { return Err(fail(IndexOutOfBounds, 123)) }
-                        if !(t173 <= t174) { return Err(fail(IndexOutOfBounds, 123)) }
-                        let t175 = t174.wrapping_sub(t173);
-                        let t176 = bottom_32.slice(t173, t174);
-                        if !(t175 == t169) { return Err(fail(LengthMismatch, 124)) }
-                        (*both_38) = match (*both_38).replaced(cx, t169, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 124)) } };
-                        let mut run4 = Run { steps: Steps::new(0_i64 as i128, t169 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
+                        let t165 = top_31.length as i64;
+                        let t166 = t165.wrapping_sub(4_i64);
+                        let t167 = top_31.length as i64;
+                        if !(0_i64 <= t166) { return Err(fail(IndexOutOfBounds, 120)) }
+                        if !(t166 <= t167) { return Err(fail(IndexOutOfBounds, 120)) }
+                        let t168 = t167.wrapping_sub(t166);
+                        let t169 = top_31.slice(t166, t167);
+                        let t171 = top_31.length as i64;
+                        let t172 = t171.wrapping_sub(4_i64);
+                        let t173 = bottom_32.length as i64;
+                        if !(0_i64 <= t172) { return Err(fail(IndexOutOfBounds, 121)) }
+                        if !(t172 <= t173) { return Err(fail(IndexOutOfBounds, 121)) }
+                        let t174 = t173.wrapping_sub(t172);
+                        let t175 = bottom_32.slice(t172, t173);
+                        if !(t174 == t168) { return Err(fail(LengthMismatch, 122)) }
+                        (*both_38) = match (*both_38).replaced(cx, t168, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 122)) } };
+                        let mut run4 = Run { steps: Steps::new(0_i64 as i128, t168 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                         'run4: loop {
                             while let Some(count) = run4.block() {
-                                let t206 = run4.steps.next as i64;
+                                let t205 = run4.steps.next as i64;
                                 let done;
                                 let mut both_38 = *both_38; let both_38 = &raw mut both_38;
                                 (done,) = on_vectors(cx, #[inline(always)] move |variant| {
                                     let n = 1024_usize;
-                                    let s0 = t206;
+                                    let s0 = t205;
                                     let mut position = 0_u64;
                                     'vectors: {
                                         while position < count {
@@ -5313,8 +5329,8 @@ mod ffi {
                                             let s5 = position;
                                             let s6 = s5 as i64;
                                             let s8 = s0.wrapping_add(s6);
-                                            let at1 = t170.at(s8);
-                                            let at2 = t176.at(s8);
+                                            let at1 = t169.at(s8);
+                                            let at2 = t175.at(s8);
                                             let at3 = (*both_38).at(s8);
                                             for lane in 0..n {
                                                 let v9 = (*at1.add(lane));
@@ -5333,45 +5349,45 @@ mod ffi {
                                 run4.advance(count, done, 1024, false);
                             }
                             let Some(plain) = run4.pause() else { break };
-                            'next4: for t206 in plain {
-                                let t206 = t206 as i64;
-                                let t207 = (*t170.at(t206));
-                                let t208 = t207 as i32;
-                                let t209 = (*t176.at(t206));
-                                let t210 = t209 as i32;
-                                let t211 = t208.wrapping_add(t210);
-                                (*(*both_38).at(t206)) = t211;
+                            'next4: for t205 in plain {
+                                let t205 = t205 as i64;
+                                let t206 = (*t169.at(t205));
+                                let t207 = t206 as i32;
+                                let t208 = (*t175.at(t205));
+                                let t209 = t208 as i32;
+                                let t210 = t207.wrapping_add(t209);
+                                (*(*both_38).at(t205)) = t210;
                             }
                         }
                         // src/kernels.chuchu:201: reassign u[row, columns / 2] as component<1, 1>(both[0], both[1], both[2])
-                        if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
-                        let t179 = columns_26.wrapping_div(nonzero(2_i64));
-                        if t179 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
-                        let t180 = row_28.wrapping_mul(u_stride_22);
-                        let t181 = t180.wrapping_add(t179);
-                        let t182 = t181.wrapping_sub(_8);
-                        if 0_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 126)) }
-                        let t185 = (*(*both_38).at(0_i64));
-                        if 1_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
-                        let t187 = (*(*both_38).at(1_i64));
-                        if 2_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 128)) }
-                        let t189 = (*(*both_38).at(2_i64));
-                        let t183 = component_1_1_f41(cx, t185, t187, t189)?;
-                        if t182 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
-                        (*u_9.at(t182)) = t183;
+                        if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
+                        let t178 = columns_26.wrapping_div(nonzero(2_i64));
+                        if t178 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
+                        let t179 = row_28.wrapping_mul(u_stride_22);
+                        let t180 = t179.wrapping_add(t178);
+                        let t181 = t180.wrapping_sub(_8);
+                        if 0_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 124)) }
+                        let t184 = (*(*both_38).at(0_i64));
+                        if 1_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 125)) }
+                        let t186 = (*(*both_38).at(1_i64));
+                        if 2_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 126)) }
+                        let t188 = (*(*both_38).at(2_i64));
+                        let t182 = component_1_1_f41(cx, t184, t186, t188)?;
+                        if t181 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
+                        (*u_9.at(t181)) = t182;
                         // src/kernels.chuchu:202: reassign v[row, columns / 2] as component<2, 1>(both[0], both[1], both[2])
-                        if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
-                        let t191 = columns_26.wrapping_div(nonzero(2_i64));
-                        if t191 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
-                        let t192 = row_28.wrapping_mul(v_stride_25);
-                        let t193 = t192.wrapping_add(t191);
-                        let t194 = t193.wrapping_sub(_11);
-                        let t197 = (*(*both_38).at(0_i64));
-                        let t199 = (*(*both_38).at(1_i64));
-                        let t201 = (*(*both_38).at(2_i64));
-                        let t195 = component_2_1_f42(cx, t197, t199, t201)?;
-                        if t194 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
-                        (*v_12.at(t194)) = t195;
+                        if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
+                        let t190 = columns_26.wrapping_div(nonzero(2_i64));
+                        if t190 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
+                        let t191 = row_28.wrapping_mul(v_stride_25);
+                        let t192 = t191.wrapping_add(t190);
+                        let t193 = t192.wrapping_sub(_11);
+                        let t196 = (*(*both_38).at(0_i64));
+                        let t198 = (*(*both_38).at(1_i64));
+                        let t200 = (*(*both_38).at(2_i64));
+                        let t194 = component_2_1_f42(cx, t196, t198, t200)?;
+                        if t193 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 127)) }
+                        (*v_12.at(t193)) = t194;
                     }
                 }
                 Ok(())
@@ -5392,7 +5408,7 @@ mod ffi {
                 let t115 = row_0.length as i64;
                 // src/kernels.chuchu:225: match row[0] {
                 // src/kernels.chuchu:225: match row[0] {
-                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 130)) }
+                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 128)) }
                 let t7 = (*row_0.at(0_i64));
                 let _2 = t7;
                 // src/kernels.chuchu:225: match row[0] {
@@ -5496,7 +5512,7 @@ mod ffi {
                                     // src/kernels.chuchu:227: 1 { for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], row[x - C]) } }
                                     let t13 = (*row_0.at(x_3));
                                     let t14 = x_3.wrapping_sub(1_i64);
-                                    if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 131)) }
+                                    if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
                                     let t16 = t117;
                                     let t17 = t13.wrapping_add(t16);
                                     (*row_0.at(x_3)) = t17;
@@ -5511,18 +5527,18 @@ mod ffi {
                             // src/kernels.chuchu:228: 2 { reassign row[1..] as wrapping_add(row[1..], above[1..]) }
                             let t21 = t115.wrapping_sub(1_i64);
                             t22 = row_0.slice(1_i64, t115);
-                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 132)) }
+                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 130)) }
                             let t24 = t116.wrapping_sub(1_i64);
                             let t25 = above_1.slice(1_i64, t116);
-                            if !(t24 == t21) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t24 == t21) { return Err(fail(LengthMismatch, 131)) }
                             let t28 = t115.wrapping_sub(1_i64);
-                            if !(t21 == t28) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t21 == t28) { return Err(fail(LengthMismatch, 131)) }
                             {
                                 let mut t92 = MaybeUninit::<Array<u8>>::zeroed();
                                 let t92 = t92.as_mut_ptr();
                                 let _owned = Owned(cx, t92);
                                 if t22.trails(row_0.slice(1_i64, t115)) {
-                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 133)) } };
+                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 131)) } };
                                     t22 = *t92;
                                 }
                                 let mut run3 = Run { steps: Steps::new(0_i64 as i128, t21 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
@@ -5585,9 +5601,9 @@ mod ffi {
                             let t29 = t7 == 3_u8;
                             if t29 {
                                 // src/kernels.chuchu:230: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1] / 2)
-                                if !(2_i64 <= t115) { return Err(fail(IndexOutOfBounds, 134)) }
+                                if !(2_i64 <= t115) { return Err(fail(IndexOutOfBounds, 132)) }
                                 t34 = row_0.slice(1_i64, 2_i64);
-                                if !(2_i64 <= t116) { return Err(fail(IndexOutOfBounds, 135)) }
+                                if !(2_i64 <= t116) { return Err(fail(IndexOutOfBounds, 133)) }
                                 let t38 = above_1.slice(1_i64, 2_i64);
                                 t94 = 0_i64;
                                 let attempt1: Fallible = 'attempt1: {
@@ -5600,7 +5616,7 @@ mod ffi {
                                         let t98 = t96 < t94;
                                         if t98 {
                                             let t99 = (*t38.at(t96));
-                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 136)) }
+                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 134)) }
                                             let t100 = t99.wrapping_div(nonzero(2_u8));
                                         }
                                     }
@@ -5611,7 +5627,7 @@ mod ffi {
                                     let t106 = t106.as_mut_ptr();
                                     let _owned = Owned(cx, t106);
                                     if t34.trails(row_0.slice(1_i64, 2_i64)) {
-                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 137)) } };
+                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 135)) } };
                                         t34 = *t106;
                                     }
                                     'next5: for t101 in 0_i64..1_i64 {
@@ -5640,10 +5656,10 @@ mod ffi {
                                         // src/kernels.chuchu:232: reassign row[x] as wrapping_add(row[x], u8((u16(row[x - C]) + above[x]) / 2))
                                         let t46 = (*row_0.at(x_4));
                                         let t47 = x_4.wrapping_sub(1_i64);
-                                        if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 138)) }
+                                        if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 136)) }
                                         let t49 = t125;
                                         let t50 = t49 as u16;
-                                        if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 139)) }
+                                        if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 137)) }
                                         let t52 = (*above_1.at(x_4));
                                         let t53 = t52 as u16;
                                         let t54 = t50.wrapping_add(t53);
@@ -5659,16 +5675,16 @@ mod ffi {
                                 let t59 = t7 == 4_u8;
                                 if t59 {
                                     // src/kernels.chuchu:236: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1])
-                                    if !(2_i64 <= t115) { return Err(fail(IndexOutOfBounds, 140)) }
+                                    if !(2_i64 <= t115) { return Err(fail(IndexOutOfBounds, 138)) }
                                     t64 = row_0.slice(1_i64, 2_i64);
-                                    if !(2_i64 <= t116) { return Err(fail(IndexOutOfBounds, 141)) }
+                                    if !(2_i64 <= t116) { return Err(fail(IndexOutOfBounds, 139)) }
                                     let t68 = above_1.slice(1_i64, 2_i64);
                                     {
                                         let mut t113 = MaybeUninit::<Array<u8>>::zeroed();
                                         let t113 = t113.as_mut_ptr();
                                         let _owned = Owned(cx, t113);
                                         if t64.trails(row_0.slice(1_i64, 2_i64)) {
-                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 142)) } };
+                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 140)) } };
                                             t64 = *t113;
                                         }
                                         'next6: for t109 in 0_i64..1_i64 {
@@ -5696,12 +5712,12 @@ mod ffi {
                                             // src/kernels.chuchu:237: for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], paeth(row[x - C], above[x], ab
                                             let t75 = (*row_0.at(x_5));
                                             let t77 = x_5.wrapping_sub(1_i64);
-                                            if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
+                                            if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 141)) }
                                             let t79 = t133;
-                                            if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 144)) }
+                                            if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 142)) }
                                             let t81 = (*above_1.at(x_5));
                                             let t82 = x_5.wrapping_sub(1_i64);
-                                            if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 145)) }
+                                            if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
                                             let t84 = (*above_1.at(t82));
                                             let t76 = paeth_f43(cx, t79, t81, t84)?;
                                             let t85 = t75.wrapping_add(t76);
@@ -5794,7 +5810,7 @@ mod ffi {
                 let t115 = row_0.length as i64;
                 // src/kernels.chuchu:225: match row[0] {
                 // src/kernels.chuchu:225: match row[0] {
-                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 130)) }
+                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 128)) }
                 let t7 = (*row_0.at(0_i64));
                 let _2 = t7;
                 // src/kernels.chuchu:225: match row[0] {
@@ -5808,7 +5824,7 @@ mod ffi {
                             // src/kernels.chuchu:227: 1 { for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], row[x - C]) } }
                             let t13 = (*row_0.at(x_3));
                             let t14 = x_3.wrapping_sub(2_i64);
-                            if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 131)) }
+                            if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
                             let t16 = (*row_0.at(t14));
                             let t17 = t13.wrapping_add(t16);
                             (*row_0.at(x_3)) = t17;
@@ -5820,18 +5836,18 @@ mod ffi {
                             // src/kernels.chuchu:228: 2 { reassign row[1..] as wrapping_add(row[1..], above[1..]) }
                             let t21 = t115.wrapping_sub(1_i64);
                             t22 = row_0.slice(1_i64, t115);
-                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 132)) }
+                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 130)) }
                             let t24 = t116.wrapping_sub(1_i64);
                             let t25 = above_1.slice(1_i64, t116);
-                            if !(t24 == t21) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t24 == t21) { return Err(fail(LengthMismatch, 131)) }
                             let t28 = t115.wrapping_sub(1_i64);
-                            if !(t21 == t28) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t21 == t28) { return Err(fail(LengthMismatch, 131)) }
                             {
                                 let mut t92 = MaybeUninit::<Array<u8>>::zeroed();
                                 let t92 = t92.as_mut_ptr();
                                 let _owned = Owned(cx, t92);
                                 if t22.trails(row_0.slice(1_i64, t115)) {
-                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 133)) } };
+                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 131)) } };
                                     t22 = *t92;
                                 }
                                 let mut run3 = Run { steps: Steps::new(0_i64 as i128, t21 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
@@ -5894,9 +5910,9 @@ mod ffi {
                             let t29 = t7 == 3_u8;
                             if t29 {
                                 // src/kernels.chuchu:230: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1] / 2)
-                                if !(3_i64 <= t115) { return Err(fail(IndexOutOfBounds, 134)) }
+                                if !(3_i64 <= t115) { return Err(fail(IndexOutOfBounds, 132)) }
                                 t34 = row_0.slice(1_i64, 3_i64);
-                                if !(3_i64 <= t116) { return Err(fail(IndexOutOfBounds, 135)) }
+                                if !(3_i64 <= t116) { return Err(fail(IndexOutOfBounds, 133)) }
                                 let t38 = above_1.slice(1_i64, 3_i64);
                                 t94 = 0_i64;
                                 let attempt1: Fallible = 'attempt1: {
@@ -5909,7 +5925,7 @@ mod ffi {
                                         let t98 = t96 < t94;
                                         if t98 {
                                             let t99 = (*t38.at(t96));
-                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 136)) }
+                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 134)) }
                                             let t100 = t99.wrapping_div(nonzero(2_u8));
                                         }
                                     }
@@ -5920,7 +5936,7 @@ mod ffi {
                                     let t106 = t106.as_mut_ptr();
                                     let _owned = Owned(cx, t106);
                                     if t34.trails(row_0.slice(1_i64, 3_i64)) {
-                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 137)) } };
+                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 135)) } };
                                         t34 = *t106;
                                     }
                                     'next5: for t101 in 0_i64..2_i64 {
@@ -5937,10 +5953,10 @@ mod ffi {
                                     // src/kernels.chuchu:232: reassign row[x] as wrapping_add(row[x], u8((u16(row[x - C]) + above[x]) / 2))
                                     let t46 = (*row_0.at(x_4));
                                     let t47 = x_4.wrapping_sub(2_i64);
-                                    if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 138)) }
+                                    if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 136)) }
                                     let t49 = (*row_0.at(t47));
                                     let t50 = t49 as u16;
-                                    if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 139)) }
+                                    if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 137)) }
                                     let t52 = (*above_1.at(x_4));
                                     let t53 = t52 as u16;
                                     let t54 = t50.wrapping_add(t53);
@@ -5954,16 +5970,16 @@ mod ffi {
                                 let t59 = t7 == 4_u8;
                                 if t59 {
                                     // src/kernels.chuchu:236: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1])
-                                    if !(3_i64 <= t115) { return Err(fail(IndexOutOfBounds, 140)) }
+                                    if !(3_i64 <= t115) { return Err(fail(IndexOutOfBounds, 138)) }
                                     t64 = row_0.slice(1_i64, 3_i64);
-                                    if !(3_i64 <= t116) { return Err(fail(IndexOutOfBounds, 141)) }
+                                    if !(3_i64 <= t116) { return Err(fail(IndexOutOfBounds, 139)) }
                                     let t68 = above_1.slice(1_i64, 3_i64);
                                     {
                                         let mut t113 = MaybeUninit::<Array<u8>>::zeroed();
                                         let t113 = t113.as_mut_ptr();
                                         let _owned = Owned(cx, t113);
                                         if t64.trails(row_0.slice(1_i64, 3_i64)) {
-                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 142)) } };
+                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 140)) } };
                                             t64 = *t113;
                                         }
                                         'next6: for t109 in 0_i64..2_i64 {
@@ -5979,12 +5995,12 @@ mod ffi {
                                         // src/kernels.chuchu:237: for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], paeth(row[x - C], above[x], ab
                                         let t75 = (*row_0.at(x_5));
                                         let t77 = x_5.wrapping_sub(2_i64);
-                                        if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
+                                        if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 141)) }
                                         let t79 = (*row_0.at(t77));
-                                        if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 144)) }
+                                        if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 142)) }
                                         let t81 = (*above_1.at(x_5));
                                         let t82 = x_5.wrapping_sub(2_i64);
-                                        if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 145)) }
+                                        if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
                                         let t84 = (*above_1.at(t82));
                                         let t76 = paeth_f43(cx, t79, t81, t84)?;
                                         let t85 = t75.wrapping_add(t76);
@@ -6014,7 +6030,7 @@ mod ffi {
                 let t115 = row_0.length as i64;
                 // src/kernels.chuchu:225: match row[0] {
                 // src/kernels.chuchu:225: match row[0] {
-                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 130)) }
+                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 128)) }
                 let t7 = (*row_0.at(0_i64));
                 let _2 = t7;
                 // src/kernels.chuchu:225: match row[0] {
@@ -6028,7 +6044,7 @@ mod ffi {
                             // src/kernels.chuchu:227: 1 { for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], row[x - C]) } }
                             let t13 = (*row_0.at(x_3));
                             let t14 = x_3.wrapping_sub(3_i64);
-                            if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 131)) }
+                            if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
                             let t16 = (*row_0.at(t14));
                             let t17 = t13.wrapping_add(t16);
                             (*row_0.at(x_3)) = t17;
@@ -6040,18 +6056,18 @@ mod ffi {
                             // src/kernels.chuchu:228: 2 { reassign row[1..] as wrapping_add(row[1..], above[1..]) }
                             let t21 = t115.wrapping_sub(1_i64);
                             t22 = row_0.slice(1_i64, t115);
-                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 132)) }
+                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 130)) }
                             let t24 = t116.wrapping_sub(1_i64);
                             let t25 = above_1.slice(1_i64, t116);
-                            if !(t24 == t21) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t24 == t21) { return Err(fail(LengthMismatch, 131)) }
                             let t28 = t115.wrapping_sub(1_i64);
-                            if !(t21 == t28) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t21 == t28) { return Err(fail(LengthMismatch, 131)) }
                             {
                                 let mut t92 = MaybeUninit::<Array<u8>>::zeroed();
                                 let t92 = t92.as_mut_ptr();
                                 let _owned = Owned(cx, t92);
                                 if t22.trails(row_0.slice(1_i64, t115)) {
-                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 133)) } };
+                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 131)) } };
                                     t22 = *t92;
                                 }
                                 let mut run3 = Run { steps: Steps::new(0_i64 as i128, t21 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
@@ -6114,9 +6130,9 @@ mod ffi {
                             let t29 = t7 == 3_u8;
                             if t29 {
                                 // src/kernels.chuchu:230: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1] / 2)
-                                if !(4_i64 <= t115) { return Err(fail(IndexOutOfBounds, 134)) }
+                                if !(4_i64 <= t115) { return Err(fail(IndexOutOfBounds, 132)) }
                                 t34 = row_0.slice(1_i64, 4_i64);
-                                if !(4_i64 <= t116) { return Err(fail(IndexOutOfBounds, 135)) }
+                                if !(4_i64 <= t116) { return Err(fail(IndexOutOfBounds, 133)) }
                                 let t38 = above_1.slice(1_i64, 4_i64);
                                 t94 = 0_i64;
                                 let attempt1: Fallible = 'attempt1: {
@@ -6129,7 +6145,7 @@ mod ffi {
                                         let t98 = t96 < t94;
                                         if t98 {
                                             let t99 = (*t38.at(t96));
-                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 136)) }
+                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 134)) }
                                             let t100 = t99.wrapping_div(nonzero(2_u8));
                                         }
                                     }
@@ -6140,7 +6156,7 @@ mod ffi {
                                     let t106 = t106.as_mut_ptr();
                                     let _owned = Owned(cx, t106);
                                     if t34.trails(row_0.slice(1_i64, 4_i64)) {
-                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 137)) } };
+                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 135)) } };
                                         t34 = *t106;
                                     }
                                     'next5: for t101 in 0_i64..3_i64 {
@@ -6157,10 +6173,10 @@ mod ffi {
                                     // src/kernels.chuchu:232: reassign row[x] as wrapping_add(row[x], u8((u16(row[x - C]) + above[x]) / 2))
                                     let t46 = (*row_0.at(x_4));
                                     let t47 = x_4.wrapping_sub(3_i64);
-                                    if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 138)) }
+                                    if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 136)) }
                                     let t49 = (*row_0.at(t47));
                                     let t50 = t49 as u16;
-                                    if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 139)) }
+                                    if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 137)) }
                                     let t52 = (*above_1.at(x_4));
                                     let t53 = t52 as u16;
                                     let t54 = t50.wrapping_add(t53);
@@ -6174,16 +6190,16 @@ mod ffi {
                                 let t59 = t7 == 4_u8;
                                 if t59 {
                                     // src/kernels.chuchu:236: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1])
-                                    if !(4_i64 <= t115) { return Err(fail(IndexOutOfBounds, 140)) }
+                                    if !(4_i64 <= t115) { return Err(fail(IndexOutOfBounds, 138)) }
                                     t64 = row_0.slice(1_i64, 4_i64);
-                                    if !(4_i64 <= t116) { return Err(fail(IndexOutOfBounds, 141)) }
+                                    if !(4_i64 <= t116) { return Err(fail(IndexOutOfBounds, 139)) }
                                     let t68 = above_1.slice(1_i64, 4_i64);
                                     {
                                         let mut t113 = MaybeUninit::<Array<u8>>::zeroed();
                                         let t113 = t113.as_mut_ptr();
                                         let _owned = Owned(cx, t113);
                                         if t64.trails(row_0.slice(1_i64, 4_i64)) {
-                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 142)) } };
+                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 140)) } };
                                             t64 = *t113;
                                         }
                                         'next6: for t109 in 0_i64..3_i64 {
@@ -6199,12 +6215,12 @@ mod ffi {
                                         // src/kernels.chuchu:237: for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], paeth(row[x - C], above[x], ab
                                         let t75 = (*row_0.at(x_5));
                                         let t77 = x_5.wrapping_sub(3_i64);
-                                        if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
+                                        if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 141)) }
                                         let t79 = (*row_0.at(t77));
-                                        if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 144)) }
+                                        if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 142)) }
                                         let t81 = (*above_1.at(x_5));
                                         let t82 = x_5.wrapping_sub(3_i64);
-                                        if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 145)) }
+                                        if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
                                         let t84 = (*above_1.at(t82));
                                         let t76 = paeth_f43(cx, t79, t81, t84)?;
                                         let t85 = t75.wrapping_add(t76);
@@ -6234,7 +6250,7 @@ mod ffi {
                 let t115 = row_0.length as i64;
                 // src/kernels.chuchu:225: match row[0] {
                 // src/kernels.chuchu:225: match row[0] {
-                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 130)) }
+                if 0_i64 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 128)) }
                 let t7 = (*row_0.at(0_i64));
                 let _2 = t7;
                 // src/kernels.chuchu:225: match row[0] {
@@ -6248,7 +6264,7 @@ mod ffi {
                             // src/kernels.chuchu:227: 1 { for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], row[x - C]) } }
                             let t13 = (*row_0.at(x_3));
                             let t14 = x_3.wrapping_sub(4_i64);
-                            if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 131)) }
+                            if t14 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 129)) }
                             let t16 = (*row_0.at(t14));
                             let t17 = t13.wrapping_add(t16);
                             (*row_0.at(x_3)) = t17;
@@ -6260,18 +6276,18 @@ mod ffi {
                             // src/kernels.chuchu:228: 2 { reassign row[1..] as wrapping_add(row[1..], above[1..]) }
                             let t21 = t115.wrapping_sub(1_i64);
                             t22 = row_0.slice(1_i64, t115);
-                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 132)) }
+                            if !(1_i64 <= t116) { return Err(fail(IndexOutOfBounds, 130)) }
                             let t24 = t116.wrapping_sub(1_i64);
                             let t25 = above_1.slice(1_i64, t116);
-                            if !(t24 == t21) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t24 == t21) { return Err(fail(LengthMismatch, 131)) }
                             let t28 = t115.wrapping_sub(1_i64);
-                            if !(t21 == t28) { return Err(fail(LengthMismatch, 133)) }
+                            if !(t21 == t28) { return Err(fail(LengthMismatch, 131)) }
                             {
                                 let mut t92 = MaybeUninit::<Array<u8>>::zeroed();
                                 let t92 = t92.as_mut_ptr();
                                 let _owned = Owned(cx, t92);
                                 if t22.trails(row_0.slice(1_i64, t115)) {
-                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 133)) } };
+                                    *t92 = match Array::lent(t22.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 131)) } };
                                     t22 = *t92;
                                 }
                                 let mut run3 = Run { steps: Steps::new(0_i64 as i128, t21 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
@@ -6334,9 +6350,9 @@ mod ffi {
                             let t29 = t7 == 3_u8;
                             if t29 {
                                 // src/kernels.chuchu:230: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1] / 2)
-                                if !(5_i64 <= t115) { return Err(fail(IndexOutOfBounds, 134)) }
+                                if !(5_i64 <= t115) { return Err(fail(IndexOutOfBounds, 132)) }
                                 t34 = row_0.slice(1_i64, 5_i64);
-                                if !(5_i64 <= t116) { return Err(fail(IndexOutOfBounds, 135)) }
+                                if !(5_i64 <= t116) { return Err(fail(IndexOutOfBounds, 133)) }
                                 let t38 = above_1.slice(1_i64, 5_i64);
                                 t94 = 0_i64;
                                 let attempt1: Fallible = 'attempt1: {
@@ -6349,7 +6365,7 @@ mod ffi {
                                         let t98 = t96 < t94;
                                         if t98 {
                                             let t99 = (*t38.at(t96));
-                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 136)) }
+                                            if 2_u8 == 0_u8 { return Err(fail(DivisionByZero, 134)) }
                                             let t100 = t99.wrapping_div(nonzero(2_u8));
                                         }
                                     }
@@ -6360,7 +6376,7 @@ mod ffi {
                                     let t106 = t106.as_mut_ptr();
                                     let _owned = Owned(cx, t106);
                                     if t34.trails(row_0.slice(1_i64, 5_i64)) {
-                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 137)) } };
+                                        *t106 = match Array::lent(t34.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 135)) } };
                                         t34 = *t106;
                                     }
                                     'next5: for t101 in 0_i64..4_i64 {
@@ -6377,10 +6393,10 @@ mod ffi {
                                     // src/kernels.chuchu:232: reassign row[x] as wrapping_add(row[x], u8((u16(row[x - C]) + above[x]) / 2))
                                     let t46 = (*row_0.at(x_4));
                                     let t47 = x_4.wrapping_sub(4_i64);
-                                    if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 138)) }
+                                    if t47 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 136)) }
                                     let t49 = (*row_0.at(t47));
                                     let t50 = t49 as u16;
-                                    if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 139)) }
+                                    if x_4 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 137)) }
                                     let t52 = (*above_1.at(x_4));
                                     let t53 = t52 as u16;
                                     let t54 = t50.wrapping_add(t53);
@@ -6394,16 +6410,16 @@ mod ffi {
                                 let t59 = t7 == 4_u8;
                                 if t59 {
                                     // src/kernels.chuchu:236: reassign row[1..C + 1] as wrapping_add(row[1..C + 1], above[1..C + 1])
-                                    if !(5_i64 <= t115) { return Err(fail(IndexOutOfBounds, 140)) }
+                                    if !(5_i64 <= t115) { return Err(fail(IndexOutOfBounds, 138)) }
                                     t64 = row_0.slice(1_i64, 5_i64);
-                                    if !(5_i64 <= t116) { return Err(fail(IndexOutOfBounds, 141)) }
+                                    if !(5_i64 <= t116) { return Err(fail(IndexOutOfBounds, 139)) }
                                     let t68 = above_1.slice(1_i64, 5_i64);
                                     {
                                         let mut t113 = MaybeUninit::<Array<u8>>::zeroed();
                                         let t113 = t113.as_mut_ptr();
                                         let _owned = Owned(cx, t113);
                                         if t64.trails(row_0.slice(1_i64, 5_i64)) {
-                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 142)) } };
+                                            *t113 = match Array::lent(t64.elements()).kept(cx) { Some(new) => new, None => { return Err(fail(OutOfMemory, 140)) } };
                                             t64 = *t113;
                                         }
                                         'next6: for t109 in 0_i64..4_i64 {
@@ -6419,12 +6435,12 @@ mod ffi {
                                         // src/kernels.chuchu:237: for x in C + 1..length(row) { reassign row[x] as wrapping_add(row[x], paeth(row[x - C], above[x], ab
                                         let t75 = (*row_0.at(x_5));
                                         let t77 = x_5.wrapping_sub(4_i64);
-                                        if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
+                                        if t77 as u64 >= t115 as u64 { return Err(fail(IndexOutOfBounds, 141)) }
                                         let t79 = (*row_0.at(t77));
-                                        if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 144)) }
+                                        if x_5 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 142)) }
                                         let t81 = (*above_1.at(x_5));
                                         let t82 = x_5.wrapping_sub(4_i64);
-                                        if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 145)) }
+                                        if t82 as u64 >= t116 as u64 { return Err(fail(IndexOutOfBounds, 143)) }
                                         let t84 = (*above_1.at(t82));
                                         let t76 = paeth_f43(cx, t79, t81, t84)?;
                                         let t85 = t75.wrapping_add(t76);
@@ -6483,7 +6499,7 @@ mod ffi {
                         let t5 = t5.as_mut_ptr();
                         let _owned = Owned(cx, t5);
                         let t7 = x_1;
-                        (*t5) = match (*t5).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 146)) } };
+                        (*t5) = match (*t5).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 144)) } };
                         let mut run0 = Run { steps: Steps::new(0_i64 as i128, t136 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                         'run0: loop {
                             while let Some(count) = run0.block() {
@@ -6546,7 +6562,7 @@ mod ffi {
                             let t27 = x_1;
                             let t31 = x_1;
                             let t35 = x_1;
-                            (*t11) = match (*t11).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 147)) } };
+                            (*t11) = match (*t11).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 145)) } };
                             let mut run1 = Run { steps: Steps::new(0_i64 as i128, t136 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                             'run1: loop {
                                 while let Some(count) = run1.block() {
@@ -6640,7 +6656,7 @@ mod ffi {
                         let angle_2 = angle_2.as_mut_ptr();
                         let _owned = Owned(cx, angle_2);
                         let t40 = x_1;
-                        (*angle_2) = match (*angle_2).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 148)) } };
+                        (*angle_2) = match (*angle_2).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 146)) } };
                         let mut run2 = Run { steps: Steps::new(0_i64 as i128, t136 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                         'run2: loop {
                             while let Some(count) = run2.block() {
@@ -6708,18 +6724,18 @@ mod ffi {
                                     let t113 = t111 < t105;
                                     if t113 {
                                         let t114 = (*t45.at(t111));
-                                        let t115 = match sin_f32_f44(cx, t114) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 149)) } };
+                                        let t115 = match sin_f32_f44(cx, t114) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 147)) } };
                                     }
                                     let t120 = t111 < t107;
                                     if t120 {
                                         let t121 = (*t50.at(t111));
-                                        if 3.0_f32 == 0.0_f32 { return Err(fail(DivisionByZero, 150)) }
+                                        if 3.0_f32 == 0.0_f32 { return Err(fail(DivisionByZero, 148)) }
                                         let t122 = t121 / 3.0_f32;
                                     }
                                 }
                                 return Err(attempt5);
                             }
-                            (*t43) = match (*t43).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 149)) } };
+                            (*t43) = match (*t43).replaced(cx, t136, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 147)) } };
                             let mut run4 = Run { steps: Steps::new(0_i64 as i128, t136 as i128, 1_i64 as i128), group: 1, shortest: 16, longest: 16777216, pause: 1, is_paused: false };
                             'run4: loop {
                                 while let Some(count) = run4.block() {
@@ -6856,16 +6872,16 @@ mod ffi {
                                 'next4: for t124 in plain {
                                     let t124 = t124 as i64;
                                     let t125 = (*t45.at(t124));
-                                    let t126 = match sin_f32_f44(cx, t125) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 149)) } };
+                                    let t126 = match sin_f32_f44(cx, t125) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 147)) } };
                                     let t127 = 3.0_f32 * t126;
                                     let t128 = (*t50.at(t124));
                                     let t129 = t128 / 3.0_f32;
-                                    let t130 = match sin_f32_f44(cx, t129) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 149)) } };
+                                    let t130 = match sin_f32_f44(cx, t129) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 147)) } };
                                     let t131 = t127 * t130;
                                     let t132 = (*t56.at(t124));
                                     let t133 = (*t58.at(t124));
                                     let t134 = t132 * t133;
-                                    if t134 == 0.0_f32 { return Err(fail(DivisionByZero, 149)) }
+                                    if t134 == 0.0_f32 { return Err(fail(DivisionByZero, 147)) }
                                     let t135 = t131 / t134;
                                     (*(*t43).at(t124)) = t135;
                                 }
@@ -7123,12 +7139,12 @@ mod ffi {
                             // src/kernels.chuchu:81: reassign total as wrapping_add(total, i32(weights[k]) * source[first + N * k, x])
                             let t15 = (*weights_5.at(k_9));
                             let t16 = t15 as i32;
-                            let Some(t18) = first_4.checked_add(k_9) else { return Err(fail(IntegerOverflow, 151)) };
-                            if t18 as u64 >= source_height_1 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
-                            if x_7 as u64 >= source_width_0 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
+                            let Some(t18) = first_4.checked_add(k_9) else { return Err(fail(IntegerOverflow, 149)) };
+                            if t18 as u64 >= source_height_1 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
+                            if x_7 as u64 >= source_width_0 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
                             let t19 = t18.wrapping_mul(source_stride_2);
                             let t20 = t19.wrapping_add(x_7);
-                            if t20 as u64 >= t29 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
+                            if t20 as u64 >= t29 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
                             let t22 = (*source_3.at(t20));
                             let t23 = t22 as i32;
                             let t24 = t16.wrapping_mul(t23);
@@ -7466,15 +7482,15 @@ mod ffi {
                             // src/kernels.chuchu:89: for x in 0..width(source) { reassign target[x, y] as source[y, x] }
                             'next1: for x_9 in 0_i64..source_width_0 {
                                 // src/kernels.chuchu:89: for x in 0..width(source) { reassign target[x, y] as source[y, x] }
-                                if x_9 as u64 >= target_height_5 as u64 { return Err(fail(IndexOutOfBounds, 153)) }
-                                if y_8 as u64 >= target_width_4 as u64 { return Err(fail(IndexOutOfBounds, 153)) }
+                                if x_9 as u64 >= target_height_5 as u64 { return Err(fail(IndexOutOfBounds, 151)) }
+                                if y_8 as u64 >= target_width_4 as u64 { return Err(fail(IndexOutOfBounds, 151)) }
                                 let t12 = x_9.wrapping_mul(target_stride_6);
                                 let t13 = t12.wrapping_add(y_8);
                                 let t14 = y_8.wrapping_mul(source_stride_2);
                                 let t15 = t14.wrapping_add(x_9);
-                                if t15 as u64 >= t19 as u64 { return Err(fail(IndexOutOfBounds, 154)) }
+                                if t15 as u64 >= t19 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
                                 let t17 = (*source_3.at(t15));
-                                if t13 as u64 >= t20 as u64 { return Err(fail(IndexOutOfBounds, 153)) }
+                                if t13 as u64 >= t20 as u64 { return Err(fail(IndexOutOfBounds, 151)) }
                                 (*target_7.at(t13)) = t17;
                             }
                         }
@@ -7678,12 +7694,12 @@ mod ffi {
                             let t15 = (*weights_5.at(k_9));
                             let t16 = t15 as i32;
                             let t17 = 3_i64.wrapping_mul(k_9);
-                            let Some(t18) = first_4.checked_add(t17) else { return Err(fail(IntegerOverflow, 151)) };
-                            if t18 as u64 >= source_height_1 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
-                            if x_7 as u64 >= source_width_0 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
+                            let Some(t18) = first_4.checked_add(t17) else { return Err(fail(IntegerOverflow, 149)) };
+                            if t18 as u64 >= source_height_1 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
+                            if x_7 as u64 >= source_width_0 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
                             let t19 = t18.wrapping_mul(source_stride_2);
                             let t20 = t19.wrapping_add(x_7);
-                            if t20 as u64 >= t29 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
+                            if t20 as u64 >= t29 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
                             let t22 = (*source_3.at(t20));
                             let t23 = t22 as i32;
                             let t24 = t16.wrapping_mul(t23);
@@ -7894,12 +7910,12 @@ mod ffi {
                             let t15 = (*weights_5.at(k_9));
                             let t16 = t15 as i32;
                             let t17 = 4_i64.wrapping_mul(k_9);
-                            let Some(t18) = first_4.checked_add(t17) else { return Err(fail(IntegerOverflow, 151)) };
-                            if t18 as u64 >= source_height_1 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
-                            if x_7 as u64 >= source_width_0 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
+                            let Some(t18) = first_4.checked_add(t17) else { return Err(fail(IntegerOverflow, 149)) };
+                            if t18 as u64 >= source_height_1 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
+                            if x_7 as u64 >= source_width_0 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
                             let t19 = t18.wrapping_mul(source_stride_2);
                             let t20 = t19.wrapping_add(x_7);
-                            if t20 as u64 >= t29 as u64 { return Err(fail(IndexOutOfBounds, 152)) }
+                            if t20 as u64 >= t29 as u64 { return Err(fail(IndexOutOfBounds, 150)) }
                             let t22 = (*source_3.at(t20));
                             let t23 = t22 as i32;
                             let t24 = t16.wrapping_mul(t23);
@@ -7920,12 +7936,12 @@ mod ffi {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 270336_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
-                let Some(t14) = 4207_i32.checked_mul(red_0) else { return Err(fail(IntegerOverflow, 155)) };
-                let Some(t18) = 8260_i32.checked_mul(green_1) else { return Err(fail(IntegerOverflow, 156)) };
-                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 157)) };
-                let Some(t23) = 1604_i32.checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 158)) };
-                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 159)) };
-                let Some(t25) = t24.checked_add(270336_i32) else { return Err(fail(IntegerOverflow, 160)) };
+                let Some(t14) = 4207_i32.checked_mul(red_0) else { return Err(fail(IntegerOverflow, 153)) };
+                let Some(t18) = 8260_i32.checked_mul(green_1) else { return Err(fail(IntegerOverflow, 154)) };
+                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 155)) };
+                let Some(t23) = 1604_i32.checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 156)) };
+                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 157)) };
+                let Some(t25) = t24.checked_add(270336_i32) else { return Err(fail(IntegerOverflow, 158)) };
                 let t27 = t25.wrapping_shr(14_i64 as u32);
                 let t28 = t27 as u8;
                 return Ok(t28);
@@ -7936,12 +7952,12 @@ mod ffi {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 8421376_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
-                let Some(t14) = (-2428_i32).checked_mul(red_0) else { return Err(fail(IntegerOverflow, 155)) };
-                let Some(t18) = (-4768_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 156)) };
-                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 157)) };
-                let Some(t23) = 7196_i32.checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 158)) };
-                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 159)) };
-                let Some(t25) = t24.checked_add(8421376_i32) else { return Err(fail(IntegerOverflow, 160)) };
+                let Some(t14) = (-2428_i32).checked_mul(red_0) else { return Err(fail(IntegerOverflow, 153)) };
+                let Some(t18) = (-4768_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 154)) };
+                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 155)) };
+                let Some(t23) = 7196_i32.checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 156)) };
+                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 157)) };
+                let Some(t25) = t24.checked_add(8421376_i32) else { return Err(fail(IntegerOverflow, 158)) };
                 let t27 = t25.wrapping_shr(16_i64 as u32);
                 let t28 = t27 as u8;
                 return Ok(t28);
@@ -7952,12 +7968,12 @@ mod ffi {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 8421376_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
-                let Some(t14) = 7196_i32.checked_mul(red_0) else { return Err(fail(IntegerOverflow, 155)) };
-                let Some(t18) = (-6026_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 156)) };
-                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 157)) };
-                let Some(t23) = (-1170_i32).checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 158)) };
-                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 159)) };
-                let Some(t25) = t24.checked_add(8421376_i32) else { return Err(fail(IntegerOverflow, 160)) };
+                let Some(t14) = 7196_i32.checked_mul(red_0) else { return Err(fail(IntegerOverflow, 153)) };
+                let Some(t18) = (-6026_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 154)) };
+                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 155)) };
+                let Some(t23) = (-1170_i32).checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 156)) };
+                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 157)) };
+                let Some(t25) = t24.checked_add(8421376_i32) else { return Err(fail(IntegerOverflow, 158)) };
                 let t27 = t25.wrapping_shr(16_i64 as u32);
                 let t28 = t27 as u8;
                 return Ok(t28);
@@ -7968,12 +7984,12 @@ mod ffi {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 4210688_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
-                let Some(t14) = (-2428_i32).checked_mul(red_0) else { return Err(fail(IntegerOverflow, 155)) };
-                let Some(t18) = (-4768_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 156)) };
-                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 157)) };
-                let Some(t23) = 7196_i32.checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 158)) };
-                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 159)) };
-                let Some(t25) = t24.checked_add(4210688_i32) else { return Err(fail(IntegerOverflow, 160)) };
+                let Some(t14) = (-2428_i32).checked_mul(red_0) else { return Err(fail(IntegerOverflow, 153)) };
+                let Some(t18) = (-4768_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 154)) };
+                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 155)) };
+                let Some(t23) = 7196_i32.checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 156)) };
+                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 157)) };
+                let Some(t25) = t24.checked_add(4210688_i32) else { return Err(fail(IntegerOverflow, 158)) };
                 let t27 = t25.wrapping_shr(15_i64 as u32);
                 let t28 = t27 as u8;
                 return Ok(t28);
@@ -7984,12 +8000,12 @@ mod ffi {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 4210688_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
-                let Some(t14) = 7196_i32.checked_mul(red_0) else { return Err(fail(IntegerOverflow, 155)) };
-                let Some(t18) = (-6026_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 156)) };
-                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 157)) };
-                let Some(t23) = (-1170_i32).checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 158)) };
-                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 159)) };
-                let Some(t25) = t24.checked_add(4210688_i32) else { return Err(fail(IntegerOverflow, 160)) };
+                let Some(t14) = 7196_i32.checked_mul(red_0) else { return Err(fail(IntegerOverflow, 153)) };
+                let Some(t18) = (-6026_i32).checked_mul(green_1) else { return Err(fail(IntegerOverflow, 154)) };
+                let Some(t19) = t14.checked_add(t18) else { return Err(fail(IntegerOverflow, 155)) };
+                let Some(t23) = (-1170_i32).checked_mul(blue_2) else { return Err(fail(IntegerOverflow, 156)) };
+                let Some(t24) = t19.checked_add(t23) else { return Err(fail(IntegerOverflow, 157)) };
+                let Some(t25) = t24.checked_add(4210688_i32) else { return Err(fail(IntegerOverflow, 158)) };
                 let t27 = t25.wrapping_shr(15_i64 as u32);
                 let t28 = t27 as u8;
                 return Ok(t28);
@@ -9100,13 +9116,13 @@ mod ffi {
             /// The counters between which a thread may touch the arrays that a `parallel for` writes.
             type Share<'a> = &'a [u64; 2];
 
-            /// Has the runtime call `body` for each range of a loop, given its bounds, its step and whether it may be split.
-            unsafe fn in_parallel<F: Fn(Cx, Share, i64, i64) -> Fallible>(cx: Cx, limits: (i64, i64, i64, bool), body: &F) -> Fallible {
+            /// Has the runtime call `body` for each range of a loop, given its bounds, its step and its size.
+            unsafe fn in_parallel<F: Fn(Cx, Share, i64, i64) -> Fallible>(cx: Cx, limits: (i64, i64, i64, i64), body: &F) -> Fallible {
                 unsafe extern "C" fn task<F: Fn(Cx, Share, i64, i64) -> Fallible>(cx: Cx, body: *const F, share: Share, from: i64, to: i64) -> u32 {
                     (*body)(cx, share, from, to).map_or_else(Status::get, |()| 0)
                 }
-                let run = entry::<unsafe extern "C" fn(Cx, *const (), *const F, i64, i64, i64, u32) -> u32>(cx, slot::parallel_for);
-                Status::new(run(cx, task::<F> as *const (), body, limits.0, limits.1, limits.2, limits.3.into())).map_or(Ok(()), Err)
+                let run = entry::<unsafe extern "C" fn(Cx, *const (), *const F, i64, i64, i64, i64) -> u32>(cx, slot::parallel_for);
+                Status::new(run(cx, task::<F> as *const (), body, limits.0, limits.1, limits.2, limits.3)).map_or(Ok(()), Err)
             }
 
             /// Where a thread's part of an array starts, and that part.
@@ -9196,7 +9212,6 @@ mod ffi {
                 ("src/kernels.chuchu", [71, 79, 0, 0]),
                 ("src/kernels.chuchu", [71, 69, 0, 0]),
                 ("src/kernels.chuchu", [71, 18, 0, 0]),
-                ("src/kernels.chuchu", [102, 48, 0, 0]),
                 ("src/kernels.chuchu", [103, 34, 0, 0]),
                 ("src/kernels.chuchu", [104, 44, 0, 0]),
                 ("src/kernels.chuchu", [104, 40, 0, 0]),
@@ -9228,7 +9243,6 @@ mod ffi {
                 ("src/kernels.chuchu", [114, 30, 0, 0]),
                 ("src/kernels.chuchu", [114, 30, 0, 0]),
                 ("src/kernels.chuchu", [132, 29, 0, 0]),
-                ("src/kernels.chuchu", [132, 47, 0, 0]),
                 ("src/kernels.chuchu", [132, 54, 0, 0]),
                 ("src/kernels.chuchu", [136, 71, 0, 0]),
                 ("src/kernels.chuchu", [136, 42, 0, 0]),
@@ -9340,7 +9354,7 @@ mod tests {
             // SAFETY: the function, its table and these types come from one compilation.
             unsafe {
                 __chuchu::prepare!(context, out, test_ffi::TABLE);
-                if !(*context).limit_stack(56080) {
+                if !(*context).limit_stack(56848) {
                     return Err(__chuchu::Call::at("src/kernels.chuchu", 252, 6).stack_overflow());
                 }
                 let status = test_ffi::white_has_the_greatest_luma_and_no_colour(context.cast());
@@ -9378,13 +9392,13 @@ mod test_ffi {
     #[inline]
     pub(super) unsafe fn white_has_the_greatest_luma_and_no_colour(context: *mut rt::Context) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { code::chuchu_460e7c67a9dfb279_test0(context.cast()) }
+        unsafe { code::chuchu_6c96c6b81861094a_test0(context.cast()) }
     }
 
     #[allow(warnings, unsafe_code, unsafe_op_in_unsafe_fn, unreachable_pub, unexpected_cfgs, unused, nonstandard_style, overflowing_literals, missing_docs, missing_debug_implementations, rust_2018_idioms, trivial_casts, trivial_numeric_casts, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     mod code {
         /// An export, by the runtime's calling convention.
-        pub unsafe extern "C" fn chuchu_460e7c67a9dfb279_test0(cx: *mut ()) -> u32 {
+        pub unsafe extern "C" fn chuchu_6c96c6b81861094a_test0(cx: *mut ()) -> u32 {
             match test_f0(cx.cast()) {
                 Ok(()) => 0,
                 Err(status) => report(cx.cast(), status),
@@ -9521,6 +9535,9 @@ mod test_ffi {
             let mut y_7 = Array::lent(y_7);
             let mut u_11 = Array::lent(u_11);
             let mut v_15 = Array::lent(v_15);
+            let t106 = v_15.length as i64;
+            let t105 = u_11.length as i64;
+            let t104 = y_7.length as i64;
             // src/kernels.chuchu:178: assign columns as pixels<C>(source)?
             let mut _16 = MaybeUninit::<result_7>::zeroed();
             let _16 = _16.as_mut_ptr();
@@ -9624,20 +9641,24 @@ mod test_ffi {
             let t89 = t87 & t88;
             let t90 = source_height_1 >= 0_i64;
             let t91 = t89 & t90;
-            let t92 = match capped_product_f5(cx, 2_i64, y_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 10)) } };
-            let t93 = match capped_product_f5(cx, 1_i64, u_stride_10) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 10)) } };
-            let t94 = match capped_product_f5(cx, 1_i64, v_stride_14) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 10)) } };
+            let t93 = 0_i64.wrapping_add(t104);
+            let t95 = t93.wrapping_add(t105);
+            let t97 = t95.wrapping_add(t106);
+            let t98 = if t91 { t97 } else { (-1_i64) };
+            let t99 = match capped_product_f5(cx, 2_i64, y_stride_6) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 10)) } };
+            let t100 = match capped_product_f5(cx, 1_i64, u_stride_10) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 10)) } };
+            let t101 = match capped_product_f5(cx, 1_i64, v_stride_14) { Ok(value) => value, Err(status) => { return Err(fail(status.get(), 10)) } };
             let given16 = 0_i64;
             let given17 = u_height_9;
             let given18 = 1_i64;
-            let given19 = t91;
-            let given20 = t92;
+            let given19 = t98;
+            let given20 = t99;
             let given21 = 0_i64;
             let given22 = y_7;
-            let given23 = t93;
+            let given23 = t100;
             let given24 = 0_i64;
             let given25 = u_11;
-            let given26 = t94;
+            let given26 = t101;
             let given27 = 0_i64;
             let given28 = v_15;
             let given29 = source_width_0;
@@ -9664,10 +9685,10 @@ mod test_ffi {
             if let Err(status) = status44 { return Err(status) }
             // src/kernels.chuchu:205: return ok()
             {
-                let mut t95 = MaybeUninit::<result_6>::zeroed();
-                let t95 = t95.as_mut_ptr();
-                (*t95).field0_ = 0_u8;
-                ptr::copy(t95, out, 1);
+                let mut t102 = MaybeUninit::<result_6>::zeroed();
+                let t102 = t102.as_mut_ptr();
+                (*t102).field0_ = 0_u8;
+                ptr::copy(t102, out, 1);
                 return Ok(());
             }
             core::hint::unreachable_unchecked()
@@ -9817,256 +9838,254 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-        unsafe fn to_yuv420_3_loop_f6(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: bool, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+        unsafe fn to_yuv420_3_loop_f6(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
             let mut y_6 = Array::lent(y_6);
             let mut u_9 = Array::lent(u_9);
             let mut v_12 = Array::lent(v_12);
-            let t215 = source_16.length as i64;
-            let t214 = v_12.length as i64;
-            let t213 = u_9.length as i64;
-            let t212 = y_6.length as i64;
+            let t214 = source_16.length as i64;
+            let t213 = v_12.length as i64;
+            let t212 = u_9.length as i64;
+            let t211 = y_6.length as i64;
             // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-            if !(_2 != 0_i64) { return Err(fail(ZeroStep, 10)) }
-            'next0: for row_28 in Steps::new(_0 as i128, _1 as i128, _2 as i128) {
-                let row_28 = row_28 as i64;
+            'next0: for row_28 in _0.._1 {
                 // src/kernels.chuchu:184: for line in 2 * row..min(2 * row + 2, rows) {
-                let Some(t42) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 11)) };
-                let Some(t43) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 12)) };
-                let Some(t44) = t43.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 13)) };
-                let t45 = t44.min(rows_27);
-                'next1: for line_29 in t42..t45 {
+                let Some(t41) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 11)) };
+                let Some(t42) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 12)) };
+                let Some(t43) = t42.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 13)) };
+                let t44 = t43.min(rows_27);
+                'next1: for line_29 in t41..t44 {
                     // src/kernels.chuchu:185: for x in 0..columns {
                     'next2: for x_30 in 0_i64..columns_26 {
                         // src/kernels.chuchu:186: reassign y[line, x] as component<0, 0>(source[line, C * x], source[line, C * x + 1], source[line, C
                         if line_29 as u64 >= y_height_18 as u64 { return Err(fail(IndexOutOfBounds, 14)) }
                         if x_30 as u64 >= y_width_17 as u64 { return Err(fail(IndexOutOfBounds, 14)) }
-                        let t47 = line_29.wrapping_mul(y_stride_19);
-                        let t48 = t47.wrapping_add(x_30);
-                        let t49 = t48.wrapping_sub(_5);
+                        let t46 = line_29.wrapping_mul(y_stride_19);
+                        let t47 = t46.wrapping_add(x_30);
+                        let t48 = t47.wrapping_sub(_5);
                         if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 15)) }
-                        let Some(t51) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 16)) };
-                        if t51 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 15)) }
-                        let t52 = line_29.wrapping_mul(source_stride_15);
-                        let t53 = t52.wrapping_add(t51);
-                        if t53 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 15)) }
-                        let t55 = (*source_16.at(t53));
-                        let t56 = t55 as i32;
+                        let Some(t50) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 16)) };
+                        if t50 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 15)) }
+                        let t51 = line_29.wrapping_mul(source_stride_15);
+                        let t52 = t51.wrapping_add(t50);
+                        if t52 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 15)) }
+                        let t54 = (*source_16.at(t52));
+                        let t55 = t54 as i32;
                         if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 17)) }
-                        let Some(t57) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 18)) };
-                        let Some(t58) = t57.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 19)) };
-                        if t58 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 17)) }
-                        let t59 = line_29.wrapping_mul(source_stride_15);
-                        let t60 = t59.wrapping_add(t58);
-                        if t60 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 17)) }
-                        let t62 = (*source_16.at(t60));
-                        let t63 = t62 as i32;
+                        let Some(t56) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 18)) };
+                        let Some(t57) = t56.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 19)) };
+                        if t57 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 17)) }
+                        let t58 = line_29.wrapping_mul(source_stride_15);
+                        let t59 = t58.wrapping_add(t57);
+                        if t59 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 17)) }
+                        let t61 = (*source_16.at(t59));
+                        let t62 = t61 as i32;
                         if line_29 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 20)) }
-                        let Some(t64) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 21)) };
-                        let Some(t65) = t64.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 22)) };
-                        if t65 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 20)) }
-                        let t66 = line_29.wrapping_mul(source_stride_15);
-                        let t67 = t66.wrapping_add(t65);
-                        if t67 as u64 >= t215 as u64 { return Err(fail(IndexOutOfBounds, 20)) }
-                        let t69 = (*source_16.at(t67));
-                        let t70 = t69 as i32;
-                        let t50 = component_0_0_f7(cx, t56, t63, t70)?;
-                        if t49 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 14)) }
-                        (*y_6.at(t49)) = t50;
+                        let Some(t63) = 3_i64.checked_mul(x_30) else { return Err(fail(IntegerOverflow, 21)) };
+                        let Some(t64) = t63.checked_add(2_i64) else { return Err(fail(IntegerOverflow, 22)) };
+                        if t64 as u64 >= source_width_13 as u64 { return Err(fail(IndexOutOfBounds, 20)) }
+                        let t65 = line_29.wrapping_mul(source_stride_15);
+                        let t66 = t65.wrapping_add(t64);
+                        if t66 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 20)) }
+                        let t68 = (*source_16.at(t66));
+                        let t69 = t68 as i32;
+                        let t49 = component_0_0_f7(cx, t55, t62, t69)?;
+                        if t48 as u64 >= t211 as u64 { return Err(fail(IndexOutOfBounds, 14)) }
+                        (*y_6.at(t48)) = t49;
                     }
                 }
                 // src/kernels.chuchu:189: assign top as source[2 * row]
-                let Some(t72) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 23)) };
-                if t72 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 24)) }
-                let t73 = t72.wrapping_mul(source_stride_15);
-                let Some(t75) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 23)) };
-                if t75 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 24)) }
-                let t76 = t75.wrapping_mul(source_stride_15);
-                let t77 = t76.wrapping_add(source_width_13);
-                if !(0_i64 <= t73) { return Err(fail(IndexOutOfBounds, 24)) }
-                if !(t73 <= t77) { return Err(fail(IndexOutOfBounds, 24)) }
-                if !(t77 <= t215) { return Err(fail(IndexOutOfBounds, 24)) }
-                let top_31 = source_16.slice(t73, t77);
+                let Some(t71) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 23)) };
+                if t71 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 24)) }
+                let t72 = t71.wrapping_mul(source_stride_15);
+                let Some(t74) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 23)) };
+                if t74 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 24)) }
+                let t75 = t74.wrapping_mul(source_stride_15);
+                let t76 = t75.wrapping_add(source_width_13);
+                if !(0_i64 <= t72) { return Err(fail(IndexOutOfBounds, 24)) }
+                if !(t72 <= t76) { return Err(fail(IndexOutOfBounds, 24)) }
+                if !(t76 <= t214) { return Err(fail(IndexOutOfBounds, 24)) }
+                let top_31 = source_16.slice(t72, t76);
                 // src/kernels.chuchu:190: assign bottom as source[min(2 * row + 1, rows - 1)]
-                let Some(t79) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 25)) };
-                let Some(t80) = t79.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 26)) };
-                let Some(t81) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 27)) };
-                let t82 = t80.min(t81);
-                if t82 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 28)) }
-                let t83 = t82.wrapping_mul(source_stride_15);
-                let Some(t85) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 25)) };
-                let Some(t86) = t85.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 26)) };
-                let Some(t87) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 27)) };
-                let t88 = t86.min(t87);
-                if t88 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 28)) }
-                let t89 = t88.wrapping_mul(source_stride_15);
-                let t90 = t89.wrapping_add(source_width_13);
-                if !(0_i64 <= t83) { return Err(fail(IndexOutOfBounds, 28)) }
-                if !(t83 <= t90) { return Err(fail(IndexOutOfBounds, 28)) }
-                if !(t90 <= t215) { return Err(fail(IndexOutOfBounds, 28)) }
-                let bottom_32 = source_16.slice(t83, t90);
+                let Some(t78) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 25)) };
+                let Some(t79) = t78.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 26)) };
+                let Some(t80) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 27)) };
+                let t81 = t79.min(t80);
+                if t81 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 28)) }
+                let t82 = t81.wrapping_mul(source_stride_15);
+                let Some(t84) = 2_i64.checked_mul(row_28) else { return Err(fail(IntegerOverflow, 25)) };
+                let Some(t85) = t84.checked_add(1_i64) else { return Err(fail(IntegerOverflow, 26)) };
+                let Some(t86) = rows_27.checked_sub(1_i64) else { return Err(fail(IntegerOverflow, 27)) };
+                let t87 = t85.min(t86);
+                if t87 as u64 >= source_height_14 as u64 { return Err(fail(IndexOutOfBounds, 28)) }
+                let t88 = t87.wrapping_mul(source_stride_15);
+                let t89 = t88.wrapping_add(source_width_13);
+                if !(0_i64 <= t82) { return Err(fail(IndexOutOfBounds, 28)) }
+                if !(t82 <= t89) { return Err(fail(IndexOutOfBounds, 28)) }
+                if !(t89 <= t214) { return Err(fail(IndexOutOfBounds, 28)) }
+                let bottom_32 = source_16.slice(t82, t89);
                 // src/kernels.chuchu:191: for x in 0..columns / 2 {
-                let t92 = columns_26.wrapping_div(nonzero(2_i64));
-                'next3: for x_33 in 0_i64..t92 {
+                let t91 = columns_26.wrapping_div(nonzero(2_i64));
+                'next3: for x_33 in 0_i64..t91 {
                     // src/kernels.chuchu:192: assign at as 2 * C * x
-                    let Some(t94) = 6_i64.checked_mul(x_33) else { return Err(fail(IntegerOverflow, 29)) };
-                    let at_34 = t94;
+                    let Some(t93) = 6_i64.checked_mul(x_33) else { return Err(fail(IntegerOverflow, 29)) };
+                    let at_34 = t93;
                     // src/kernels.chuchu:193: assign red as i32(top[at]) + top[at + C] + bottom[at] + bottom[at + C]
-                    let t95 = top_31.length as i64;
-                    if t94 as u64 >= t95 as u64 { return Err(fail(IndexOutOfBounds, 30)) }
-                    let t96 = (*top_31.at(t94));
-                    let t97 = t96 as i32;
-                    let t98 = t94.wrapping_add(3_i64);
-                    let t99 = top_31.length as i64;
-                    if t98 as u64 >= t99 as u64 { return Err(fail(IndexOutOfBounds, 31)) }
-                    let t100 = (*top_31.at(t98));
-                    let t101 = t100 as i32;
-                    let t102 = t97.wrapping_add(t101);
-                    let t103 = bottom_32.length as i64;
-                    if t94 as u64 >= t103 as u64 { return Err(fail(IndexOutOfBounds, 32)) }
-                    let t104 = (*bottom_32.at(t94));
-                    let t105 = t104 as i32;
-                    let t106 = t102.wrapping_add(t105);
-                    let t107 = t94.wrapping_add(3_i64);
-                    let t108 = bottom_32.length as i64;
-                    if t107 as u64 >= t108 as u64 { return Err(fail(IndexOutOfBounds, 33)) }
-                    let t109 = (*bottom_32.at(t107));
-                    let t110 = t109 as i32;
-                    let t111 = t106.wrapping_add(t110);
-                    let red_35 = t111;
+                    let t94 = top_31.length as i64;
+                    if t93 as u64 >= t94 as u64 { return Err(fail(IndexOutOfBounds, 30)) }
+                    let t95 = (*top_31.at(t93));
+                    let t96 = t95 as i32;
+                    let t97 = t93.wrapping_add(3_i64);
+                    let t98 = top_31.length as i64;
+                    if t97 as u64 >= t98 as u64 { return Err(fail(IndexOutOfBounds, 31)) }
+                    let t99 = (*top_31.at(t97));
+                    let t100 = t99 as i32;
+                    let t101 = t96.wrapping_add(t100);
+                    let t102 = bottom_32.length as i64;
+                    if t93 as u64 >= t102 as u64 { return Err(fail(IndexOutOfBounds, 32)) }
+                    let t103 = (*bottom_32.at(t93));
+                    let t104 = t103 as i32;
+                    let t105 = t101.wrapping_add(t104);
+                    let t106 = t93.wrapping_add(3_i64);
+                    let t107 = bottom_32.length as i64;
+                    if t106 as u64 >= t107 as u64 { return Err(fail(IndexOutOfBounds, 33)) }
+                    let t108 = (*bottom_32.at(t106));
+                    let t109 = t108 as i32;
+                    let t110 = t105.wrapping_add(t109);
+                    let red_35 = t110;
                     // src/kernels.chuchu:194: assign green as i32(top[at + 1]) + top[at + C + 1] + bottom[at + 1] + bottom[at + C + 1]
-                    let t112 = t94.wrapping_add(1_i64);
-                    let t113 = top_31.length as i64;
-                    if t112 as u64 >= t113 as u64 { return Err(fail(IndexOutOfBounds, 34)) }
-                    let t114 = (*top_31.at(t112));
-                    let t115 = t114 as i32;
-                    let t116 = t94.wrapping_add(3_i64);
-                    let t117 = t116.wrapping_add(1_i64);
-                    let t118 = top_31.length as i64;
-                    if t117 as u64 >= t118 as u64 { return Err(fail(IndexOutOfBounds, 35)) }
-                    let t119 = (*top_31.at(t117));
-                    let t120 = t119 as i32;
-                    let t121 = t115.wrapping_add(t120);
-                    let t122 = t94.wrapping_add(1_i64);
-                    let t123 = bottom_32.length as i64;
-                    if t122 as u64 >= t123 as u64 { return Err(fail(IndexOutOfBounds, 36)) }
-                    let t124 = (*bottom_32.at(t122));
-                    let t125 = t124 as i32;
-                    let t126 = t121.wrapping_add(t125);
-                    let t127 = t94.wrapping_add(3_i64);
-                    let t128 = t127.wrapping_add(1_i64);
-                    let t129 = bottom_32.length as i64;
-                    if t128 as u64 >= t129 as u64 { return Err(fail(IndexOutOfBounds, 37)) }
-                    let t130 = (*bottom_32.at(t128));
-                    let t131 = t130 as i32;
-                    let t132 = t126.wrapping_add(t131);
-                    let green_36 = t132;
+                    let t111 = t93.wrapping_add(1_i64);
+                    let t112 = top_31.length as i64;
+                    if t111 as u64 >= t112 as u64 { return Err(fail(IndexOutOfBounds, 34)) }
+                    let t113 = (*top_31.at(t111));
+                    let t114 = t113 as i32;
+                    let t115 = t93.wrapping_add(3_i64);
+                    let t116 = t115.wrapping_add(1_i64);
+                    let t117 = top_31.length as i64;
+                    if t116 as u64 >= t117 as u64 { return Err(fail(IndexOutOfBounds, 35)) }
+                    let t118 = (*top_31.at(t116));
+                    let t119 = t118 as i32;
+                    let t120 = t114.wrapping_add(t119);
+                    let t121 = t93.wrapping_add(1_i64);
+                    let t122 = bottom_32.length as i64;
+                    if t121 as u64 >= t122 as u64 { return Err(fail(IndexOutOfBounds, 36)) }
+                    let t123 = (*bottom_32.at(t121));
+                    let t124 = t123 as i32;
+                    let t125 = t120.wrapping_add(t124);
+                    let t126 = t93.wrapping_add(3_i64);
+                    let t127 = t126.wrapping_add(1_i64);
+                    let t128 = bottom_32.length as i64;
+                    if t127 as u64 >= t128 as u64 { return Err(fail(IndexOutOfBounds, 37)) }
+                    let t129 = (*bottom_32.at(t127));
+                    let t130 = t129 as i32;
+                    let t131 = t125.wrapping_add(t130);
+                    let green_36 = t131;
                     // src/kernels.chuchu:195: assign blue as i32(top[at + 2]) + top[at + C + 2] + bottom[at + 2] + bottom[at + C + 2]
-                    let t133 = t94.wrapping_add(2_i64);
-                    let t134 = top_31.length as i64;
-                    if t133 as u64 >= t134 as u64 { return Err(fail(IndexOutOfBounds, 38)) }
-                    let t135 = (*top_31.at(t133));
-                    let t136 = t135 as i32;
-                    let t137 = t94.wrapping_add(3_i64);
-                    let t138 = t137.wrapping_add(2_i64);
-                    let t139 = top_31.length as i64;
-                    if t138 as u64 >= t139 as u64 { return Err(fail(IndexOutOfBounds, 39)) }
-                    let t140 = (*top_31.at(t138));
-                    let t141 = t140 as i32;
-                    let t142 = t136.wrapping_add(t141);
-                    let t143 = t94.wrapping_add(2_i64);
-                    let t144 = bottom_32.length as i64;
-                    if t143 as u64 >= t144 as u64 { return Err(fail(IndexOutOfBounds, 40)) }
-                    let t145 = (*bottom_32.at(t143));
-                    let t146 = t145 as i32;
-                    let t147 = t142.wrapping_add(t146);
-                    let t148 = t94.wrapping_add(3_i64);
-                    let t149 = t148.wrapping_add(2_i64);
-                    let t150 = bottom_32.length as i64;
-                    if t149 as u64 >= t150 as u64 { return Err(fail(IndexOutOfBounds, 41)) }
-                    let t151 = (*bottom_32.at(t149));
-                    let t152 = t151 as i32;
-                    let t153 = t147.wrapping_add(t152);
-                    let blue_37 = t153;
+                    let t132 = t93.wrapping_add(2_i64);
+                    let t133 = top_31.length as i64;
+                    if t132 as u64 >= t133 as u64 { return Err(fail(IndexOutOfBounds, 38)) }
+                    let t134 = (*top_31.at(t132));
+                    let t135 = t134 as i32;
+                    let t136 = t93.wrapping_add(3_i64);
+                    let t137 = t136.wrapping_add(2_i64);
+                    let t138 = top_31.length as i64;
+                    if t137 as u64 >= t138 as u64 { return Err(fail(IndexOutOfBounds, 39)) }
+                    let t139 = (*top_31.at(t137));
+                    let t140 = t139 as i32;
+                    let t141 = t135.wrapping_add(t140);
+                    let t142 = t93.wrapping_add(2_i64);
+                    let t143 = bottom_32.length as i64;
+                    if t142 as u64 >= t143 as u64 { return Err(fail(IndexOutOfBounds, 40)) }
+                    let t144 = (*bottom_32.at(t142));
+                    let t145 = t144 as i32;
+                    let t146 = t141.wrapping_add(t145);
+                    let t147 = t93.wrapping_add(3_i64);
+                    let t148 = t147.wrapping_add(2_i64);
+                    let t149 = bottom_32.length as i64;
+                    if t148 as u64 >= t149 as u64 { return Err(fail(IndexOutOfBounds, 41)) }
+                    let t150 = (*bottom_32.at(t148));
+                    let t151 = t150 as i32;
+                    let t152 = t146.wrapping_add(t151);
+                    let blue_37 = t152;
                     // src/kernels.chuchu:196: reassign u[row, x] as component<1, 2>(red, green, blue)
                     if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 42)) }
                     if x_33 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 42)) }
-                    let t154 = row_28.wrapping_mul(u_stride_22);
-                    let t155 = t154.wrapping_add(x_33);
-                    let t156 = t155.wrapping_sub(_8);
-                    let t157 = component_1_2_f8(cx, t111, t132, t153)?;
-                    if t156 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 42)) }
-                    (*u_9.at(t156)) = t157;
+                    let t153 = row_28.wrapping_mul(u_stride_22);
+                    let t154 = t153.wrapping_add(x_33);
+                    let t155 = t154.wrapping_sub(_8);
+                    let t156 = component_1_2_f8(cx, t110, t131, t152)?;
+                    if t155 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 42)) }
+                    (*u_9.at(t155)) = t156;
                     // src/kernels.chuchu:197: reassign v[row, x] as component<2, 2>(red, green, blue)
                     if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 43)) }
                     if x_33 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 43)) }
-                    let t159 = row_28.wrapping_mul(v_stride_25);
-                    let t160 = t159.wrapping_add(x_33);
-                    let t161 = t160.wrapping_sub(_11);
-                    let t162 = component_2_2_f9(cx, t111, t132, t153)?;
-                    if t161 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 43)) }
-                    (*v_12.at(t161)) = t162;
+                    let t158 = row_28.wrapping_mul(v_stride_25);
+                    let t159 = t158.wrapping_add(x_33);
+                    let t160 = t159.wrapping_sub(_11);
+                    let t161 = component_2_2_f9(cx, t110, t131, t152)?;
+                    if t160 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 43)) }
+                    (*v_12.at(t160)) = t161;
                 }
                 // src/kernels.chuchu:199: if columns % 2 == 1 {
-                let t164 = columns_26.wrapping_rem(nonzero(2_i64));
-                let t165 = t164 == 1_i64;
-                if t165 {
+                let t163 = columns_26.wrapping_rem(nonzero(2_i64));
+                let t164 = t163 == 1_i64;
+                if t164 {
                     // src/kernels.chuchu:200: assign both as i32(top[length(top) - C..]) + bottom[length(top) - C..]
                     let mut both_38 = MaybeUninit::<Array<i32>>::zeroed();
                     let both_38 = both_38.as_mut_ptr();
                     let _owned = Owned(cx, both_38);
-                    let t166 = top_31.length as i64;
-                    let t167 = t166.wrapping_sub(3_i64);
-                    let t168 = top_31.length as i64;
-                    if !(0_i64 <= t167) { return Err(fail(IndexOutOfBounds, 44)) }
-                    if !(t167 <= t168) { return Err(fail(IndexOutOfBounds, 44)) }
-                    let t169 = t168.wrapping_sub(t167);
-                    let t170 = top_31.slice(t167, t168);
-                    let t172 = top_31.length as i64;
-                    let t173 = t172.wrapping_sub(3_i64);
-                    let t174 = bottom_32.length as i64;
-                    if !(0_i64 <= t173) { return Err(fail(IndexOutOfBounds, 45)) }
-                    if !(t173 <= t174) { return Err(fail(IndexOutOfBounds, 45)) }
-                    let t175 = t174.wrapping_sub(t173);
-                    let t176 = bottom_32.slice(t173, t174);
-                    if !(t175 == t169) { return Err(fail(LengthMismatch, 46)) }
-                    (*both_38) = match (*both_38).replaced(cx, t169, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 46)) } };
-                    'next4: for t206 in 0_i64..t169 {
-                        let t207 = (*t170.at(t206));
-                        let t208 = t207 as i32;
-                        let t209 = (*t176.at(t206));
-                        let t210 = t209 as i32;
-                        let t211 = t208.wrapping_add(t210);
-                        (*(*both_38).at(t206)) = t211;
+                    let t165 = top_31.length as i64;
+                    let t166 = t165.wrapping_sub(3_i64);
+                    let t167 = top_31.length as i64;
+                    if !(0_i64 <= t166) { return Err(fail(IndexOutOfBounds, 44)) }
+                    if !(t166 <= t167) { return Err(fail(IndexOutOfBounds, 44)) }
+                    let t168 = t167.wrapping_sub(t166);
+                    let t169 = top_31.slice(t166, t167);
+                    let t171 = top_31.length as i64;
+                    let t172 = t171.wrapping_sub(3_i64);
+                    let t173 = bottom_32.length as i64;
+                    if !(0_i64 <= t172) { return Err(fail(IndexOutOfBounds, 45)) }
+                    if !(t172 <= t173) { return Err(fail(IndexOutOfBounds, 45)) }
+                    let t174 = t173.wrapping_sub(t172);
+                    let t175 = bottom_32.slice(t172, t173);
+                    if !(t174 == t168) { return Err(fail(LengthMismatch, 46)) }
+                    (*both_38) = match (*both_38).replaced(cx, t168, false) { Some(new) => new, None => { return Err(fail(OutOfMemory, 46)) } };
+                    'next4: for t205 in 0_i64..t168 {
+                        let t206 = (*t169.at(t205));
+                        let t207 = t206 as i32;
+                        let t208 = (*t175.at(t205));
+                        let t209 = t208 as i32;
+                        let t210 = t207.wrapping_add(t209);
+                        (*(*both_38).at(t205)) = t210;
                     }
                     // src/kernels.chuchu:201: reassign u[row, columns / 2] as component<1, 1>(both[0], both[1], both[2])
                     if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 47)) }
-                    let t179 = columns_26.wrapping_div(nonzero(2_i64));
-                    if t179 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 47)) }
-                    let t180 = row_28.wrapping_mul(u_stride_22);
-                    let t181 = t180.wrapping_add(t179);
-                    let t182 = t181.wrapping_sub(_8);
-                    if 0_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 48)) }
-                    let t185 = (*(*both_38).at(0_i64));
-                    if 1_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 49)) }
-                    let t187 = (*(*both_38).at(1_i64));
-                    if 2_i64 as u64 >= t169 as u64 { return Err(fail(IndexOutOfBounds, 50)) }
-                    let t189 = (*(*both_38).at(2_i64));
-                    let t183 = component_1_1_f10(cx, t185, t187, t189)?;
-                    if t182 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 47)) }
-                    (*u_9.at(t182)) = t183;
+                    let t178 = columns_26.wrapping_div(nonzero(2_i64));
+                    if t178 as u64 >= u_width_20 as u64 { return Err(fail(IndexOutOfBounds, 47)) }
+                    let t179 = row_28.wrapping_mul(u_stride_22);
+                    let t180 = t179.wrapping_add(t178);
+                    let t181 = t180.wrapping_sub(_8);
+                    if 0_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 48)) }
+                    let t184 = (*(*both_38).at(0_i64));
+                    if 1_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 49)) }
+                    let t186 = (*(*both_38).at(1_i64));
+                    if 2_i64 as u64 >= t168 as u64 { return Err(fail(IndexOutOfBounds, 50)) }
+                    let t188 = (*(*both_38).at(2_i64));
+                    let t182 = component_1_1_f10(cx, t184, t186, t188)?;
+                    if t181 as u64 >= t212 as u64 { return Err(fail(IndexOutOfBounds, 47)) }
+                    (*u_9.at(t181)) = t182;
                     // src/kernels.chuchu:202: reassign v[row, columns / 2] as component<2, 1>(both[0], both[1], both[2])
                     if row_28 as u64 >= v_height_24 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
-                    let t191 = columns_26.wrapping_div(nonzero(2_i64));
-                    if t191 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
-                    let t192 = row_28.wrapping_mul(v_stride_25);
-                    let t193 = t192.wrapping_add(t191);
-                    let t194 = t193.wrapping_sub(_11);
-                    let t197 = (*(*both_38).at(0_i64));
-                    let t199 = (*(*both_38).at(1_i64));
-                    let t201 = (*(*both_38).at(2_i64));
-                    let t195 = component_2_1_f11(cx, t197, t199, t201)?;
-                    if t194 as u64 >= t214 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
-                    (*v_12.at(t194)) = t195;
+                    let t190 = columns_26.wrapping_div(nonzero(2_i64));
+                    if t190 as u64 >= v_width_23 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
+                    let t191 = row_28.wrapping_mul(v_stride_25);
+                    let t192 = t191.wrapping_add(t190);
+                    let t193 = t192.wrapping_sub(_11);
+                    let t196 = (*(*both_38).at(0_i64));
+                    let t198 = (*(*both_38).at(1_i64));
+                    let t200 = (*(*both_38).at(2_i64));
+                    let t194 = component_2_1_f11(cx, t196, t198, t200)?;
+                    if t193 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 51)) }
+                    (*v_12.at(t193)) = t194;
                 }
             }
             Ok(())
@@ -10709,13 +10728,13 @@ mod test_ffi {
         /// The counters between which a thread may touch the arrays that a `parallel for` writes.
         type Share<'a> = &'a [u64; 2];
 
-        /// Has the runtime call `body` for each range of a loop, given its bounds, its step and whether it may be split.
-        unsafe fn in_parallel<F: Fn(Cx, Share, i64, i64) -> Fallible>(cx: Cx, limits: (i64, i64, i64, bool), body: &F) -> Fallible {
+        /// Has the runtime call `body` for each range of a loop, given its bounds, its step and its size.
+        unsafe fn in_parallel<F: Fn(Cx, Share, i64, i64) -> Fallible>(cx: Cx, limits: (i64, i64, i64, i64), body: &F) -> Fallible {
             unsafe extern "C" fn task<F: Fn(Cx, Share, i64, i64) -> Fallible>(cx: Cx, body: *const F, share: Share, from: i64, to: i64) -> u32 {
                 (*body)(cx, share, from, to).map_or_else(Status::get, |()| 0)
             }
-            let run = entry::<unsafe extern "C" fn(Cx, *const (), *const F, i64, i64, i64, u32) -> u32>(cx, slot::parallel_for);
-            Status::new(run(cx, task::<F> as *const (), body, limits.0, limits.1, limits.2, limits.3.into())).map_or(Ok(()), Err)
+            let run = entry::<unsafe extern "C" fn(Cx, *const (), *const F, i64, i64, i64, i64) -> u32>(cx, slot::parallel_for);
+            Status::new(run(cx, task::<F> as *const (), body, limits.0, limits.1, limits.2, limits.3)).map_or(Ok(()), Err)
         }
 
         /// Where a thread's part of an array starts, and that part.
@@ -10749,7 +10768,6 @@ mod test_ffi {
         const DivisionByZero: u32 = 2;
         const DivisionOverflow: u32 = 3;
         const IndexOutOfBounds: u32 = 5;
-        const ZeroStep: u32 = 8;
         const LengthMismatch: u32 = 10;
         const AssertionFailed: u32 = 14;
         const OutOfMemory: u32 = 17;
@@ -12197,7 +12215,8 @@ mod __runtime {
                 if counter == u64::MAX { length } else { counter.saturating_mul(unit as u64).min(length as u64) as usize }
             }
 
-            /// Gives the status of the first iteration that fails, or 0.
+            /// Gives the status of the first iteration that fails, or 0. `size` is the length of the arrays that the loop writes, or
+            /// negative if it may not be split.
             pub unsafe extern "C" fn parallel_for(
                 context: *mut ContextHead,
                 task: *const (),
@@ -12205,22 +12224,23 @@ mod __runtime {
                 from: i64,
                 to: i64,
                 step: i64,
-                may_split: u32,
+                size: i64,
             ) -> u32 {
-                let splits = may_split != 0 && 0 <= from && from < to && step > 0;
+                #[cfg(feature = "rayon")]
+                let shape = (task.addr() as u64, to.wrapping_sub(from) as u64, size as u64);
+                #[cfg(feature = "rayon")]
+                let is_wanted = !threads::was_short(shape);
+                // With no threads, a debug build splits it all the same, which tests the code for a part.
+                #[cfg(not(feature = "rayon"))]
+                let is_wanted = cfg!(debug_assertions);
+                let splits = is_wanted && size >= 0 && 0 <= from && from < to && step > 0;
                 let count = if splits { (to.abs_diff(from) - 1) / step as u64 + 1 } else { 1 };
                 // SAFETY: generated code passes one of its tasks.
-                let whole = Loop {
-                    task: unsafe { core::mem::transmute::<*const (), Task>(task) },
-                    arguments,
-                    from,
-                    to,
-                    step: step as u64,
-                    count,
-                };
+                let task = unsafe { core::mem::transmute::<*const (), Task>(task) };
+                let whole = Loop { task, arguments, from, to, step: step as u64, count };
                 let sample = count.div_ceil(SAMPLE);
                 #[cfg(feature = "rayon")]
-                let started = std::time::Instant::now();
+                let started = splits.then(std::time::Instant::now);
                 // SAFETY: the arguments are the task's.
                 unsafe {
                     let status = whole.run(context, 0, sample);
@@ -12228,8 +12248,9 @@ mod __runtime {
                         return status;
                     }
                     #[cfg(feature = "rayon")]
-                    if started.elapsed().as_nanos() * u128::from(count - sample) > threads::WORTHWHILE * u128::from(sample) {
-                        return threads::run(whole, context, sample);
+                    match started.map_or(0, |it| it.elapsed().as_nanos()) * u128::from(count - sample) / u128::from(sample) {
+                        threads::WORTHWHILE.. => return threads::run(whole, context, sample),
+                        _ => threads::note_short(shape),
                     }
                     whole.run(context, sample, count)
                 }
@@ -12240,6 +12261,7 @@ mod __runtime {
                 use super::{__runtime, alloc};
                 #[cfg(any(unix, windows, target_os = "wasi"))]
                 use super::std;
+                use core::cell::Cell;
                 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
                 use std::sync::{Mutex, PoisonError};
 
@@ -12252,6 +12274,35 @@ mod __runtime {
                 pub(super) const WORTHWHILE: u128 = 100_000;
                 /// The pieces for each thread. With more than one, a thread that starts late or runs slowly does fewer.
                 const PIECES: u64 = 8;
+
+                /// How often a loop that was short is run again before it is timed again.
+                const TRUSTED: u32 = 64;
+
+                /// A loop, the distance between its bounds, and the size of what it writes.
+                type Shape = (u64, u64, u64);
+
+                std::thread_local! {
+                    /// Reading the clock would slow a very short loop, so this thread remembers a few, and how long to trust that.
+                    static SHORT: [Cell<(Shape, u32)>; 16] = const { [const { Cell::new(((0, 0, 0), 0)) }; 16] };
+                }
+
+                fn slot((task, count, size): Shape) -> usize {
+                    ((task ^ count << 20 ^ size << 40).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 60) as usize
+                }
+
+                pub(super) fn note_short(shape: Shape) {
+                    SHORT.with(|short| short[slot(shape)].set((shape, TRUSTED)));
+                }
+
+                #[inline]
+                pub(super) fn was_short(shape: Shape) -> bool {
+                    SHORT.with(|short| {
+                        let (known, runs) = short[slot(shape)].get();
+                        let is_trusted = known == shape && runs > 0;
+                        short[slot(shape)].set((known, runs - u32::from(is_trusted)));
+                        is_trusted
+                    })
+                }
 
                 struct Shared {
                     whole: Loop,
@@ -13741,6 +13792,34 @@ mod __runtime {
         /// Drops C's white space, which unlike Rust's has the vertical tab.
         pub(crate) fn trim(text: &str) -> &str {
             text.trim_matches(|c| matches!(c, ' ' | '\t'..='\r'))
+        }
+
+        #[cfg(test)]
+        mod tests {
+            use super::{__runtime, alloc};
+            #[cfg(any(unix, windows, target_os = "wasi"))]
+            use super::std;
+            use super::*;
+
+            #[test]
+            fn validation_agrees_with_rust_s() {
+                // The first and the last byte of each range that UTF-8 tells apart.
+                let edges =
+                    b"\x00\x01\x7F\x80\x8F\x90\x9F\xA0\xBF\xC0\xC1\xC2\xDF\xE0\xE1\xEC\xED\xEE\xEF\xF0\xF1\xF3\xF4\xF5\xFF";
+                for number in 0..edges.len().pow(4) {
+                    let four = [0, 1, 2, 3].map(|place| edges[number / edges.len().pow(place) % edges.len()]);
+                    let padded = [*b"text", four, *b"text"];
+                    let (alone, among) = (&four[..number % 5], &padded.as_flattened()[number % 4..8 + number % 3]);
+                    for bytes in [&four, alone, among] {
+                        let expected = str::from_utf8(bytes).map(drop).or(Err(Status::InvalidUtf8));
+                        assert_eq!(
+                            validate(bytes),
+                            if bytes.contains(&0) { Err(Status::ContainsNul) } else { expected },
+                            "{bytes:x?}"
+                        );
+                    }
+                }
+            }
         }
     }
     #[macro_use]

@@ -55,7 +55,7 @@ macro_rules! with_entry_points {
             grow(owner: *mut Owner, data: *mut u8, length: usize, extra: u64, size: usize, align: usize) -> *mut Owner;
             deallocate(owner: *mut Owner) -> ();
 
-            parallel_for(cx: *mut ContextHead, task: *const (), arguments: *const (), from: i64, to: i64, step: i64, may_split: u32) -> u32;
+            parallel_for(cx: *mut ContextHead, task: *const (), arguments: *const (), from: i64, to: i64, step: i64, size: i64) -> u32;
             parallel_cut(counter: u64, unit: i64, length: usize) -> usize;
 
             put_text(cx: Cx, s: Bytes, n: usize) -> ();

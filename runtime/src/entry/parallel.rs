@@ -32,7 +32,8 @@ pub extern "C" fn parallel_cut(counter: u64, unit: i64, length: usize) -> usize 
     if counter == u64::MAX { length } else { counter.saturating_mul(unit as u64).min(length as u64) as usize }
 }
 
-/// Gives the status of the first iteration that fails, or 0.
+/// Gives the status of the first iteration that fails, or 0. `size` is the length of the arrays that the loop writes, or
+/// negative if it may not be split.
 pub unsafe extern "C" fn parallel_for(
     context: *mut ContextHead,
     task: *const (),
@@ -40,22 +41,23 @@ pub unsafe extern "C" fn parallel_for(
     from: i64,
     to: i64,
     step: i64,
-    may_split: u32,
+    size: i64,
 ) -> u32 {
-    let splits = may_split != 0 && 0 <= from && from < to && step > 0;
+    #[cfg(feature = "rayon")]
+    let shape = (task.addr() as u64, to.wrapping_sub(from) as u64, size as u64);
+    #[cfg(feature = "rayon")]
+    let is_wanted = !threads::was_short(shape);
+    // With no threads, a debug build splits it all the same, which tests the code for a part.
+    #[cfg(not(feature = "rayon"))]
+    let is_wanted = cfg!(debug_assertions);
+    let splits = is_wanted && size >= 0 && 0 <= from && from < to && step > 0;
     let count = if splits { (to.abs_diff(from) - 1) / step as u64 + 1 } else { 1 };
     // SAFETY: generated code passes one of its tasks.
-    let whole = Loop {
-        task: unsafe { core::mem::transmute::<*const (), Task>(task) },
-        arguments,
-        from,
-        to,
-        step: step as u64,
-        count,
-    };
+    let task = unsafe { core::mem::transmute::<*const (), Task>(task) };
+    let whole = Loop { task, arguments, from, to, step: step as u64, count };
     let sample = count.div_ceil(SAMPLE);
     #[cfg(feature = "rayon")]
-    let started = std::time::Instant::now();
+    let started = splits.then(std::time::Instant::now);
     // SAFETY: the arguments are the task's.
     unsafe {
         let status = whole.run(context, 0, sample);
@@ -63,8 +65,9 @@ pub unsafe extern "C" fn parallel_for(
             return status;
         }
         #[cfg(feature = "rayon")]
-        if started.elapsed().as_nanos() * u128::from(count - sample) > threads::WORTHWHILE * u128::from(sample) {
-            return threads::run(whole, context, sample);
+        match started.map_or(0, |it| it.elapsed().as_nanos()) * u128::from(count - sample) / u128::from(sample) {
+            threads::WORTHWHILE.. => return threads::run(whole, context, sample),
+            _ => threads::note_short(shape),
         }
         whole.run(context, sample, count)
     }
@@ -72,6 +75,7 @@ pub unsafe extern "C" fn parallel_for(
 
 #[cfg(feature = "rayon")]
 mod threads {
+    use core::cell::Cell;
     use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
     use std::sync::{Mutex, PoisonError};
 
@@ -84,6 +88,35 @@ mod threads {
     pub(super) const WORTHWHILE: u128 = 100_000;
     /// The pieces for each thread. With more than one, a thread that starts late or runs slowly does fewer.
     const PIECES: u64 = 8;
+
+    /// How often a loop that was short is run again before it is timed again.
+    const TRUSTED: u32 = 64;
+
+    /// A loop, the distance between its bounds, and the size of what it writes.
+    type Shape = (u64, u64, u64);
+
+    std::thread_local! {
+        /// Reading the clock would slow a very short loop, so this thread remembers a few, and how long to trust that.
+        static SHORT: [Cell<(Shape, u32)>; 16] = const { [const { Cell::new(((0, 0, 0), 0)) }; 16] };
+    }
+
+    fn slot((task, count, size): Shape) -> usize {
+        ((task ^ count << 20 ^ size << 40).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 60) as usize
+    }
+
+    pub(super) fn note_short(shape: Shape) {
+        SHORT.with(|short| short[slot(shape)].set((shape, TRUSTED)));
+    }
+
+    #[inline]
+    pub(super) fn was_short(shape: Shape) -> bool {
+        SHORT.with(|short| {
+            let (known, runs) = short[slot(shape)].get();
+            let is_trusted = known == shape && runs > 0;
+            short[slot(shape)].set((known, runs - u32::from(is_trusted)));
+            is_trusted
+        })
+    }
 
     struct Shared {
         whole: Loop,

@@ -77,7 +77,10 @@ fn workload(cx: &mut Context, long: &str) -> Result<(), FailureKind> {
         free_strings(returned(|out| entry::text_split(cx, text, 20, " ".as_ptr(), 1, out))?);
         free(returned(|out| entry::text_replace(cx, text, n, " ".as_ptr(), 1, "--".as_ptr(), 2, out))?);
         free(returned(|out| entry::text_upper(cx, text, 9, out))?);
-        free(returned(|out| entry::text_from_bytes(cx, text, n, out))?.payload);
+        let mut bytes = returned(|out| entry::text_upper(cx, text, n, out))?;
+        let taken = returned(|out| entry::text_from_bytes(cx, &raw mut bytes, out))?.payload;
+        assert_eq!((taken.length, bytes.length), (n, 0));
+        free(taken);
     }
     free_strings(returned(|out| entry::sys_args(cx, out))?);
     free(returned(|out| entry::text_fixed(cx, 0.1, 5000, out))?);

@@ -72,7 +72,8 @@ fn the_tutorial_is_right() {
             fs::write(folder.join(path), block).unwrap();
         }
         for (program, arguments) in block.lines().filter(|_| language == "sh").filter_map(|line| line.split_once(' ')) {
-            let mut command = if program == "cargo" { cargo(&sandbox, arguments) } else { sandbox.toolchain(arguments) };
+            let mut command =
+                if program == "cargo" { cargo(&sandbox, arguments) } else { sandbox.toolchain(arguments) };
             match program {
                 "cd" => folder.push(arguments),
                 _ => said += &command.current_dir(&folder).run().succeeds().never_says("warning: unused").stderr,

@@ -101,11 +101,18 @@ fn pairs(
 pub(super) struct Bounds {
     /// The variables that the loop introduces, with what is known of those that it never changes.
     pub own: HashMap<VariableId, Range>,
+    /// The index into a view that each of those holds, if it does.
+    pub view_indices: HashMap<VariableId, Expr>,
 }
 
 impl Bounds {
     fn outer(&self, expr: &Expr) -> Option<Root> {
         expr.as_fields().filter(|root| !self.own.contains_key(&root.0))
+    }
+
+    /// The expression by which an index was computed, if it is one into a view that has been kept in a variable.
+    pub(super) fn origin<'e>(&'e self, index: &'e Expr) -> &'e Expr {
+        if let ExprKind::Variable(id) = index.kind { self.view_indices.get(&id).unwrap_or(index) } else { index }
     }
 
     /// Of the counter of an inner loop that counts up.

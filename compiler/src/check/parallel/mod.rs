@@ -66,8 +66,7 @@ impl Checker<'_> {
         let (outputs, inputs, assumed) = Default::default();
         let mut outliner =
             Outliner { step: bounds.of(&step), checker: self, variables, bounds, outputs, inputs, assumed, span };
-        let limits =
-            [Type::INT, Type::INT, Type::INT, Type::BOOL].map(|ty| outliner.parameter(String::new(), ty, false));
+        let limits = [Type::INT; 4].map(|ty| outliner.parameter(String::new(), ty, false));
         if outliner.step.exact().is_none_or(|step| !step.is_natural()) {
             let message = "a `parallel for` counts up, by a step that is a constant or a variable".into();
             outliner.refuse(step.span, message, "count up, and put any other step in a variable first");
@@ -77,6 +76,8 @@ impl Checker<'_> {
         outliner.block(&mut body);
 
         let [first, last, stride] = [0, 1, 2].map(|at| Expr::variable(limits[at], Type::INT, step.span));
+        // The passes do more with a step that they know.
+        let stride = if step.integer().is_some() { step.clone() } else { stride };
         let body = vec![
             StatementKind::ForRange { variable, from: first, to: last, step: Some(stride), is_parallel: false, body }
                 .at(span),
@@ -134,10 +135,17 @@ fn own_variables(counter: VariableId, body: &[Statement]) -> Bounds {
     let mut changed = Vec::new();
     find_changed(body, &mut changed);
     let changed: BTreeSet<_> = changed.into_iter().collect();
-    let mut bounds = Bounds { own: [(counter, Range::exactly(Polynomial::unknown(Unknown::Counter)))].into() };
+    let own = [(counter, Range::exactly(Polynomial::unknown(Unknown::Counter)))].into();
+    let mut bounds = Bounds { own, view_indices: HashMap::new() };
     walk_statements(body, &mut |statement| {
         if let StatementKind::Assign(variable, value) = &statement.kind {
             bounds.own.insert(*variable, if changed.contains(variable) { Range::default() } else { bounds.of(value) });
+            // Only the checker makes these, and it never changes them.
+            if let index @ Expr { kind: ExprKind::Builtin(Builtin::Offset | Builtin::Edge(false), _), .. } =
+                bounds.origin(value)
+            {
+                bounds.view_indices.insert(*variable, index.clone());
+            }
         } else if let StatementKind::ForRange { variable, from, to, step, .. } = &statement.kind {
             let counts_up = step.as_ref().is_none_or(|step| step.integer() > Some(0));
             bounds.own.insert(*variable, if counts_up { bounds.between(from, to) } else { Range::default() });
@@ -206,7 +214,11 @@ impl Outliner<'_, '_> {
             }
         });
         walk_expressions(body, &mut |expr| {
-            if let ExprKind::Call(_, arguments) | ExprKind::Builtin(_, arguments) = &expr.kind {
+            if let ExprKind::Builtin(Builtin::Write(_), arguments) = &expr.kind
+                && let Argument::Inout(bytes) = &arguments[0]
+            {
+                places.push(bytes.clone().then(Access::Slice(None, None), bytes.ty.clone(), expr.span));
+            } else if let ExprKind::Call(_, arguments) | ExprKind::Builtin(_, arguments) = &expr.kind {
                 places.extend(
                     arguments
                         .iter()
@@ -248,7 +260,8 @@ impl Outliner<'_, '_> {
         if self.checker.measure(ty).owns_memory {
             let message =
                 format!("threads cannot share {}, which holds memory of its own", self.checker.describe(ty, span));
-            self.refuse(span, message, "use one flat array or a view, and name a record's arrays as its fields");
+            let help = "use flat arrays or a view, name a record's arrays as its fields, or `assign` each of a list of slices before the loop";
+            self.refuse(span, message, help);
         }
     }
 
@@ -285,6 +298,32 @@ impl Outliner<'_, '_> {
         }
     }
 
+    /// Confines the bytes of `T.read_le` or one of its like, if it is given all of a written array.
+    fn confine_number(&mut self, call: &mut Expr) -> Option<()> {
+        let ExprKind::Builtin(Builtin::Read(_) | Builtin::Write(_), arguments) = &mut call.kind else { return None };
+        let [bytes, Argument::Value(at), value @ ..] = &mut arguments[..] else { return None };
+        let root = match &*bytes {
+            Argument::Value(array) => array.as_fields()?,
+            Argument::Inout(place) => Some(root_of(place)).filter(|root| root.1.len() == place.steps.len())?,
+        };
+        let array = self.outputs.get(&root)?.parameters[2];
+        let part = Place::whole(array, self.variables[array.0 as usize].ty.clone(), call.span);
+        let number = if let [Argument::Value(value)] = value {
+            self.expression(value);
+            *bytes = Argument::Inout(part);
+            &value.ty
+        } else {
+            *bytes = Argument::Value(part.read(part.ty.clone()));
+            &call.ty
+        };
+        let (first, size) = (as_int(at.clone()), Expr::int(number.scalar()?.bytes() as i64, call.span));
+        let end = Expr::op(Op::Add, vec![first.clone(), size], call.span);
+        let mut range = Access::Slice(Some(Box::new(first)), Some(Box::new(end)));
+        self.confine(&root, &mut range, call.span);
+        *at = range.operands_mut().next()?.clone();
+        Some(())
+    }
+
     /// The `k` for which an access lies within its iteration's share.
     fn unit(&mut self, access: &Access) -> Option<Polynomial> {
         let (first, end) = match access {
@@ -292,6 +331,7 @@ impl Outliner<'_, '_> {
             Access::Slice(from, to) => (from.as_deref()?, Some(to.as_deref()?)),
             Access::Field(_) => return None,
         };
+        let first = self.bounds.origin(first);
         let (first, end, stride) =
             match (view_operands(first, Builtin::Offset), view_operands(first, Builtin::Edge(false))) {
                 (Some(row), _) => (row[0], None, Some(row[1])),
@@ -342,9 +382,11 @@ impl Outliner<'_, '_> {
             Expr::op(Op::Compare(Comparison::GreaterOrEqual), vec![as_int(self.value_of(it)), Expr::int(0, span)], span)
         };
         let both = |a, b| Expr::op(Op::And, vec![a, b], span);
-        let mut arguments = vec![Argument::Value(
-            self.assumed.iter().map(is_natural).fold(Expr::number(Number::bool(true), span), both),
-        )];
+        let may_split = self.assumed.iter().map(is_natural).fold(Expr::number(Number::bool(true), span), both);
+        let lengths = self.outputs.keys().map(|root| self.value_of(&Unknown::Length(root.clone())));
+        let size = lengths.fold(Expr::int(0, span), |a, b| Expr::op(Op::WrappingAdd, vec![a, b], span));
+        let mut arguments =
+            vec![Argument::Value(Expr::op(Op::Select, vec![may_split, size, Expr::int(-1, span)], span))];
         for (root, output) in &self.outputs {
             let times =
                 |a, b| self.checker.prelude_call("capped_product", vec![a, as_int(self.value_of(b))], Type::INT, span);
@@ -396,7 +438,7 @@ impl Rewrite for Outliner<'_, '_> {
             let array = self.outputs[&root].parameters[2];
             **base = Expr::variable(array, self.variables[array.0 as usize].ty.clone(), base.span);
             self.confine(&root, access, expr.span);
-        } else {
+        } else if self.confine_number(expr).is_none() {
             self.within(expr);
         }
     }

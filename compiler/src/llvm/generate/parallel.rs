@@ -9,7 +9,7 @@ use super::layout::element_of;
 use super::{Job, Unit, Version};
 use crate::ir::{FunctionId, Passing};
 
-/// The bounds, the step and whether it may be split.
+/// The bounds, the step and the size.
 const LIMITS: usize = 4;
 
 impl<'c> Unit<'c, '_> {
@@ -36,9 +36,8 @@ impl<'c> Unit<'c, '_> {
             self.compile_for(task, caller.processor);
             task
         });
-        let may_split = self.resize(words[LIMITS], crate::model::Scalar::Bool, 32);
         let given =
-            [cx, task.as_global_value().as_pointer_value().into(), arguments, words[1], words[2], words[3], may_split];
+            [cx, task.as_global_value().as_pointer_value().into(), arguments, words[1], words[2], words[3], words[4]];
         returned(self.runtime(cx, "parallel_for", &given, Some(self.integer(32))))
     }
 

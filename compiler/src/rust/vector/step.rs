@@ -287,9 +287,9 @@ impl<'a> Translator<'a, '_, '_> {
             Expr::Distances(a, _) | Expr::Dot(a, _) => {
                 unit.uses(Support::Sums);
                 let (sides, first) = (self.in_buffers(&operands), scalar(self.plan.type_of(a).scalar));
-                let name = match expr {
-                    Expr::Dot(..) => format!("dot_{first}_{}", scalar(ty.scalar)),
-                    _ => format!("distances_{first}"),
+                let name = match matches!(expr, Expr::Dot(..)) {
+                    true => format!("dot_{first}_{}", scalar(ty.scalar)),
+                    false => format!("distances_{first}"),
                 };
                 waits = false;
                 format!("{name}(variant, {}.start(), {}.start(), n)", sides[0], sides[1])

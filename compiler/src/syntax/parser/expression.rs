@@ -206,7 +206,7 @@ impl Parser<'_> {
         })
     }
 
-    /// A variable, a call or a record literal.
+    /// A variable, a call, a record literal, or a variant of an enum whose generic arguments are stated.
     fn named(&mut self) -> ExprKind {
         let first = self.bump();
         let is_qualified = self.kind(0) == Kind::Dot && self.kind(1) == Kind::Name;
@@ -220,8 +220,15 @@ impl Parser<'_> {
             return ExprKind::Name(first);
         }
         (0..after).for_each(|_| _ = self.bump());
-        let path = Box::new(Applied { path, arguments: self.generic_arguments() });
-        if self.kind(0) == Kind::OpenParen {
+        let mut path = Box::new(Applied { path, arguments: self.generic_arguments() });
+        if self.kind(0) == Kind::Dot && is_qualified {
+            let error = Diagnostic::error(self.since(first), "an imported enum takes its arguments from its context");
+            self.fail(error.help("state the type on a variable, with `assign name: TYPE as ...`"));
+            return ExprKind::Error(None);
+        } else if self.eat(Kind::Dot) {
+            path.path = Path { qualifier: Some(first), name: self.name("the name of a variant") };
+            return ExprKind::Call(path, if self.kind(0) == Kind::OpenParen { self.arguments() } else { Vec::new() });
+        } else if self.kind(0) == Kind::OpenParen {
             return ExprKind::Call(path, self.arguments());
         } else if self.kind(0) != Kind::OpenBrace {
             self.expected("`(`");

@@ -10,9 +10,10 @@ use crate::syntax::ast::{ExprKind, Generic, Path, Type, TypeKind};
 use crate::syntax::lexer::punctuation;
 use crate::syntax::token::{Kind, Operator, Role, Token};
 
-/// The names of a file's generic functions.
+/// The names of a file's generic functions, records and enums.
 pub(super) fn declared<'a>(text: &'a str, tokens: &[Token]) -> HashSet<&'a str> {
-    let headings = tokens.windows(3).filter(|three| (three[0].kind, three[2].kind) == (Kind::Function, LESS));
+    let declares = |word: &Token| matches!(&text[word.span.range()], "function" | "record" | "enum");
+    let headings = tokens.windows(3).filter(|three| three[2].kind == LESS && declares(&three[0]));
     headings.map(|three| &text[three[1].span.range()]).collect()
 }
 
@@ -89,7 +90,7 @@ impl Parser<'_> {
         parsed
     }
 
-    /// Whether `path`, which ends before the token `ahead`, has generic arguments and then a `(` or a `{`.
+    /// Whether `path`, which ends before the token `ahead`, has generic arguments and then a `(`, a `{` or a `.`.
     ///
     /// As comparisons, `a < b > (c)` would have no type. But `f(a < b, c > (d))` has, so there `a` must be generic.
     pub(super) fn opens_generics(&mut self, path: Path, ahead: usize) -> bool {
@@ -115,9 +116,9 @@ impl Parser<'_> {
             return false;
         };
         if next != Kind::OpenParen || !has_comma {
-            return matches!(next, Kind::OpenParen | Kind::OpenBrace);
+            return matches!(next, Kind::OpenParen | Kind::OpenBrace | Kind::Dot);
         }
-        let Some(module) = path.qualifier else { return self.generic_functions.contains(self.slice(path.name)) };
+        let Some(module) = path.qualifier else { return self.generic_items.contains(self.slice(path.name)) };
         let mut imports = self.file.imports.iter().filter_map(|import| import.path.last());
         let is_guess = tokens[0].span.start == path.name.end
             && imports.any(|&name| self.slice(name) == self.slice(module))

@@ -34,7 +34,7 @@ pub(crate) fn parse_again(text: &str, lexed: Lexed, wrong_guesses: HashSet<Span>
         text,
         unclosed_braces: count(Kind::OpenBrace) - count(Kind::CloseBrace),
         previous: tokens[0].span.at_start(),
-        generic_functions: generics::declared(text, &tokens),
+        generic_items: generics::declared(text, &tokens),
         wrong_guesses,
         tallest: 0,
         in_range: false,
@@ -74,7 +74,7 @@ struct Parser<'a> {
     tallest: u32,
     /// Whether this is the end of a `for`'s range, which `step` may follow.
     in_range: bool,
-    generic_functions: HashSet<&'a str>,
+    generic_items: HashSet<&'a str>,
     wrong_guesses: HashSet<Span>,
     lost: bool,
     /// How many more `{` than `}` the file has that no error has yet explained.

@@ -38,8 +38,9 @@ impl Parser<'_> {
 
     fn element_type(&mut self) -> TypeKind {
         let start = self.peek().span;
+        let is_declared = self.generic_items.contains(self.word(0));
         match (self.kind(0), self.word(0), self.kind(1)) {
-            (_, word @ ("result" | "Result"), LESS) => {
+            (_, word @ ("result" | "Result"), LESS) if word == "result" || !is_declared => {
                 self.bump();
                 if word == "Result" {
                     self.habit(start, "result", "chuchu writes `result`, not `Result`");
@@ -51,7 +52,7 @@ impl Parser<'_> {
                 }
                 payload.map_or(TypeKind::Error, |payload| TypeKind::Result(payload, error))
             }
-            (_, "Vec", LESS) => {
+            (_, "Vec", LESS) if !is_declared => {
                 self.bump();
                 self.generic_arguments().pop().map_or(TypeKind::Error, |element| self.rust_array(start, element, None))
             }
