@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use crate::execute::{Module, Run};
-use crate::generate::{Exports, IMPORTS};
+use crate::generate::{Exports, HEADER};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
@@ -15,7 +15,7 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 /// # Errors
 /// With the first call that differs, crashes or leaks. The project stays in `target/differential/bindings`.
 pub fn compare_bindings(seeds: Range<u64>) -> Result<usize, String> {
-    let mut exports = Exports { shared: IMPORTS.into(), ..Exports::default() };
+    let mut exports = Exports { shared: HEADER.into(), ..Exports::default() };
     seeds.for_each(|seed| exports.add(seed));
     let Exports { shared, externs, reference, hosts, calls } = exports;
     let module = Module::new(&(shared.clone() + &reference))?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::execute::{Build, Mode, Module, Run};
-use crate::generate::{IMPORTS, INPUTS};
+use crate::generate::{HEADER, INPUTS};
 use crate::program::{Family, Program, Spelling};
 
 /// How many inputs a program is usually run on. Compiling costs far more than running.
@@ -137,10 +137,7 @@ fn join(programs: &[Program], spelling: Spelling) -> String {
 /// With all but the tests in a second file.
 fn split(programs: &[Program]) -> Result<Module, String> {
     let (tests, items): (String, String) = programs.iter().map(|program| program.split().into()).unzip();
-    Module::importing(
-        &format!("use module library\n{}{tests}", *INPUTS),
-        &format!("module library\n{IMPORTS}function same<T>(value: T) be T {{ return value }}\n{items}"),
-    )
+    Module::importing(&format!("use module library\n{}{tests}", *INPUTS), &format!("module library\n{HEADER}{items}"))
 }
 
 /// A transcript up to where its failure happened, if it has one.

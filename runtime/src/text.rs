@@ -111,28 +111,3 @@ fn breaks_utf8([third, second, last]: [u8; 3], byte: u8) -> bool {
 pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(|c| matches!(c, ' ' | '\t'..='\r'))
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn validation_agrees_with_rust_s() {
-        // The first and the last byte of each range that UTF-8 tells apart.
-        let edges =
-            b"\x00\x01\x7F\x80\x8F\x90\x9F\xA0\xBF\xC0\xC1\xC2\xDF\xE0\xE1\xEC\xED\xEE\xEF\xF0\xF1\xF3\xF4\xF5\xFF";
-        for number in 0..edges.len().pow(4) {
-            let four = [0, 1, 2, 3].map(|place| edges[number / edges.len().pow(place) % edges.len()]);
-            let padded = [*b"text", four, *b"text"];
-            let (alone, among) = (&four[..number % 5], &padded.as_flattened()[number % 4..8 + number % 3]);
-            for bytes in [&four, alone, among] {
-                let expected = str::from_utf8(bytes).map(drop).or(Err(Status::InvalidUtf8));
-                assert_eq!(
-                    validate(bytes),
-                    if bytes.contains(&0) { Err(Status::ContainsNul) } else { expected },
-                    "{bytes:x?}"
-                );
-            }
-        }
-    }
-}

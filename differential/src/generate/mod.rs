@@ -20,8 +20,9 @@ use self::kernel::Kernel;
 use crate::program::{Block, Family, Program};
 use crate::types::{Scalar, Type};
 
-/// The standard modules that generated functions use.
-pub(crate) const IMPORTS: &str = "use module std.math\nuse module std.text\n";
+/// The standard modules and the generic function that generated functions use.
+pub(crate) const HEADER: &str =
+    "use module std.math\nuse module std.text\nfunction same<T>(value: T) be T { return value }\n";
 
 /// The program of a seed. Its items' names hold the seed, so that programs can share a module.
 pub fn generate(seed: u64) -> Program {

@@ -64,8 +64,10 @@ macro_rules! include_module {
             clippy::allow_attributes, clippy::allow_attributes_without_reason, clippy::arbitrary_source_item_ordering,
             clippy::default_numeric_fallback, clippy::deref_by_slicing, clippy::implicit_return,
             clippy::let_underscore_untyped, clippy::missing_docs_in_private_items,
-            clippy::missing_inline_in_public_items, clippy::multiple_unsafe_ops_per_block, clippy::pub_use,
-            clippy::pub_with_shorthand, clippy::question_mark_used, clippy::shadow_reuse, clippy::single_call_fn
+            clippy::missing_inline_in_public_items, clippy::missing_trait_methods,
+            clippy::multiple_unsafe_ops_per_block, clippy::pattern_type_mismatch, clippy::pub_use,
+            clippy::pub_with_shorthand, clippy::question_mark_used, clippy::renamed_function_params,
+            clippy::shadow_reuse, clippy::shadow_same, clippy::single_call_fn, clippy::use_debug, clippy::use_self
         )]
         $visibility mod $name {
             use $crate::bindings as __chuchu;

@@ -9,6 +9,7 @@ mod mock;
 mod numbers;
 mod stack;
 mod streams;
+mod text;
 
 use std::mem::MaybeUninit;
 

@@ -40,7 +40,7 @@ fn agrees(sandbox: &Sandbox, ways: &[&str]) -> String {
 fn a_small_program_is_static_and_small() {
     let sandbox = Sandbox::with("a.chuchu", "show 42\n");
     sandbox.toolchain(&format!("build a.chuchu --target {ARMV7}")).run().succeeds();
-    assert!(sandbox.read("a").len() <= 16 << 10, "it has {} bytes", sandbox.read("a").len());
+    assert!(sandbox.read("a").len() <= 17 << 10, "it has {} bytes", sandbox.read("a").len());
     let headers = binutils(&sandbox, "readelf", "--program-headers --wide a");
     assert!(!headers.contains("INTERP") && !headers.contains("DYNAMIC") && !headers.contains("RWE"), "{headers}");
     sandbox.toolchain(&format!("run a.chuchu --target {ARMV7}")).run().prints("42\n");

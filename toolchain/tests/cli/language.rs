@@ -57,10 +57,11 @@ fn the_manual_has_every_builtin_and_limit() {
 
     let table = manual.split("\n## ").find(|section| section.starts_with("Limits")).unwrap();
     let stated: Vec<u64> = table.lines().filter_map(|row| row.rsplit('|').nth(1)?.trim().parse().ok()).collect();
-    let counts = [limits::FILE_SIZE, limits::NAME_LENGTH, limits::NESTING, limits::CHAIN, limits::IMPORT_DEPTH]
-        .map(|count| count as u64);
-    let sizes = [limits::VALUE_SIZE, limits::CONSTANT_SIZE, limits::CONSTANT_WORK, limits::DIAGNOSTICS as u64];
+    use limits::*;
+    let counts = [FILE_SIZE, NAME_LENGTH, NESTING, CHAIN, INSTANCES, INSTANCE_DEPTH, IMPORT_DEPTH].map(|it| it as u64);
+    let sizes = [VALUE_SIZE, CONSTANT_SIZE, CONSTANT_WORK, CONSTANT_STEPS, DIAGNOSTICS as u64];
     assert_eq!(stated, [&counts[..], &sizes].concat());
+    assert_eq!(VARIANTS, CHAIN, "they share a row");
 }
 
 fn the_example_programs_work() {

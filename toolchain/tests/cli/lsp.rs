@@ -159,7 +159,7 @@ fn completion_on_half_written_code() {
     ] {
         assert_eq!(names(&format!("function f(all: shapes.Point[]) {{\n    {rest}")), ["x", "y"], "{rest}");
     }
-    assert_eq!(names("show u8.$"), ["min", "max", "saturate", "wrap"]);
+    assert_eq!(names("show u8.$"), ["read_le", "read_be", "write_le", "write_be", "min", "max", "saturate", "wrap"]);
     assert_eq!(names("use module std.$"), ["math", "sdl", "sys", "text"]);
     assert!(
         ["sin", "pi", "Random"]

@@ -59,8 +59,6 @@ fn files_and_sdl_are_refused() {
 }
 
 const LIBRARY: &str = r#"
-chuchu_runtime::include_module!(kernels);
-
 /// The result, or minus the line of the failure.
 #[unsafe(no_mangle)]
 extern "C" fn square(n: i32) -> i32 {
@@ -76,15 +74,23 @@ console.log([3, 5000].map((n) => instance.exports.square(n)).join(" "));
 
 fn a_rust_library_builds_and_runs() {
     let sandbox = Sandbox::with("caller.mjs", CALLER);
-    sandbox.toolchain("new squares --template lib").run().succeeds();
-    sandbox.write("squares/src/lib.rs", LIBRARY);
-    sandbox
-        .write("squares/src/kernels.chuchu", "\nexport function dot(a: i32[], b: i32[]) be i32 { return sum(a * b) }");
-    fs::copy(repository().join("Cargo.lock"), sandbox.path("squares/Cargo.lock")).unwrap();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects");
-    let mut cargo = sandbox.command(env!("CARGO"), &format!("rustc --lib --crate-type cdylib --target {WASM}"));
-    cargo.current_dir(sandbox.path("squares")).env("CARGO_TARGET_DIR", &folder).run().succeeds();
-    sandbox.command("node", "caller.mjs").arg(folder.join(WASM).join("debug/squares.wasm")).run().prints("900 -2\n");
+    // The first is compiled by LLVM in its build script, and the second is generated as Rust.
+    for (template, module) in [("app", "chuchu_runtime::include_module!(kernels);"), ("lib", "pub mod kernels;")] {
+        let name = format!("squares_{template}");
+        sandbox.toolchain(&format!("new {name} --template {template}")).run().succeeds();
+        sandbox.write(&format!("{name}/src/lib.rs"), format!("{module}{LIBRARY}"));
+        let source = format!("{name}/src/kernels.chuchu");
+        sandbox.write(&source, "\nexport function dot(a: i32[], b: i32[]) be i32 { return sum(a * b) }");
+        if template == "lib" {
+            sandbox.toolchain(&format!("generate {source}")).run().succeeds();
+        }
+        fs::copy(repository().join("Cargo.lock"), sandbox.path(&format!("{name}/Cargo.lock"))).unwrap();
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects");
+        let mut cargo = sandbox.command(env!("CARGO"), &format!("rustc --lib --crate-type cdylib --target {WASM}"));
+        cargo.current_dir(sandbox.path(&name)).env("CARGO_TARGET_DIR", &folder).run().succeeds();
+        let built = folder.join(WASM).join(format!("debug/{name}.wasm"));
+        sandbox.command("node", "caller.mjs").arg(built).run().prints("900 -2\n");
+    }
 }
 
 /// It reports by asking for a path.
