@@ -16,7 +16,9 @@ pub(crate) use groups::*;
 pub use lower::lower;
 pub(crate) use print::{number, operation};
 pub(crate) use statement::*;
-pub(crate) use visit::{Read, assigned, ends_early, is_closed, ranks_failures, reads, remove, size, walk, walk_mut};
+pub(crate) use visit::{
+    Read, assigned, ends_early, is_closed, is_small_recursion, ranks_failures, reads, remove, size, walk, walk_mut,
+};
 
 use crate::check::tree::Origin;
 use crate::model::{Record, Scalar, Type};

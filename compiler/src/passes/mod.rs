@@ -18,6 +18,7 @@ mod small;
 mod strip;
 mod tail;
 mod unshare;
+mod unswitch;
 mod verify;
 
 use crate::ir::{Block, Function, Program};
@@ -68,6 +69,7 @@ pub fn optimize(program: &mut Program, level: OptLevel) {
             }
             counted::run(function, body);
             if level.is_tuned() {
+                unswitch::run(function, body);
                 distances::run(function, body);
             }
             while ranges::run(function, body) | fold::run(function, body) | dead::run(function, body) {}

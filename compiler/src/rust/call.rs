@@ -99,7 +99,7 @@ impl Frame<'_, '_> {
                 .into_iter()
                 .for_each(|(to, _)| self.assign(to, &format!("{result}.assume_init()")));
         }
-        let mut call = call_of(unit, id, &words);
+        let mut call = self.call_from_copy(id, &words);
         if given_up.iter().any(|place| unit.owns_memory(self.place(place).1)) {
             self.out.push(format!("let {result} = {call};"));
             given_up.into_iter().for_each(|place| self.forget(place));

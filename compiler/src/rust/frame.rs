@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chuchu_runtime::abi::{FailureKind, INTEGER_TEXT};
 
 use super::Unit;
+use super::copies::Copies;
 use super::lines::Lines;
 use super::support::Support;
 use super::types::number;
@@ -41,6 +42,7 @@ pub(super) struct Frame<'u, 'p> {
     pub out: Lines,
     pub catches: Vec<Catch>,
     pub needs: Needs,
+    pub copies: Copies,
     /// The locals that are declared where they get their only value.
     pub immutable: BTreeSet<LocalId>,
     /// The views that may be of the very elements that a loop writes.
@@ -50,7 +52,7 @@ pub(super) struct Frame<'u, 'p> {
     names: u32,
 }
 
-fn name_of(function: &Function, id: FunctionId) -> String {
+pub(super) fn name_of(function: &Function, id: FunctionId) -> String {
     format!("{}_f{}", function.symbol(), id.0)
 }
 
@@ -62,8 +64,12 @@ pub(super) fn has_wide_status(unit: &Unit, id: FunctionId) -> bool {
 
 /// A call, as a `Fallible` with the usual status.
 pub(super) fn call_of(unit: &Unit, id: FunctionId, arguments: &[String]) -> String {
+    call_by_name(unit, id, &name_of(unit.program.function(id), id), arguments)
+}
+
+pub(super) fn call_by_name(unit: &Unit, id: FunctionId, name: &str, arguments: &[String]) -> String {
     let narrowed = if has_wide_status(unit, id) { ".map_err(narrow)" } else { "" };
-    format!("{}({}){narrowed}", name_of(unit.program.function(id), id), arguments.join(", "))
+    format!("{name}({}){narrowed}", arguments.join(", "))
 }
 
 pub(super) fn write(unit: &Unit, id: FunctionId, out: &mut Lines) -> Needs {
@@ -81,6 +87,7 @@ pub(super) fn write(unit: &Unit, id: FunctionId, out: &mut Lines) -> Needs {
         out: Lines::default(),
         catches: Vec::new(),
         needs,
+        copies: Copies::of(unit, id),
         immutable,
         detached: scopes.detached,
         line: function.span,
@@ -110,6 +117,7 @@ pub(super) fn write(unit: &Unit, id: FunctionId, out: &mut Lines) -> Needs {
     frame.out.push("}");
     frame.out.push("");
     out.append(frame.out);
+    frame.needs.stack *= 1 + u64::from(frame.copies == Copies::InItself);
     frame.needs
 }
 
@@ -171,7 +179,7 @@ impl Frame<'_, '_> {
     /// References tell rustc that nothing else writes to what a parameter holds.
     fn begin(&mut self) {
         let (unit, function, mut parameters, mut steps) =
-            (self.unit, self.function, vec!["cx: Cx".to_owned()], Lines::default());
+            (self.unit, self.function, vec![("cx".to_owned(), "Cx".to_owned())], Lines::default());
         for id in function.parameters() {
             let (local, name) = (function.local(id), self.name(id));
             let (ty, passing) = (unit.ty(&local.ty), Passing::of(local));
@@ -185,23 +193,19 @@ impl Frame<'_, '_> {
                 (Passing::Address, Role::View) => (format!("&{ty}"), Some(format!("ptr::from_ref({name}).cast_mut()"))),
                 (Passing::Address, Role::Inout) => (format!("&mut {ty}"), Some(format!("ptr::from_mut({name})"))),
             };
-            parameters.push(format!("mut {name}: {declared}"));
+            parameters.push((name.clone(), declared));
             step.into_iter().for_each(|step| steps.push(format!("let mut {name} = {step};")));
             if local.role == Role::Value && unit.owns_memory(&local.ty) {
                 steps.push(format!("let _owned = Owned(cx, {name});"));
             }
         }
         let by_address = function.returns != Type::Nothing && function.returns.scalar().is_none();
-        parameters.extend(by_address.then(|| format!("out: *mut {}", unit.ty(&function.returns))));
+        parameters.extend(by_address.then(|| ("out".to_owned(), format!("*mut {}", unit.ty(&function.returns)))));
         let wide = if has_wide_status(unit, self.id) { ", WideStatus" } else { "" };
         let returns =
             function.returns.scalar().map_or(String::new(), |_| format!("<{}{wide}>", unit.ty(&function.returns)));
         self.mark(function.span);
-        self.out.push(format!(
-            "unsafe fn {}({}) -> Fallible{returns} {{",
-            name_of(function, self.id),
-            parameters.join(", ")
-        ));
+        self.heading(&parameters, &format!("Fallible{returns}"));
         self.out.append(steps);
     }
 

@@ -3,13 +3,19 @@
 use super::frame::{Catch, Frame};
 use super::support::Support;
 use super::types::scalar;
-use super::vector;
+use super::{Unit, vector};
 use crate::ir::*;
 use crate::vector::plan::Plan;
 
+impl Unit<'_> {
+    pub(super) fn plan_of(&self, function: FunctionId, label: Label) -> Option<&Plan> {
+        self.plans.of(function, label)?.plan(0)
+    }
+}
+
 impl<'u> Frame<'u, '_> {
     fn plan_of(&self, label: Label) -> Option<&'u Plan> {
-        self.unit.plans.of(self.id, label)?.plan(0)
+        self.unit.plan_of(self.id, label)
     }
 
     /// The label that ends a loop.
@@ -68,6 +74,7 @@ impl<'u> Frame<'u, '_> {
         self.out.push("}");
         self.out.push(format!("let Some(plain) = {run}.pause() else {{ break }};"));
         self.iterations(counted, "plain");
+        self.out.push(format!("if {run}.steps.left == 0 {{ break }}"));
         self.out.push("}");
     }
 }

@@ -4,6 +4,7 @@
 //! can be a module of any crate, or an object file that is optimised while its user is not.
 
 mod call;
+mod copies;
 mod entry;
 mod frame;
 mod lines;

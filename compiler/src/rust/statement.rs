@@ -185,7 +185,7 @@ impl Frame<'_, '_> {
                 .into_iter()
                 .for_each(|(condition, kind)| self.fail_if(&condition, kind, site));
         }
-        self.assign(to, &self.unit.operation(operation, "0"));
+        self.assign(to, &self.unit.operation(operation, self.copies.variant()));
     }
 
     /// Replaces a `T[]` by what a method makes of it.

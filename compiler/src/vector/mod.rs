@@ -16,10 +16,12 @@ mod remarks;
 #[cfg(feature = "interpret")]
 pub(crate) mod run;
 pub(crate) mod schedule;
+pub(crate) mod symmetry;
 #[cfg(all(test, feature = "interpret"))]
 mod tests;
 mod verify;
 mod widen;
+pub(crate) mod words;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -269,6 +269,8 @@ pub(crate) struct Window {
     pub offsets: Vec<u32>,
     /// Whether a load does best to take a lane's elements as one wider integer, since they are widened that far anyway.
     pub is_by_words: bool,
+    /// It tells apart the windows that are loaded, if they have more than one access.
+    pub number: usize,
 }
 
 impl Plan {

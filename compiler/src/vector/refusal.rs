@@ -117,7 +117,7 @@ impl Cause {
                 (format!("{this} works on a `result`"), "move that out of the loop, or into a branch that leaves it")
             }
             Self::WholeValue => (
-                format!("{this} works on a whole array, a string or a large record"),
+                format!("{this} works on a whole array, a string, or a record or an enum that is large or nested"),
                 "work on the numbers that you need from it, or move that out of the loop",
             ),
             Self::ScalarMaths => (

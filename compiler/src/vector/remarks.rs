@@ -131,12 +131,24 @@ struct Remarker<'a> {
     remarks: Vec<(Span, Remark)>,
     /// The `for` and `while` loops that are.
     vectorised: Vec<Span>,
+    /// The functions that have such a loop of their own.
+    has_vectors: BTreeSet<FunctionId>,
 }
 
 impl Plans<'_> {
     /// One for each loop of the user's, in source order. A nest gets one for the loop in it that is vectorised.
     pub fn remarks(&self, sources: &Sources) -> Vec<Remark> {
-        let mut remarker = Remarker { plans: self, sources, remarks: Vec::new(), vectorised: Vec::new() };
+        let has_vectors = self.user_functions().filter(|(id, function)| {
+            let mut found = false;
+            walk(function.body.as_deref().unwrap_or_default(), &mut |statement| {
+                let Statement::For(counted @ For { kind: LoopKind::Plain, .. }) = statement else { return };
+                let mut plans = self.of(*id, counted.label).into_iter().flat_map(|it| it.plans.iter().flatten());
+                found |= plans.any(|plan| plan.schedule.lanes > 1) && sources.slice(counted.span).starts_with("for");
+            });
+            found
+        });
+        let has_vectors = has_vectors.map(|(id, _)| id).collect();
+        let mut remarker = Remarker { plans: self, sources, remarks: Vec::new(), vectorised: Vec::new(), has_vectors };
         for (function, body) in self.user_functions().filter_map(|(id, function)| Some((id, function.body.as_ref()?))) {
             remarker.block(body, Around { function, hoisted: &[] });
         }
@@ -175,6 +187,8 @@ impl Remarker<'_> {
                 && self.sources.slice(*span).starts_with("while")
             {
                 self.one_loop(*span, body, Err(Cause::While), around)
+            } else if let &Statement::Call { function, .. } = statement {
+                self.has_vectors.contains(&function)
             } else {
                 statement.hot_blocks().fold(false, |any, inner| self.block(inner, around) | any)
             };

@@ -320,119 +320,119 @@ mod ffi {
         rt::slot!(rt::entry::parallel_cut),
     ]);
 
-    #[cfg(chuchu_8d34ad5e7c508685)]
-    #[link(name = "chuchu_8d34ad5e7c508685", kind = "static")]
+    #[cfg(chuchu_6d10f77e5037fd81)]
+    #[link(name = "chuchu_6d10f77e5037fd81", kind = "static")]
     unsafe extern "C" {
-        #[link_name = "chuchu_8d34ad5e7c508685_export_resize_1_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_resize_1_"]
         pub(super) fn plain_resize_1(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::Filter, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_resize_3_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_resize_3_"]
         pub(super) fn plain_resize_3(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::Filter, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_resize_4_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_resize_4_"]
         pub(super) fn plain_resize_4(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::Filter, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_convolve_1_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_convolve_1_"]
         pub(super) fn plain_convolve_1(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_convolve_3_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_convolve_3_"]
         pub(super) fn plain_convolve_3(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_convolve_4_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_convolve_4_"]
         pub(super) fn plain_convolve_4(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_to_yuv420_3_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_to_yuv420_3_"]
         pub(super) fn plain_to_yuv420_3(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_to_yuv420_4_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_to_yuv420_4_"]
         pub(super) fn plain_to_yuv420_4(context: *mut rt::Raw, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_1_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_unfilter_1_"]
         pub(super) fn plain_unfilter_1(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_2_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_unfilter_2_"]
         pub(super) fn plain_unfilter_2(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_3_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_unfilter_3_"]
         pub(super) fn plain_unfilter_3(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
-        #[link_name = "chuchu_8d34ad5e7c508685_export_unfilter_4_"]
+        #[link_name = "chuchu_6d10f77e5037fd81_export_unfilter_4_"]
         pub(super) fn plain_unfilter_4(context: *mut rt::Raw, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32;
     }
 
-    #[cfg(not(chuchu_8d34ad5e7c508685))]
+    #[cfg(not(chuchu_6d10f77e5037fd81))]
     pub(super) use self::inline::*;
 
-    #[cfg(not(chuchu_8d34ad5e7c508685))]
+    #[cfg(not(chuchu_6d10f77e5037fd81))]
     mod inline {
         use super::*;
 
         #[inline]
         pub(in super::super) unsafe fn plain_resize_1(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::super::Filter, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_resize_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_resize_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_resize_3(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::super::Filter, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_resize_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_resize_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_resize_4(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, filter: *const super::super::Filter, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_resize_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_resize_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, filter.cast_mut().cast(), out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_convolve_1(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_convolve_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_convolve_1_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_convolve_3(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_convolve_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_convolve_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_convolve_4(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, target_width: i64, target_height: i64, target_stride: i64, target: *mut u8, target_length: usize, kernel: *const [[i16; 3]; 3], shift: u8, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_convolve_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_convolve_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, target_width, target_height, target_stride, target.cast(), target_length, kernel.cast_mut().cast(), shift, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_to_yuv420_3(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_to_yuv420_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_to_yuv420_3_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_to_yuv420_4(context: *mut rt::Context, source_width: i64, source_height: i64, source_stride: i64, source: *const u8, source_length: usize, y_width: i64, y_height: i64, y_stride: i64, y: *mut u8, y_length: usize, u_width: i64, u_height: i64, u_stride: i64, u: *mut u8, u_length: usize, v_width: i64, v_height: i64, v_stride: i64, v: *mut u8, v_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_to_yuv420_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_to_yuv420_4_(context.cast(), source_width, source_height, source_stride, source.cast_mut().cast(), source_length, y_width, y_height, y_stride, y.cast(), y_length, u_width, u_height, u_stride, u.cast(), u_length, v_width, v_height, v_stride, v.cast(), v_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_1(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_1_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_unfilter_1_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_2(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_2_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_unfilter_2_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_3(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_3_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_unfilter_3_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[inline]
         pub(in super::super) unsafe fn plain_unfilter_4(context: *mut rt::Context, rows_width: i64, rows_height: i64, rows_stride: i64, rows: *mut u8, rows_length: usize, out: *mut rt::Raw) -> u32 {
             // SAFETY: the caller's promise.
-            unsafe { code::chuchu_8d34ad5e7c508685_export_unfilter_4_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
+            unsafe { code::chuchu_6d10f77e5037fd81_export_unfilter_4_(context.cast(), rows_width, rows_height, rows_stride, rows.cast(), rows_length, out.cast()) }
         }
 
         #[allow(warnings, unsafe_code, unsafe_op_in_unsafe_fn, unreachable_pub, unexpected_cfgs, unused, nonstandard_style, overflowing_literals, missing_docs, missing_debug_implementations, rust_2018_idioms, trivial_casts, trivial_numeric_casts, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
         mod code {
-            // BEGIN LIBRARY chuchu_8d34ad5e7c508685
+            // BEGIN LIBRARY chuchu_6d10f77e5037fd81
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_resize_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_resize_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
                 match resize_1_f0(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -440,7 +440,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_resize_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_resize_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
                 match resize_3_f1(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -448,7 +448,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_resize_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_resize_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), out: *mut ()) -> u32 {
                 match resize_4_f2(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -456,7 +456,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_convolve_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_convolve_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
                 match convolve_1_f3(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), a9, out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -464,7 +464,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_convolve_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_convolve_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
                 match convolve_3_f4(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), a9, out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -472,7 +472,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_convolve_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_convolve_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: *mut (), a9: u8, out: *mut ()) -> u32 {
                 match convolve_4_f5(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), &*a8.cast(), a9, out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -480,7 +480,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_to_yuv420_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_to_yuv420_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
                 match to_yuv420_3_f6(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), a8, a9, a10, &mut *Array::lasting(a11.cast(), n11).elements(), a12, a13, a14, &mut *Array::lasting(a15.cast(), n15).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -488,7 +488,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_to_yuv420_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_to_yuv420_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, a4: i64, a5: i64, a6: i64, a7: *mut (), n7: usize, a8: i64, a9: i64, a10: i64, a11: *mut (), n11: usize, a12: i64, a13: i64, a14: i64, a15: *mut (), n15: usize, out: *mut ()) -> u32 {
                 match to_yuv420_4_f7(cx.cast(), a0, a1, a2, Array::lasting(a3.cast(), n3), a4, a5, a6, &mut *Array::lasting(a7.cast(), n7).elements(), a8, a9, a10, &mut *Array::lasting(a11.cast(), n11).elements(), a12, a13, a14, &mut *Array::lasting(a15.cast(), n15).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -496,7 +496,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_unfilter_1_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_1_f8(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -504,7 +504,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_2_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_unfilter_2_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_2_f9(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -512,7 +512,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_unfilter_3_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_3_f10(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -520,7 +520,7 @@ mod ffi {
             }
 
             /// An export, by the runtime's calling convention.
-            pub unsafe extern "C" fn chuchu_8d34ad5e7c508685_export_unfilter_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
+            pub unsafe extern "C" fn chuchu_6d10f77e5037fd81_export_unfilter_4_(cx: *mut (), a0: i64, a1: i64, a2: i64, a3: *mut (), n3: usize, out: *mut ()) -> u32 {
                 match unfilter_4_f11(cx.cast(), a0, a1, a2, &mut *Array::lasting(a3.cast(), n3).elements(), out.cast()) {
                     Ok(()) => 0,
                     Err(status) => report(cx.cast(), status),
@@ -528,7 +528,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:94: export function resize<const C: 1 | 3 | 4>(
-            unsafe fn resize_1_f0(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, out: *mut result_6) -> Fallible {
+            unsafe fn resize_1_f0(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, mut out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut filter_8 = ptr::from_ref(filter_8).cast_mut();
                 let t92 = target_7.length as i64;
@@ -630,7 +630,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:94: export function resize<const C: 1 | 3 | 4>(
-            unsafe fn resize_3_f1(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, out: *mut result_6) -> Fallible {
+            unsafe fn resize_3_f1(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, mut out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut filter_8 = ptr::from_ref(filter_8).cast_mut();
                 let t92 = target_7.length as i64;
@@ -732,7 +732,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:94: export function resize<const C: 1 | 3 | 4>(
-            unsafe fn resize_4_f2(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, out: *mut result_6) -> Fallible {
+            unsafe fn resize_4_f2(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut filter_8: &Filter_1, mut out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut filter_8 = ptr::from_ref(filter_8).cast_mut();
                 let t92 = target_7.length as i64;
@@ -834,7 +834,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:122: export function convolve<const C: 1 | 3 | 4>(
-            unsafe fn convolve_1_f3(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, out: *mut result_6) -> Fallible {
+            unsafe fn convolve_1_f3(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, mut out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut kernel_8 = ptr::from_ref(kernel_8).cast_mut();
                 let t67 = target_7.length as i64;
@@ -929,7 +929,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:122: export function convolve<const C: 1 | 3 | 4>(
-            unsafe fn convolve_3_f4(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, out: *mut result_6) -> Fallible {
+            unsafe fn convolve_3_f4(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, mut out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut kernel_8 = ptr::from_ref(kernel_8).cast_mut();
                 let t67 = target_7.length as i64;
@@ -1025,7 +1025,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:122: export function convolve<const C: 1 | 3 | 4>(
-            unsafe fn convolve_4_f5(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, out: *mut result_6) -> Fallible {
+            unsafe fn convolve_4_f5(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8], mut kernel_8: &[[i16; 3]; 3], mut shift_9: u8, mut out: *mut result_6) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut kernel_8 = ptr::from_ref(kernel_8).cast_mut();
                 let t67 = target_7.length as i64;
@@ -1121,7 +1121,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:172: export function to_yuv420<const C: 3 | 4>(
-            unsafe fn to_yuv420_3_f6(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut y_width_4: i64, mut y_height_5: i64, mut y_stride_6: i64, mut y_7: &mut [u8], mut u_width_8: i64, mut u_height_9: i64, mut u_stride_10: i64, mut u_11: &mut [u8], mut v_width_12: i64, mut v_height_13: i64, mut v_stride_14: i64, mut v_15: &mut [u8], out: *mut result_6) -> Fallible {
+            unsafe fn to_yuv420_3_f6(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut y_width_4: i64, mut y_height_5: i64, mut y_stride_6: i64, mut y_7: &mut [u8], mut u_width_8: i64, mut u_height_9: i64, mut u_stride_10: i64, mut u_11: &mut [u8], mut v_width_12: i64, mut v_height_13: i64, mut v_stride_14: i64, mut v_15: &mut [u8], mut out: *mut result_6) -> Fallible {
                 let mut y_7 = Array::lent(y_7);
                 let mut u_11 = Array::lent(u_11);
                 let mut v_15 = Array::lent(v_15);
@@ -1285,7 +1285,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:172: export function to_yuv420<const C: 3 | 4>(
-            unsafe fn to_yuv420_4_f7(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut y_width_4: i64, mut y_height_5: i64, mut y_stride_6: i64, mut y_7: &mut [u8], mut u_width_8: i64, mut u_height_9: i64, mut u_stride_10: i64, mut u_11: &mut [u8], mut v_width_12: i64, mut v_height_13: i64, mut v_stride_14: i64, mut v_15: &mut [u8], out: *mut result_6) -> Fallible {
+            unsafe fn to_yuv420_4_f7(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut y_width_4: i64, mut y_height_5: i64, mut y_stride_6: i64, mut y_7: &mut [u8], mut u_width_8: i64, mut u_height_9: i64, mut u_stride_10: i64, mut u_11: &mut [u8], mut v_width_12: i64, mut v_height_13: i64, mut v_stride_14: i64, mut v_15: &mut [u8], mut out: *mut result_6) -> Fallible {
                 let mut y_7 = Array::lent(y_7);
                 let mut u_11 = Array::lent(u_11);
                 let mut v_15 = Array::lent(v_15);
@@ -1449,7 +1449,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:209: export function unfilter<const C: 1 | 2 | 3 | 4>(inout rows: view<u8>) be result<nothing, Problem> {
-            unsafe fn unfilter_1_f8(cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], out: *mut result_6) -> Fallible {
+            unsafe fn unfilter_1_f8(mut cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], mut out: *mut result_6) -> Fallible {
                 let mut rows_3 = Array::lent(rows_3);
                 let mut t33 = false;
                 let t70 = rows_3.length as i64;
@@ -1585,7 +1585,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:209: export function unfilter<const C: 1 | 2 | 3 | 4>(inout rows: view<u8>) be result<nothing, Problem> {
-            unsafe fn unfilter_2_f9(cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], out: *mut result_6) -> Fallible {
+            unsafe fn unfilter_2_f9(mut cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], mut out: *mut result_6) -> Fallible {
                 let mut rows_3 = Array::lent(rows_3);
                 let mut t33 = false;
                 let t70 = rows_3.length as i64;
@@ -1721,7 +1721,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:209: export function unfilter<const C: 1 | 2 | 3 | 4>(inout rows: view<u8>) be result<nothing, Problem> {
-            unsafe fn unfilter_3_f10(cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], out: *mut result_6) -> Fallible {
+            unsafe fn unfilter_3_f10(mut cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], mut out: *mut result_6) -> Fallible {
                 let mut rows_3 = Array::lent(rows_3);
                 let mut t33 = false;
                 let t70 = rows_3.length as i64;
@@ -1857,7 +1857,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:209: export function unfilter<const C: 1 | 2 | 3 | 4>(inout rows: view<u8>) be result<nothing, Problem> {
-            unsafe fn unfilter_4_f11(cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], out: *mut result_6) -> Fallible {
+            unsafe fn unfilter_4_f11(mut cx: Cx, mut rows_width_0: i64, mut rows_height_1: i64, mut rows_stride_2: i64, mut rows_3: &mut [u8], mut out: *mut result_6) -> Fallible {
                 let mut rows_3 = Array::lent(rows_3);
                 let mut t33 = false;
                 let t70 = rows_3.length as i64;
@@ -1993,7 +1993,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:19: function pixels<const C>(picture: view<u8>) be result<int, Problem> {
-            unsafe fn pixels_1_f12(cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, out: *mut result_7) -> Fallible {
+            unsafe fn pixels_1_f12(mut cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut out: *mut result_7) -> Fallible {
                 let mut t4 = false;
                 // src/kernels.chuchu:20: if width(picture) == 0 || height(picture) == 0 { return err(Problem.Empty) }
                 let t5 = picture_width_0 == 0_i64;
@@ -2033,7 +2033,12 @@ mod ffi {
             }
 
             // src/kernels.chuchu:53: function taps(filter: Filter, inputs: int, outputs: int) be Taps {
-            unsafe fn taps_f13(cx: Cx, mut filter_0: &Filter_1, mut inputs_1: i64, mut outputs_2: i64, out: *mut Taps_2) -> Fallible {
+            unsafe fn taps_f13(mut cx: Cx, mut filter_0: &Filter_1, mut inputs_1: i64, mut outputs_2: i64, mut out: *mut Taps_2) -> Fallible {
+                on_vectors(cx, #[inline(always)] move |variant| taps_f13_body(variant, cx, filter_0, inputs_1, outputs_2, out))
+            }
+
+            #[inline(always)]
+            unsafe fn taps_f13_body(variant: u32, mut cx: Cx, mut filter_0: &Filter_1, mut inputs_1: i64, mut outputs_2: i64, mut out: *mut Taps_2) -> Fallible {
                 let mut filter_0 = ptr::from_ref(filter_0).cast_mut();
                 let mut t71 = 0.0_f32;
                 // src/kernels.chuchu:54: assign ratio as float(inputs) / outputs
@@ -2108,7 +2113,7 @@ mod ffi {
                             let k_13 = run1.steps.next as i64;
                             let done;
                             let mut distances_8 = *distances_8; let distances_8 = &raw mut distances_8;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = k_13;
                                 if !((-1073741823..=1073741823).contains(&(s0 as i128))) { return (0,) }
@@ -2180,6 +2185,7 @@ mod ffi {
                             if t51 as u64 >= t28 as u64 { return Err(fail(IndexOutOfBounds, 29)) }
                             (*(*distances_8).at(t51)) = t55;
                         }
+                        if run1.steps.left == 0 { break }
                     }
                 }
                 // src/kernels.chuchu:67: assign exact as select(distances < f32(support(filter)), profile(filter, distances), 0)
@@ -2204,7 +2210,7 @@ mod ffi {
                             let t90 = run3.steps.next as i64;
                             let done;
                             let mut exact_14 = *exact_14; let exact_14 = &raw mut exact_14;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = t90;
                                 let s1 = t60;
@@ -2243,6 +2249,7 @@ mod ffi {
                             let t94 = if t92 { t93 } else { 0.0_f32 };
                             (*(*exact_14).at(t90)) = t94;
                         }
+                        if run3.steps.left == 0 { break }
                     }
                 }
                 // src/kernels.chuchu:68: assign weights: i16[] as [0; outputs * count]
@@ -2290,7 +2297,7 @@ mod ffi {
                             let t100 = run5.steps.next as i64;
                             let done;
                             let mut weights_15 = *weights_15; let weights_15 = &raw mut weights_15;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = t100;
                                 let s1 = t76;
@@ -2332,6 +2339,7 @@ mod ffi {
                             let t105 = at_16.wrapping_add(t100);
                             (*(*weights_15).at(t105)) = t104;
                         }
+                        if run5.steps.left == 0 { break }
                     }
                 }
                 // src/kernels.chuchu:73: return Taps { count: count, firsts: firsts, weights: weights }
@@ -2360,7 +2368,7 @@ mod ffi {
             }
 
             // std/prelude.chuchu:17: function capped_product(a: int, b: int) be int {
-            unsafe fn capped_product_f14(cx: Cx, mut a_0: i64, mut b_1: i64) -> Fallible<i64> {
+            unsafe fn capped_product_f14(mut cx: Cx, mut a_0: i64, mut b_1: i64) -> Fallible<i64> {
                 let mut t2 = false;
                 let mut t5 = false;
                 let mut t6 = false;
@@ -2405,7 +2413,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-            unsafe fn resize_1_loop_f15(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
+            unsafe fn resize_1_loop_f15(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let t139 = _19.length as i64;
                 let t138 = _18.length as i64;
@@ -2618,7 +2626,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:19: function pixels<const C>(picture: view<u8>) be result<int, Problem> {
-            unsafe fn pixels_3_f16(cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, out: *mut result_7) -> Fallible {
+            unsafe fn pixels_3_f16(mut cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut out: *mut result_7) -> Fallible {
                 let mut t4 = false;
                 // src/kernels.chuchu:20: if width(picture) == 0 || height(picture) == 0 { return err(Problem.Empty) }
                 let t5 = picture_width_0 == 0_i64;
@@ -2679,7 +2687,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-            unsafe fn resize_3_loop_f17(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
+            unsafe fn resize_3_loop_f17(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let t139 = _19.length as i64;
                 let t138 = _18.length as i64;
@@ -2895,7 +2903,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:19: function pixels<const C>(picture: view<u8>) be result<int, Problem> {
-            unsafe fn pixels_4_f18(cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, out: *mut result_7) -> Fallible {
+            unsafe fn pixels_4_f18(mut cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut out: *mut result_7) -> Fallible {
                 let mut t4 = false;
                 // src/kernels.chuchu:20: if width(picture) == 0 || height(picture) == 0 { return err(Problem.Empty) }
                 let t5 = picture_width_0 == 0_i64;
@@ -2956,7 +2964,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:102: parallel for top in 0..height(target) step BAND {
-            unsafe fn resize_4_loop_f19(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
+            unsafe fn resize_4_loop_f19(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut _14: i64, mut _15: Array<i64>, mut _16: Array<i16>, mut _17: i64, mut _18: Array<i64>, mut _19: Array<i16>, mut _20: i64) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let t139 = _19.length as i64;
                 let t138 = _18.length as i64;
@@ -3172,7 +3180,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:25: function expect_size(picture: view<u8>, bytes: int, rows: int) be result<nothing, Problem> {
-            unsafe fn expect_size_f20(cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut bytes_4: i64, mut rows_5: i64, out: *mut result_6) -> Fallible {
+            unsafe fn expect_size_f20(mut cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut bytes_4: i64, mut rows_5: i64, mut out: *mut result_6) -> Fallible {
                 let mut t6 = false;
                 // src/kernels.chuchu:26: return if width(picture) == bytes && height(picture) == rows { ok() } else { err(Problem.WrongSize(b
                 {
@@ -3209,7 +3217,12 @@ mod ffi {
             }
 
             // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-            unsafe fn convolve_1_loop_f21(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+            unsafe fn convolve_1_loop_f21(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+                on_vectors(cx, #[inline(always)] move |variant| convolve_1_loop_f21_body(variant, cx, _0, _1, _2, _3, _4, _5, target_6, source_width_7, source_height_8, source_stride_9, source_10, target_width_11, target_height_12, target_stride_13, kernel_14, shift_15, last_16, half_17))
+            }
+
+            #[inline(always)]
+            unsafe fn convolve_1_loop_f21_body(variant: u32, mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let mut kernel_14 = ptr::from_ref(kernel_14).cast_mut();
                 let mut total_21 = 0_i32;
@@ -3236,7 +3249,7 @@ mod ffi {
                         while let Some(count) = run1.block() {
                             let x_20 = run1.steps.next as i64;
                             let done;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = x_20;
                                 let s1 = half_17;
@@ -3478,6 +3491,7 @@ mod ffi {
                             if t52 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
                             (*target_6.at(t52)) = t54;
                         }
+                        if run1.steps.left == 0 { break }
                     }
                     // src/kernels.chuchu:140: for edge in 0..2 * C {
                     'next4: for edge_24 in 0_i64..2_i64 {
@@ -3536,7 +3550,12 @@ mod ffi {
             }
 
             // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-            unsafe fn convolve_3_loop_f22(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+            unsafe fn convolve_3_loop_f22(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+                on_vectors(cx, #[inline(always)] move |variant| convolve_3_loop_f22_body(variant, cx, _0, _1, _2, _3, _4, _5, target_6, source_width_7, source_height_8, source_stride_9, source_10, target_width_11, target_height_12, target_stride_13, kernel_14, shift_15, last_16, half_17))
+            }
+
+            #[inline(always)]
+            unsafe fn convolve_3_loop_f22_body(variant: u32, mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let mut kernel_14 = ptr::from_ref(kernel_14).cast_mut();
                 let mut total_21 = 0_i32;
@@ -3563,7 +3582,7 @@ mod ffi {
                         while let Some(count) = run1.block() {
                             let x_20 = run1.steps.next as i64;
                             let done;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = x_20;
                                 if s0.overflowing_add(0_i64).1 { return (0,) }
@@ -3813,6 +3832,7 @@ mod ffi {
                             if t52 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
                             (*target_6.at(t52)) = t54;
                         }
+                        if run1.steps.left == 0 { break }
                     }
                     // src/kernels.chuchu:140: for edge in 0..2 * C {
                     'next4: for edge_24 in 0_i64..6_i64 {
@@ -3872,7 +3892,12 @@ mod ffi {
             }
 
             // src/kernels.chuchu:131: parallel for y in 0..height(source) {
-            unsafe fn convolve_4_loop_f23(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+            unsafe fn convolve_4_loop_f23(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
+                on_vectors(cx, #[inline(always)] move |variant| convolve_4_loop_f23_body(variant, cx, _0, _1, _2, _3, _4, _5, target_6, source_width_7, source_height_8, source_stride_9, source_10, target_width_11, target_height_12, target_stride_13, kernel_14, shift_15, last_16, half_17))
+            }
+
+            #[inline(always)]
+            unsafe fn convolve_4_loop_f23_body(variant: u32, mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut target_6: &mut [u8], mut source_width_7: i64, mut source_height_8: i64, mut source_stride_9: i64, mut source_10: Array<u8>, mut target_width_11: i64, mut target_height_12: i64, mut target_stride_13: i64, mut kernel_14: &[[i16; 3]; 3], mut shift_15: u8, mut last_16: i64, mut half_17: i32) -> Fallible {
                 let mut target_6 = Array::lent(target_6);
                 let mut kernel_14 = ptr::from_ref(kernel_14).cast_mut();
                 let mut total_21 = 0_i32;
@@ -3899,7 +3924,7 @@ mod ffi {
                         while let Some(count) = run1.block() {
                             let x_20 = run1.steps.next as i64;
                             let done;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = x_20;
                                 if s0.overflowing_add(0_i64).1 { return (0,) }
@@ -4149,6 +4174,7 @@ mod ffi {
                             if t52 as u64 >= t84 as u64 { return Err(fail(IndexOutOfBounds, 77)) }
                             (*target_6.at(t52)) = t54;
                         }
+                        if run1.steps.left == 0 { break }
                     }
                     // src/kernels.chuchu:140: for edge in 0..2 * C {
                     'next4: for edge_24 in 0_i64..8_i64 {
@@ -4208,7 +4234,12 @@ mod ffi {
             }
 
             // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-            unsafe fn to_yuv420_3_loop_f24(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+            unsafe fn to_yuv420_3_loop_f24(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+                on_vectors(cx, #[inline(always)] move |variant| to_yuv420_3_loop_f24_body(variant, cx, _0, _1, _2, _3, _4, _5, y_6, _7, _8, u_9, _10, _11, v_12, source_width_13, source_height_14, source_stride_15, source_16, y_width_17, y_height_18, y_stride_19, u_width_20, u_height_21, u_stride_22, v_width_23, v_height_24, v_stride_25, columns_26, rows_27))
+            }
+
+            #[inline(always)]
+            unsafe fn to_yuv420_3_loop_f24_body(variant: u32, mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
                 let mut y_6 = Array::lent(y_6);
                 let mut u_9 = Array::lent(u_9);
                 let mut v_12 = Array::lent(v_12);
@@ -4230,7 +4261,7 @@ mod ffi {
                             while let Some(count) = run2.block() {
                                 let x_30 = run2.steps.next as i64;
                                 let done;
-                                (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                                (done,) = on_same(variant, #[inline(always)] move |variant| {
                                     let n = 1024_usize;
                                     let s0 = x_30;
                                     let s1 = line_29;
@@ -4302,28 +4333,28 @@ mod ffi {
                                                     let s38 = s8.wrapping_add(s34);
                                                     let s39 = s34.wrapping_mul(3_i64);
                                                     let s41 = s14.wrapping_add(s39);
-                                                    let s44 = s17.wrapping_add(s39);
-                                                    let s47 = s19.wrapping_add(s39);
+                                                    let s45 = s41.wrapping_add(1_i64);
+                                                    let s49 = s41.wrapping_add(2_i64);
                                                     let at1 = source_16.at(s41);
-                                                    let at2 = source_16.at(s44);
-                                                    let at3 = source_16.at(s47);
+                                                    let at2 = source_16.at(s45);
+                                                    let at3 = source_16.at(s49);
                                                     let at4 = y_6.at(s38);
                                                     for lane in 0..n {
                                                         let v42 = (*at1.offset((lane as isize).wrapping_mul(3_i64 as isize)));
-                                                        let v49 = v42 as i32;
-                                                        let v50 = 4207_i32.wrapping_mul(v49);
-                                                        let v45 = (*at2.offset((lane as isize).wrapping_mul(3_i64 as isize)));
-                                                        let v51 = v45 as i32;
-                                                        let v52 = 8260_i32.wrapping_mul(v51);
-                                                        let v53 = v50.wrapping_add(v52);
-                                                        let v48 = (*at3.offset((lane as isize).wrapping_mul(3_i64 as isize)));
-                                                        let v54 = v48 as i32;
-                                                        let v55 = 1604_i32.wrapping_mul(v54);
-                                                        let v56 = v53.wrapping_add(v55);
-                                                        let v57 = v56.wrapping_add(270336_i32);
-                                                        let v58 = v57.wrapping_shr(14_i32 as u32);
-                                                        let v59 = v58 as u8;
-                                                        (*at4.add(lane)) = v59;
+                                                        let v51 = v42 as i32;
+                                                        let v52 = 4207_i32.wrapping_mul(v51);
+                                                        let v46 = (*at2.offset((lane as isize).wrapping_mul(3_i64 as isize)));
+                                                        let v53 = v46 as i32;
+                                                        let v54 = 8260_i32.wrapping_mul(v53);
+                                                        let v55 = v52.wrapping_add(v54);
+                                                        let v50 = (*at3.offset((lane as isize).wrapping_mul(3_i64 as isize)));
+                                                        let v56 = v50 as i32;
+                                                        let v57 = 1604_i32.wrapping_mul(v56);
+                                                        let v58 = v55.wrapping_add(v57);
+                                                        let v59 = v58.wrapping_add(270336_i32);
+                                                        let v60 = v59.wrapping_shr(14_i32 as u32);
+                                                        let v61 = v60 as u8;
+                                                        (*at4.add(lane)) = v61;
                                                     }
                                                     position += n as u64;
                                                 }
@@ -4375,6 +4406,7 @@ mod ffi {
                                 if t48 as u64 >= t211 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
                                 (*y_6.at(t48)) = t49;
                             }
+                            if run2.steps.left == 0 { break }
                         }
                     }
                     // src/kernels.chuchu:189: assign top as source[2 * row]
@@ -4414,7 +4446,7 @@ mod ffi {
                         while let Some(count) = run3.block() {
                             let x_33 = run3.steps.next as i64;
                             let done;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = x_33;
                                 if 6_i64.overflowing_mul(s0).1 { return (0,) }
@@ -4504,82 +4536,82 @@ mod ffi {
                                                 let s41 = s40 as i64;
                                                 let s44 = s41.wrapping_mul(6_i64);
                                                 let s45 = s1.wrapping_add(s44);
-                                                let s47 = s3.wrapping_add(s44);
+                                                let s48 = s45.wrapping_add(3_i64);
                                                 let at1 = top_31.at(s45);
-                                                let at2 = top_31.at(s47);
+                                                let at2 = top_31.at(s48);
                                                 let at3 = bottom_32.at(s45);
-                                                let at4 = bottom_32.at(s47);
-                                                let s58 = s5.wrapping_add(s44);
-                                                let s60 = s6.wrapping_add(s44);
-                                                let at5 = top_31.at(s58);
-                                                let at6 = top_31.at(s60);
-                                                let at7 = bottom_32.at(s58);
-                                                let at8 = bottom_32.at(s60);
-                                                let s71 = s7.wrapping_add(s44);
-                                                let s73 = s8.wrapping_add(s44);
-                                                let at9 = top_31.at(s71);
-                                                let at10 = top_31.at(s73);
-                                                let at11 = bottom_32.at(s71);
-                                                let at12 = bottom_32.at(s73);
-                                                let s85 = s16.wrapping_add(s41);
-                                                let s98 = s24.wrapping_add(s41);
-                                                let at13 = u_9.at(s85);
-                                                let at14 = v_12.at(s98);
+                                                let at4 = bottom_32.at(s48);
+                                                let s60 = s45.wrapping_add(1_i64);
+                                                let s63 = s45.wrapping_add(4_i64);
+                                                let at5 = top_31.at(s60);
+                                                let at6 = top_31.at(s63);
+                                                let at7 = bottom_32.at(s60);
+                                                let at8 = bottom_32.at(s63);
+                                                let s75 = s45.wrapping_add(2_i64);
+                                                let s78 = s45.wrapping_add(5_i64);
+                                                let at9 = top_31.at(s75);
+                                                let at10 = top_31.at(s78);
+                                                let at11 = bottom_32.at(s75);
+                                                let at12 = bottom_32.at(s78);
+                                                let s90 = s16.wrapping_add(s41);
+                                                let s103 = s24.wrapping_add(s41);
+                                                let at13 = u_9.at(s90);
+                                                let at14 = v_12.at(s103);
                                                 for lane in 0..n {
                                                     let v46 = (*at1.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v49 = v46 as i16;
-                                                    let v48 = (*at2.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v50 = v48 as i16;
-                                                    let v51 = v49.wrapping_add(v50);
-                                                    let v52 = (*at3.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v53 = v52 as i16;
-                                                    let v54 = v51.wrapping_add(v53);
-                                                    let v55 = (*at4.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v56 = v55 as i16;
-                                                    let v57 = v54.wrapping_add(v56);
-                                                    let v59 = (*at5.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v62 = v59 as i16;
-                                                    let v61 = (*at6.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v63 = v61 as i16;
-                                                    let v64 = v62.wrapping_add(v63);
-                                                    let v65 = (*at7.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v66 = v65 as i16;
-                                                    let v67 = v64.wrapping_add(v66);
-                                                    let v68 = (*at8.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v50 = v46 as i16;
+                                                    let v49 = (*at2.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v51 = v49 as i16;
+                                                    let v52 = v50.wrapping_add(v51);
+                                                    let v53 = (*at3.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v54 = v53 as i16;
+                                                    let v55 = v52.wrapping_add(v54);
+                                                    let v56 = (*at4.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v57 = v56 as i16;
+                                                    let v58 = v55.wrapping_add(v57);
+                                                    let v61 = (*at5.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v65 = v61 as i16;
+                                                    let v64 = (*at6.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v66 = v64 as i16;
+                                                    let v67 = v65.wrapping_add(v66);
+                                                    let v68 = (*at7.offset((lane as isize).wrapping_mul(6_i64 as isize)));
                                                     let v69 = v68 as i16;
                                                     let v70 = v67.wrapping_add(v69);
-                                                    let v72 = (*at9.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v75 = v72 as i16;
-                                                    let v74 = (*at10.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v76 = v74 as i16;
-                                                    let v77 = v75.wrapping_add(v76);
-                                                    let v78 = (*at11.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v79 = v78 as i16;
-                                                    let v80 = v77.wrapping_add(v79);
-                                                    let v81 = (*at12.offset((lane as isize).wrapping_mul(6_i64 as isize)));
-                                                    let v82 = v81 as i16;
-                                                    let v83 = v80.wrapping_add(v82);
-                                                    let v86 = v57 as i32;
-                                                    let v87 = (-2428_i32).wrapping_mul(v86);
-                                                    let v88 = v70 as i32;
-                                                    let v89 = (-4768_i32).wrapping_mul(v88);
-                                                    let v90 = v87.wrapping_add(v89);
-                                                    let v91 = v83 as i32;
-                                                    let v92 = 7196_i32.wrapping_mul(v91);
-                                                    let v93 = v90.wrapping_add(v92);
-                                                    let v94 = v93.wrapping_add(8421376_i32);
-                                                    let v95 = v94.wrapping_shr(16_i32 as u32);
-                                                    let v96 = v95 as u8;
-                                                    let v99 = 7196_i32.wrapping_mul(v86);
-                                                    let v100 = (-6026_i32).wrapping_mul(v88);
-                                                    let v101 = v99.wrapping_add(v100);
-                                                    let v102 = (-1170_i32).wrapping_mul(v91);
-                                                    let v103 = v101.wrapping_add(v102);
-                                                    let v104 = v103.wrapping_add(8421376_i32);
-                                                    let v105 = v104.wrapping_shr(16_i32 as u32);
-                                                    let v106 = v105 as u8;
-                                                    (*at13.add(lane)) = v96;
-                                                    (*at14.add(lane)) = v106;
+                                                    let v71 = (*at8.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v72 = v71 as i16;
+                                                    let v73 = v70.wrapping_add(v72);
+                                                    let v76 = (*at9.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v80 = v76 as i16;
+                                                    let v79 = (*at10.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v81 = v79 as i16;
+                                                    let v82 = v80.wrapping_add(v81);
+                                                    let v83 = (*at11.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v84 = v83 as i16;
+                                                    let v85 = v82.wrapping_add(v84);
+                                                    let v86 = (*at12.offset((lane as isize).wrapping_mul(6_i64 as isize)));
+                                                    let v87 = v86 as i16;
+                                                    let v88 = v85.wrapping_add(v87);
+                                                    let v91 = v58 as i32;
+                                                    let v92 = (-2428_i32).wrapping_mul(v91);
+                                                    let v93 = v73 as i32;
+                                                    let v94 = (-4768_i32).wrapping_mul(v93);
+                                                    let v95 = v92.wrapping_add(v94);
+                                                    let v96 = v88 as i32;
+                                                    let v97 = 7196_i32.wrapping_mul(v96);
+                                                    let v98 = v95.wrapping_add(v97);
+                                                    let v99 = v98.wrapping_add(8421376_i32);
+                                                    let v100 = v99.wrapping_shr(16_i32 as u32);
+                                                    let v101 = v100 as u8;
+                                                    let v104 = 7196_i32.wrapping_mul(v91);
+                                                    let v105 = (-6026_i32).wrapping_mul(v93);
+                                                    let v106 = v104.wrapping_add(v105);
+                                                    let v107 = (-1170_i32).wrapping_mul(v96);
+                                                    let v108 = v106.wrapping_add(v107);
+                                                    let v109 = v108.wrapping_add(8421376_i32);
+                                                    let v110 = v109.wrapping_shr(16_i32 as u32);
+                                                    let v111 = v110 as u8;
+                                                    (*at13.add(lane)) = v101;
+                                                    (*at14.add(lane)) = v111;
                                                 }
                                                 position += n as u64;
                                             }
@@ -4694,6 +4726,7 @@ mod ffi {
                             if t160 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
                             (*v_12.at(t160)) = t161;
                         }
+                        if run3.steps.left == 0 { break }
                     }
                     // src/kernels.chuchu:199: if columns % 2 == 1 {
                     let t163 = columns_26.wrapping_rem(nonzero(2_i64));
@@ -4725,7 +4758,7 @@ mod ffi {
                                 let t205 = run4.steps.next as i64;
                                 let done;
                                 let mut both_38 = *both_38; let both_38 = &raw mut both_38;
-                                (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                                (done,) = on_same(variant, #[inline(always)] move |variant| {
                                     let n = 1024_usize;
                                     let s0 = t205;
                                     let mut position = 0_u64;
@@ -4765,6 +4798,7 @@ mod ffi {
                                 let t210 = t207.wrapping_add(t209);
                                 (*(*both_38).at(t205)) = t210;
                             }
+                            if run4.steps.left == 0 { break }
                         }
                         // src/kernels.chuchu:201: reassign u[row, columns / 2] as component<1, 1>(both[0], both[1], both[2])
                         if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
@@ -4801,7 +4835,12 @@ mod ffi {
             }
 
             // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-            unsafe fn to_yuv420_4_loop_f25(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+            unsafe fn to_yuv420_4_loop_f25(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+                on_vectors(cx, #[inline(always)] move |variant| to_yuv420_4_loop_f25_body(variant, cx, _0, _1, _2, _3, _4, _5, y_6, _7, _8, u_9, _10, _11, v_12, source_width_13, source_height_14, source_stride_15, source_16, y_width_17, y_height_18, y_stride_19, u_width_20, u_height_21, u_stride_22, v_width_23, v_height_24, v_stride_25, columns_26, rows_27))
+            }
+
+            #[inline(always)]
+            unsafe fn to_yuv420_4_loop_f25_body(variant: u32, mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
                 let mut y_6 = Array::lent(y_6);
                 let mut u_9 = Array::lent(u_9);
                 let mut v_12 = Array::lent(v_12);
@@ -4823,7 +4862,7 @@ mod ffi {
                             while let Some(count) = run2.block() {
                                 let x_30 = run2.steps.next as i64;
                                 let done;
-                                (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                                (done,) = on_same(variant, #[inline(always)] move |variant| {
                                     let n = 1024_usize;
                                     let s0 = x_30;
                                     let s1 = line_29;
@@ -4895,28 +4934,28 @@ mod ffi {
                                                     let s38 = s8.wrapping_add(s34);
                                                     let s39 = s34.wrapping_mul(4_i64);
                                                     let s41 = s14.wrapping_add(s39);
-                                                    let s44 = s17.wrapping_add(s39);
-                                                    let s47 = s19.wrapping_add(s39);
+                                                    let s45 = s41.wrapping_add(1_i64);
+                                                    let s49 = s41.wrapping_add(2_i64);
                                                     let at1 = source_16.at(s41);
-                                                    let at2 = source_16.at(s44);
-                                                    let at3 = source_16.at(s47);
+                                                    let at2 = source_16.at(s45);
+                                                    let at3 = source_16.at(s49);
                                                     let at4 = y_6.at(s38);
                                                     for lane in 0..n {
                                                         let v42 = (*at1.offset((lane as isize).wrapping_mul(4_i64 as isize)));
-                                                        let v49 = v42 as i32;
-                                                        let v50 = 4207_i32.wrapping_mul(v49);
-                                                        let v45 = (*at2.offset((lane as isize).wrapping_mul(4_i64 as isize)));
-                                                        let v51 = v45 as i32;
-                                                        let v52 = 8260_i32.wrapping_mul(v51);
-                                                        let v53 = v50.wrapping_add(v52);
-                                                        let v48 = (*at3.offset((lane as isize).wrapping_mul(4_i64 as isize)));
-                                                        let v54 = v48 as i32;
-                                                        let v55 = 1604_i32.wrapping_mul(v54);
-                                                        let v56 = v53.wrapping_add(v55);
-                                                        let v57 = v56.wrapping_add(270336_i32);
-                                                        let v58 = v57.wrapping_shr(14_i32 as u32);
-                                                        let v59 = v58 as u8;
-                                                        (*at4.add(lane)) = v59;
+                                                        let v51 = v42 as i32;
+                                                        let v52 = 4207_i32.wrapping_mul(v51);
+                                                        let v46 = (*at2.offset((lane as isize).wrapping_mul(4_i64 as isize)));
+                                                        let v53 = v46 as i32;
+                                                        let v54 = 8260_i32.wrapping_mul(v53);
+                                                        let v55 = v52.wrapping_add(v54);
+                                                        let v50 = (*at3.offset((lane as isize).wrapping_mul(4_i64 as isize)));
+                                                        let v56 = v50 as i32;
+                                                        let v57 = 1604_i32.wrapping_mul(v56);
+                                                        let v58 = v55.wrapping_add(v57);
+                                                        let v59 = v58.wrapping_add(270336_i32);
+                                                        let v60 = v59.wrapping_shr(14_i32 as u32);
+                                                        let v61 = v60 as u8;
+                                                        (*at4.add(lane)) = v61;
                                                     }
                                                     position += n as u64;
                                                 }
@@ -4968,6 +5007,7 @@ mod ffi {
                                 if t48 as u64 >= t211 as u64 { return Err(fail(IndexOutOfBounds, 90)) }
                                 (*y_6.at(t48)) = t49;
                             }
+                            if run2.steps.left == 0 { break }
                         }
                     }
                     // src/kernels.chuchu:189: assign top as source[2 * row]
@@ -5007,7 +5047,7 @@ mod ffi {
                         while let Some(count) = run3.block() {
                             let x_33 = run3.steps.next as i64;
                             let done;
-                            (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                            (done,) = on_same(variant, #[inline(always)] move |variant| {
                                 let n = 1024_usize;
                                 let s0 = x_33;
                                 if 8_i64.overflowing_mul(s0).1 { return (0,) }
@@ -5097,82 +5137,82 @@ mod ffi {
                                                 let s41 = s40 as i64;
                                                 let s44 = s41.wrapping_mul(8_i64);
                                                 let s45 = s1.wrapping_add(s44);
-                                                let s47 = s3.wrapping_add(s44);
+                                                let s48 = s45.wrapping_add(4_i64);
                                                 let at1 = top_31.at(s45);
-                                                let at2 = top_31.at(s47);
+                                                let at2 = top_31.at(s48);
                                                 let at3 = bottom_32.at(s45);
-                                                let at4 = bottom_32.at(s47);
-                                                let s58 = s5.wrapping_add(s44);
-                                                let s60 = s6.wrapping_add(s44);
-                                                let at5 = top_31.at(s58);
-                                                let at6 = top_31.at(s60);
-                                                let at7 = bottom_32.at(s58);
-                                                let at8 = bottom_32.at(s60);
-                                                let s71 = s7.wrapping_add(s44);
-                                                let s73 = s8.wrapping_add(s44);
-                                                let at9 = top_31.at(s71);
-                                                let at10 = top_31.at(s73);
-                                                let at11 = bottom_32.at(s71);
-                                                let at12 = bottom_32.at(s73);
-                                                let s85 = s16.wrapping_add(s41);
-                                                let s98 = s24.wrapping_add(s41);
-                                                let at13 = u_9.at(s85);
-                                                let at14 = v_12.at(s98);
+                                                let at4 = bottom_32.at(s48);
+                                                let s60 = s45.wrapping_add(1_i64);
+                                                let s63 = s45.wrapping_add(5_i64);
+                                                let at5 = top_31.at(s60);
+                                                let at6 = top_31.at(s63);
+                                                let at7 = bottom_32.at(s60);
+                                                let at8 = bottom_32.at(s63);
+                                                let s75 = s45.wrapping_add(2_i64);
+                                                let s78 = s45.wrapping_add(6_i64);
+                                                let at9 = top_31.at(s75);
+                                                let at10 = top_31.at(s78);
+                                                let at11 = bottom_32.at(s75);
+                                                let at12 = bottom_32.at(s78);
+                                                let s90 = s16.wrapping_add(s41);
+                                                let s103 = s24.wrapping_add(s41);
+                                                let at13 = u_9.at(s90);
+                                                let at14 = v_12.at(s103);
                                                 for lane in 0..n {
                                                     let v46 = (*at1.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v49 = v46 as i16;
-                                                    let v48 = (*at2.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v50 = v48 as i16;
-                                                    let v51 = v49.wrapping_add(v50);
-                                                    let v52 = (*at3.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v53 = v52 as i16;
-                                                    let v54 = v51.wrapping_add(v53);
-                                                    let v55 = (*at4.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v56 = v55 as i16;
-                                                    let v57 = v54.wrapping_add(v56);
-                                                    let v59 = (*at5.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v62 = v59 as i16;
-                                                    let v61 = (*at6.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v63 = v61 as i16;
-                                                    let v64 = v62.wrapping_add(v63);
-                                                    let v65 = (*at7.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v66 = v65 as i16;
-                                                    let v67 = v64.wrapping_add(v66);
-                                                    let v68 = (*at8.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v50 = v46 as i16;
+                                                    let v49 = (*at2.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v51 = v49 as i16;
+                                                    let v52 = v50.wrapping_add(v51);
+                                                    let v53 = (*at3.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v54 = v53 as i16;
+                                                    let v55 = v52.wrapping_add(v54);
+                                                    let v56 = (*at4.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v57 = v56 as i16;
+                                                    let v58 = v55.wrapping_add(v57);
+                                                    let v61 = (*at5.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v65 = v61 as i16;
+                                                    let v64 = (*at6.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v66 = v64 as i16;
+                                                    let v67 = v65.wrapping_add(v66);
+                                                    let v68 = (*at7.offset((lane as isize).wrapping_mul(8_i64 as isize)));
                                                     let v69 = v68 as i16;
                                                     let v70 = v67.wrapping_add(v69);
-                                                    let v72 = (*at9.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v75 = v72 as i16;
-                                                    let v74 = (*at10.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v76 = v74 as i16;
-                                                    let v77 = v75.wrapping_add(v76);
-                                                    let v78 = (*at11.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v79 = v78 as i16;
-                                                    let v80 = v77.wrapping_add(v79);
-                                                    let v81 = (*at12.offset((lane as isize).wrapping_mul(8_i64 as isize)));
-                                                    let v82 = v81 as i16;
-                                                    let v83 = v80.wrapping_add(v82);
-                                                    let v86 = v57 as i32;
-                                                    let v87 = (-2428_i32).wrapping_mul(v86);
-                                                    let v88 = v70 as i32;
-                                                    let v89 = (-4768_i32).wrapping_mul(v88);
-                                                    let v90 = v87.wrapping_add(v89);
-                                                    let v91 = v83 as i32;
-                                                    let v92 = 7196_i32.wrapping_mul(v91);
-                                                    let v93 = v90.wrapping_add(v92);
-                                                    let v94 = v93.wrapping_add(8421376_i32);
-                                                    let v95 = v94.wrapping_shr(16_i32 as u32);
-                                                    let v96 = v95 as u8;
-                                                    let v99 = 7196_i32.wrapping_mul(v86);
-                                                    let v100 = (-6026_i32).wrapping_mul(v88);
-                                                    let v101 = v99.wrapping_add(v100);
-                                                    let v102 = (-1170_i32).wrapping_mul(v91);
-                                                    let v103 = v101.wrapping_add(v102);
-                                                    let v104 = v103.wrapping_add(8421376_i32);
-                                                    let v105 = v104.wrapping_shr(16_i32 as u32);
-                                                    let v106 = v105 as u8;
-                                                    (*at13.add(lane)) = v96;
-                                                    (*at14.add(lane)) = v106;
+                                                    let v71 = (*at8.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v72 = v71 as i16;
+                                                    let v73 = v70.wrapping_add(v72);
+                                                    let v76 = (*at9.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v80 = v76 as i16;
+                                                    let v79 = (*at10.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v81 = v79 as i16;
+                                                    let v82 = v80.wrapping_add(v81);
+                                                    let v83 = (*at11.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v84 = v83 as i16;
+                                                    let v85 = v82.wrapping_add(v84);
+                                                    let v86 = (*at12.offset((lane as isize).wrapping_mul(8_i64 as isize)));
+                                                    let v87 = v86 as i16;
+                                                    let v88 = v85.wrapping_add(v87);
+                                                    let v91 = v58 as i32;
+                                                    let v92 = (-2428_i32).wrapping_mul(v91);
+                                                    let v93 = v73 as i32;
+                                                    let v94 = (-4768_i32).wrapping_mul(v93);
+                                                    let v95 = v92.wrapping_add(v94);
+                                                    let v96 = v88 as i32;
+                                                    let v97 = 7196_i32.wrapping_mul(v96);
+                                                    let v98 = v95.wrapping_add(v97);
+                                                    let v99 = v98.wrapping_add(8421376_i32);
+                                                    let v100 = v99.wrapping_shr(16_i32 as u32);
+                                                    let v101 = v100 as u8;
+                                                    let v104 = 7196_i32.wrapping_mul(v91);
+                                                    let v105 = (-6026_i32).wrapping_mul(v93);
+                                                    let v106 = v104.wrapping_add(v105);
+                                                    let v107 = (-1170_i32).wrapping_mul(v96);
+                                                    let v108 = v106.wrapping_add(v107);
+                                                    let v109 = v108.wrapping_add(8421376_i32);
+                                                    let v110 = v109.wrapping_shr(16_i32 as u32);
+                                                    let v111 = v110 as u8;
+                                                    (*at13.add(lane)) = v101;
+                                                    (*at14.add(lane)) = v111;
                                                 }
                                                 position += n as u64;
                                             }
@@ -5287,6 +5327,7 @@ mod ffi {
                             if t160 as u64 >= t213 as u64 { return Err(fail(IndexOutOfBounds, 119)) }
                             (*v_12.at(t160)) = t161;
                         }
+                        if run3.steps.left == 0 { break }
                     }
                     // src/kernels.chuchu:199: if columns % 2 == 1 {
                     let t163 = columns_26.wrapping_rem(nonzero(2_i64));
@@ -5318,7 +5359,7 @@ mod ffi {
                                 let t205 = run4.steps.next as i64;
                                 let done;
                                 let mut both_38 = *both_38; let both_38 = &raw mut both_38;
-                                (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                                (done,) = on_same(variant, #[inline(always)] move |variant| {
                                     let n = 1024_usize;
                                     let s0 = t205;
                                     let mut position = 0_u64;
@@ -5358,6 +5399,7 @@ mod ffi {
                                 let t210 = t207.wrapping_add(t209);
                                 (*(*both_38).at(t205)) = t210;
                             }
+                            if run4.steps.left == 0 { break }
                         }
                         // src/kernels.chuchu:201: reassign u[row, columns / 2] as component<1, 1>(both[0], both[1], both[2])
                         if row_28 as u64 >= u_height_21 as u64 { return Err(fail(IndexOutOfBounds, 123)) }
@@ -5394,7 +5436,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:224: function unfilter_row<const C>(inout row: u8[], inout above: u8[]) be bool {
-            unsafe fn unfilter_row_1_f26(cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
+            unsafe fn unfilter_row_1_f26(mut cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
                 let mut row_0 = Array::lent(row_0);
                 let mut above_1 = Array::lent(above_1);
                 let mut t22 = Array::<u8>::EMPTY;
@@ -5518,6 +5560,7 @@ mod ffi {
                                     (*row_0.at(x_3)) = t17;
                                     t117 = t17;
                                 }
+                                if run0.steps.left == 0 { break }
                             }
                         }
                     } else {
@@ -5594,6 +5637,7 @@ mod ffi {
                                         let t93 = 1_i64.wrapping_add(t88);
                                         (*row_0.at(t93)) = t91;
                                     }
+                                    if run3.steps.left == 0 { break }
                                 }
                             }
                         } else {
@@ -5738,7 +5782,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:19: function pixels<const C>(picture: view<u8>) be result<int, Problem> {
-            unsafe fn pixels_2_f27(cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, out: *mut result_7) -> Fallible {
+            unsafe fn pixels_2_f27(mut cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut out: *mut result_7) -> Fallible {
                 let mut t4 = false;
                 // src/kernels.chuchu:20: if width(picture) == 0 || height(picture) == 0 { return err(Problem.Empty) }
                 let t5 = picture_width_0 == 0_i64;
@@ -5799,7 +5843,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:224: function unfilter_row<const C>(inout row: u8[], inout above: u8[]) be bool {
-            unsafe fn unfilter_row_2_f28(cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
+            unsafe fn unfilter_row_2_f28(mut cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
                 let mut row_0 = Array::lent(row_0);
                 let mut above_1 = Array::lent(above_1);
                 let mut t22 = Array::<u8>::EMPTY;
@@ -5903,6 +5947,7 @@ mod ffi {
                                         let t93 = 1_i64.wrapping_add(t88);
                                         (*row_0.at(t93)) = t91;
                                     }
+                                    if run3.steps.left == 0 { break }
                                 }
                             }
                         } else {
@@ -6019,7 +6064,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:224: function unfilter_row<const C>(inout row: u8[], inout above: u8[]) be bool {
-            unsafe fn unfilter_row_3_f29(cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
+            unsafe fn unfilter_row_3_f29(mut cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
                 let mut row_0 = Array::lent(row_0);
                 let mut above_1 = Array::lent(above_1);
                 let mut t22 = Array::<u8>::EMPTY;
@@ -6123,6 +6168,7 @@ mod ffi {
                                         let t93 = 1_i64.wrapping_add(t88);
                                         (*row_0.at(t93)) = t91;
                                     }
+                                    if run3.steps.left == 0 { break }
                                 }
                             }
                         } else {
@@ -6239,7 +6285,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:224: function unfilter_row<const C>(inout row: u8[], inout above: u8[]) be bool {
-            unsafe fn unfilter_row_4_f30(cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
+            unsafe fn unfilter_row_4_f30(mut cx: Cx, mut row_0: &mut [u8], mut above_1: &mut [u8]) -> Fallible<bool> {
                 let mut row_0 = Array::lent(row_0);
                 let mut above_1 = Array::lent(above_1);
                 let mut t22 = Array::<u8>::EMPTY;
@@ -6343,6 +6389,7 @@ mod ffi {
                                         let t93 = 1_i64.wrapping_add(t88);
                                         (*row_0.at(t93)) = t91;
                                     }
+                                    if run3.steps.left == 0 { break }
                                 }
                             }
                         } else {
@@ -6459,7 +6506,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:37: function support(filter: Filter) be float {
-            unsafe fn support_f31(cx: Cx, mut filter_0: &Filter_1) -> Fallible<f64> {
+            unsafe fn support_f31(mut cx: Cx, mut filter_0: &Filter_1) -> Fallible<f64> {
                 let mut filter_0 = ptr::from_ref(filter_0).cast_mut();
                 // src/kernels.chuchu:38: return match filter { Triangle { 1 } CatmullRom { 2 } Lanczos3 { 3 } }
                 let t1 = (*filter_0).field0_;
@@ -6480,7 +6527,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:42: function profile(filter: Filter, x: f32[]) be f32[] {
-            unsafe fn profile_f32(cx: Cx, mut filter_0: &Filter_1, mut x_1: Array<f32>, out: *mut Array<f32>) -> Fallible {
+            unsafe fn profile_f32(mut cx: Cx, mut filter_0: &Filter_1, mut x_1: Array<f32>, mut out: *mut Array<f32>) -> Fallible {
                 let mut filter_0 = ptr::from_ref(filter_0).cast_mut();
                 let mut t56 = Array::<f32>::EMPTY;
                 let mut t58 = Array::<f32>::EMPTY;
@@ -6538,6 +6585,7 @@ mod ffi {
                                 let t64 = 1.0_f32 - t63;
                                 (*(*t5).at(t62)) = t64;
                             }
+                            if run0.steps.left == 0 { break }
                         }
                         let target2 = out;
                         let source1 = (*t5);
@@ -6643,6 +6691,7 @@ mod ffi {
                                     let t98 = if t80 { t88 } else { t97 };
                                     (*(*t11).at(t78)) = t98;
                                 }
+                                if run1.steps.left == 0 { break }
                             }
                             let target4 = out;
                             let source3 = (*t11);
@@ -6697,6 +6746,7 @@ mod ffi {
                                 let t104 = t103 * 3.1415927_f32;
                                 (*(*angle_2).at(t101)) = t104;
                             }
+                            if run2.steps.left == 0 { break }
                         }
                         // src/kernels.chuchu:48: 3 * math.sin(angle) * math.sin(angle / 3) / (angle * angle)
                         {
@@ -6885,6 +6935,7 @@ mod ffi {
                                     let t135 = t131 / t134;
                                     (*(*t43).at(t124)) = t135;
                                 }
+                                if run4.steps.left == 0 { break }
                             }
                             let target10 = out;
                             let source9 = (*t43);
@@ -6898,7 +6949,7 @@ mod ffi {
             }
 
             // std/prelude.chuchu:11: function view_fits(width: int, height: int, stride: int, room: int) be bool {
-            unsafe fn view_fits_f33(cx: Cx, mut width_0: i64, mut height_1: i64, mut stride_2: i64, mut room_3: i64) -> Fallible<bool> {
+            unsafe fn view_fits_f33(mut cx: Cx, mut width_0: i64, mut height_1: i64, mut stride_2: i64, mut room_3: i64) -> Fallible<bool> {
                 let mut t4 = false;
                 let mut t5 = false;
                 let mut t9 = false;
@@ -6951,7 +7002,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:77: function blend<const N>(source: view<u8>, first: int, weights: i16[], inout row: u8[]) {
-            unsafe fn blend_1_f34(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut first_4: i64, mut weights_5: Array<i16>, mut row_6: &mut [u8]) -> Fallible {
+            unsafe fn blend_1_f34(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut first_4: i64, mut weights_5: Array<i16>, mut row_6: &mut [u8]) -> Fallible {
                 let mut row_6 = Array::lent(row_6);
                 let mut total_8 = 0_i32;
                 let t31 = row_6.length as i64;
@@ -7156,12 +7207,18 @@ mod ffi {
                         let t27 = t26.max(0_i32).min(255_i32) as u8;
                         (*row_6.at(x_7)) = t27;
                     }
+                    if run0.steps.left == 0 { break }
                 }
                 Ok(())
             }
 
             // src/kernels.chuchu:87: function transpose(source: view<u8>, inout target: view<u8>) {
-            unsafe fn transpose_f35(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8]) -> Fallible {
+            unsafe fn transpose_f35(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8]) -> Fallible {
+                on_vectors(cx, #[inline(always)] move |variant| transpose_f35_body(variant, cx, source_width_0, source_height_1, source_stride_2, source_3, target_width_4, target_height_5, target_stride_6, target_7))
+            }
+
+            #[inline(always)]
+            unsafe fn transpose_f35_body(variant: u32, mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut target_width_4: i64, mut target_height_5: i64, mut target_stride_6: i64, mut target_7: &mut [u8]) -> Fallible {
                 let mut target_7 = Array::lent(target_7);
                 let mut t21 = false;
                 let t20 = target_7.length as i64;
@@ -7297,7 +7354,7 @@ mod ffi {
                                     while let Some(count) = run4.block() {
                                         let t138 = run4.steps.next as i64;
                                         let done;
-                                        (done,) = on_vectors(cx, #[inline(always)] move |variant| {
+                                        (done,) = on_same(variant, #[inline(always)] move |variant| {
                                             let n = 1024_usize;
                                             let s0 = t138;
                                             let s1 = t134;
@@ -7310,31 +7367,24 @@ mod ffi {
                                             let s8 = t126;
                                             let s9 = s8.wrapping_mul(s5);
                                             let s10 = s9.wrapping_add(s2);
-                                            let s11 = s3.wrapping_add(1_i64);
                                             let s12 = t127;
                                             let s13 = s12.wrapping_mul(s5);
                                             let s14 = s13.wrapping_add(s2);
-                                            let s15 = s3.wrapping_add(2_i64);
                                             let s16 = t128;
                                             let s17 = s16.wrapping_mul(s5);
                                             let s18 = s17.wrapping_add(s2);
-                                            let s19 = s3.wrapping_add(3_i64);
                                             let s20 = t129;
                                             let s21 = s20.wrapping_mul(s5);
                                             let s22 = s21.wrapping_add(s2);
-                                            let s23 = s3.wrapping_add(4_i64);
                                             let s24 = t130;
                                             let s25 = s24.wrapping_mul(s5);
                                             let s26 = s25.wrapping_add(s2);
-                                            let s27 = s3.wrapping_add(5_i64);
                                             let s28 = t131;
                                             let s29 = s28.wrapping_mul(s5);
                                             let s30 = s29.wrapping_add(s2);
-                                            let s31 = s3.wrapping_add(6_i64);
                                             let s32 = t132;
                                             let s33 = s32.wrapping_mul(s5);
                                             let s34 = s33.wrapping_add(s2);
-                                            let s35 = s3.wrapping_add(7_i64);
                                             let mut position = 0_u64;
                                             'vectors: {
                                                 while position < count {
@@ -7346,19 +7396,19 @@ mod ffi {
                                                     let s63 = s3.wrapping_add(s62);
                                                     let s64 = s7.wrapping_add(s58);
                                                     let s66 = s10.wrapping_add(s58);
-                                                    let s68 = s11.wrapping_add(s62);
                                                     let s69 = s14.wrapping_add(s58);
-                                                    let s71 = s15.wrapping_add(s62);
                                                     let s72 = s18.wrapping_add(s58);
-                                                    let s74 = s19.wrapping_add(s62);
                                                     let s75 = s22.wrapping_add(s58);
-                                                    let s77 = s23.wrapping_add(s62);
                                                     let s78 = s26.wrapping_add(s58);
-                                                    let s80 = s27.wrapping_add(s62);
                                                     let s81 = s30.wrapping_add(s58);
-                                                    let s83 = s31.wrapping_add(s62);
                                                     let s84 = s34.wrapping_add(s58);
-                                                    let s86 = s35.wrapping_add(s62);
+                                                    let s87 = s63.wrapping_add(1_i64);
+                                                    let s88 = s63.wrapping_add(2_i64);
+                                                    let s89 = s63.wrapping_add(3_i64);
+                                                    let s90 = s63.wrapping_add(4_i64);
+                                                    let s91 = s63.wrapping_add(5_i64);
+                                                    let s92 = s63.wrapping_add(6_i64);
+                                                    let s93 = s63.wrapping_add(7_i64);
                                                     let at1 = nth(t119, s63);
                                                     let at2 = source_3.at(s64);
                                                     let at3 = source_3.at(s66);
@@ -7449,6 +7499,7 @@ mod ffi {
                                         let t188 = t140.wrapping_add(7_i64);
                                         (*nth(t119, t188)) = t187;
                                     }
+                                    if run4.steps.left == 0 { break }
                                 }
                                 let t189 = t136 & 1048575_i64;
                                 'next5: for t190 in 0_i64..t189 {
@@ -7500,7 +7551,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:77: function blend<const N>(source: view<u8>, first: int, weights: i16[], inout row: u8[]) {
-            unsafe fn blend_3_f36(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut first_4: i64, mut weights_5: Array<i16>, mut row_6: &mut [u8]) -> Fallible {
+            unsafe fn blend_3_f36(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut first_4: i64, mut weights_5: Array<i16>, mut row_6: &mut [u8]) -> Fallible {
                 let mut row_6 = Array::lent(row_6);
                 let mut total_8 = 0_i32;
                 let t31 = row_6.length as i64;
@@ -7711,12 +7762,13 @@ mod ffi {
                         let t27 = t26.max(0_i32).min(255_i32) as u8;
                         (*row_6.at(x_7)) = t27;
                     }
+                    if run0.steps.left == 0 { break }
                 }
                 Ok(())
             }
 
             // src/kernels.chuchu:77: function blend<const N>(source: view<u8>, first: int, weights: i16[], inout row: u8[]) {
-            unsafe fn blend_4_f37(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut first_4: i64, mut weights_5: Array<i16>, mut row_6: &mut [u8]) -> Fallible {
+            unsafe fn blend_4_f37(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut first_4: i64, mut weights_5: Array<i16>, mut row_6: &mut [u8]) -> Fallible {
                 let mut row_6 = Array::lent(row_6);
                 let mut total_8 = 0_i32;
                 let t31 = row_6.length as i64;
@@ -7927,12 +7979,13 @@ mod ffi {
                         let t27 = t26.max(0_i32).min(255_i32) as u8;
                         (*row_6.at(x_7)) = t27;
                     }
+                    if run0.steps.left == 0 { break }
                 }
                 Ok(())
             }
 
             // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-            unsafe fn component_0_0_f38(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+            unsafe fn component_0_0_f38(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 270336_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -7948,7 +8001,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-            unsafe fn component_1_2_f39(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+            unsafe fn component_1_2_f39(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 8421376_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -7964,7 +8017,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-            unsafe fn component_2_2_f40(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+            unsafe fn component_2_2_f40(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 8421376_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -7980,7 +8033,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-            unsafe fn component_1_1_f41(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+            unsafe fn component_1_1_f41(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 4210688_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -7996,7 +8049,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-            unsafe fn component_2_1_f42(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+            unsafe fn component_2_1_f42(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
                 // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
                 let offset_3 = 4210688_i32;
                 // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -8012,7 +8065,7 @@ mod ffi {
             }
 
             // src/kernels.chuchu:245: function paeth(left: u8, up: u8, corner: u8) be u8 {
-            unsafe fn paeth_f43(cx: Cx, mut left_0: u8, mut up_1: u8, mut corner_2: u8) -> Fallible<u8> {
+            unsafe fn paeth_f43(mut cx: Cx, mut left_0: u8, mut up_1: u8, mut corner_2: u8) -> Fallible<u8> {
                 let mut t21 = false;
                 // src/kernels.chuchu:246: assign to_left as abs(i16(up) - corner)
                 let t6 = up_1 as i16;
@@ -8058,7 +8111,7 @@ mod ffi {
             }
 
             // std/math/trig.chuchu:20: export function sin_f32(x: f32) be f32 {
-            unsafe fn sin_f32_f44(cx: Cx, mut x_0: f32) -> Fallible<f32> {
+            unsafe fn sin_f32_f44(mut cx: Cx, mut x_0: f32) -> Fallible<f32> {
                 // std/math/trig.chuchu:21: if abs(x) >= HUGE_F32 { return f32(of_huge(abs(x), select(x < 0, 2, 0))) }
                 let t2 = x_0.abs();
                 let t3 = t2 >= 16777216.0_f32;
@@ -8089,7 +8142,7 @@ mod ffi {
             }
 
             // std/math/trig.chuchu:88: function of_huge(x: float, quarters: u64) be float {
-            unsafe fn of_huge_f45(cx: Cx, mut x_0: f64, mut quarters_1: u64) -> Fallible<f64> {
+            unsafe fn of_huge_f45(mut cx: Cx, mut x_0: f64, mut quarters_1: u64) -> Fallible<f64> {
                 let mut low_6 = 0_u64;
                 let mut high_7 = 0_u64;
                 let mut unit_10 = 0.0_f64;
@@ -8208,7 +8261,7 @@ mod ffi {
             }
 
             // std/math/trig.chuchu:33: function rough_sine(x: float, n: float) be float {
-            unsafe fn rough_sine_f46(cx: Cx, mut x_0: f64, mut n_1: f64) -> Fallible<f64> {
+            unsafe fn rough_sine_f46(mut cx: Cx, mut x_0: f64, mut n_1: f64) -> Fallible<f64> {
                 let mut q_4 = 0.0_f64;
                 // std/math/trig.chuchu:34: assign r as x - n * 3.141592651605606 - n * 1.984187159361081e-9
                 let t5 = n_1 * 3.141592651605606_f64;
@@ -8238,7 +8291,7 @@ mod ffi {
             }
 
             // std/math/bits.chuchu:33: export function flip_f64(x: float, sign: u64) be float {
-            unsafe fn flip_f64_f47(cx: Cx, mut x_0: f64, mut sign_1: u64) -> Fallible<f64> {
+            unsafe fn flip_f64_f47(mut cx: Cx, mut x_0: f64, mut sign_1: u64) -> Fallible<f64> {
                 // std/math/bits.chuchu:34: return float.from_bits(to_bits(x) ^ sign & SIGN)
                 let t2 = x_0.to_bits() as u64;
                 let t3 = sign_1 & 9223372036854775808_u64;
@@ -8248,7 +8301,7 @@ mod ffi {
             }
 
             // std/math/trig.chuchu:119: function bits_from(start: int) be u64 {
-            unsafe fn bits_from_f48(cx: Cx, mut start_0: i64) -> Fallible<u64> {
+            unsafe fn bits_from_f48(mut cx: Cx, mut start_0: i64) -> Fallible<u64> {
                 // std/math/trig.chuchu:120: assign shift as start & 63
                 let t2 = start_0 & 63_i64;
                 let shift_1 = t2;
@@ -8271,7 +8324,7 @@ mod ffi {
             }
 
             // std/math/trig.chuchu:125: function high_product(a: u64, b: u64) be u64 {
-            unsafe fn high_product_f49(cx: Cx, mut a_0: u64, mut b_1: u64) -> Fallible<u64> {
+            unsafe fn high_product_f49(mut cx: Cx, mut a_0: u64, mut b_1: u64) -> Fallible<u64> {
                 // std/math/trig.chuchu:126: assign first as (a >> 32) * (b & 0xFFFF_FFFF) + ((a & 0xFFFF_FFFF) * (b & 0xFFFF_FFFF) >> 32)
                 let t4 = a_0.wrapping_shr(32_i64 as u32);
                 let t5 = b_1 & 4294967295_u64;
@@ -8301,7 +8354,7 @@ mod ffi {
             }
 
             // std/math/trig.chuchu:67: function in_quadrant(quarters: u64, r: float, tail: float) be float {
-            unsafe fn in_quadrant_f50(cx: Cx, mut quarters_0: u64, mut r_1: f64, mut tail_2: f64) -> Fallible<f64> {
+            unsafe fn in_quadrant_f50(mut cx: Cx, mut quarters_0: u64, mut r_1: f64, mut tail_2: f64) -> Fallible<f64> {
                 let mut s_7 = 0.0_f64;
                 let mut c_9 = 0.0_f64;
                 // std/math/trig.chuchu:68: assign z as r * r
@@ -8711,17 +8764,24 @@ mod ffi {
                 }
 
                 /// The elements in an unshared buffer with room for `extra` more. If there is no memory, nothing has changed.
-                #[cold]
+                #[inline(always)]
                 unsafe fn moved(self, cx: Cx, extra: u64) -> Option<Self> {
-                    if self.is_unshared() {
+                    Self::owned_by(Self::next_owner(cx, (self.data, self.length), self.owner, extra)?, self.length)
+                }
+
+                /// It takes and gives only words, so that its caller's array can stay in registers.
+                #[cold]
+                unsafe fn next_owner(cx: Cx, (data, length): (*mut T, usize), owner: *mut usize, extra: u64) -> Option<*mut usize> {
+                    let old = Self { data, length, owner };
+                    if old.is_unshared() {
                         let grow = entry::<unsafe extern "C" fn(*mut usize, *mut T, usize, u64, usize, usize) -> *mut usize>(cx, slot::grow);
-                        return Self::owned_by(grow(self.owner, self.data, self.length, extra, Self::SIZE, align_of::<T>()), self.length);
+                        return Some(grow(owner, data, length, extra, Self::SIZE, align_of::<T>()));
                     }
-                    let new = Self::new(cx, (self.length as u64).wrapping_add(extra), self.length, false)?;
-                    new.fill_from(self);
-                    self.retain_elements();
-                    self.add_references(-1);
-                    Some(new)
+                    let new = Self::new(cx, (length as u64).wrapping_add(extra), length, false)?;
+                    new.fill_from(old);
+                    old.retain_elements();
+                    old.add_references(-1);
+                    Some(new.owner)
                 }
 
                 /// The array, or a copy if it is only lent.
@@ -8942,6 +9002,12 @@ mod ffi {
                 block(0)
             }
 
+            /// Runs a block of a function that has been compiled for a variant as a whole.
+            #[inline(always)]
+            fn on_same<R>(variant: u32, block: impl FnOnce(u32) -> R) -> R {
+                block(variant)
+            }
+
             /// Alternates between blocks and pauses in the plain loop, which grow while blocks keep failing.
             struct Run {
                 steps: Steps,
@@ -8982,10 +9048,13 @@ mod ffi {
                 /// The iterations that the plain loop is to do next. They end where a group starts.
                 #[inline(always)]
                 fn pause(&mut self) -> Option<Steps> {
-                    let wanted = self.pause + (self.steps.next.wrapping_add(self.pause).wrapping_neg() as i64).rem_euclid(self.group as i64) as u64;
-                    let is_rest = !HAS_VECTORS || self.steps.left < wanted + self.shortest * self.group;
-                    (self.pause, self.is_paused) = ((self.pause * 4).min(1 << 16), false);
-                    Some(self.skip(if is_rest { self.steps.left } else { wanted })).filter(|steps| steps.left > 0)
+                    let mut wanted = self.steps.left;
+                    if HAS_VECTORS && wanted > self.shortest * self.group {
+                        let pause = self.pause + (self.steps.next.wrapping_add(self.pause).wrapping_neg() as i64).rem_euclid(self.group as i64) as u64;
+                        wanted = if wanted < pause + self.shortest * self.group { wanted } else { pause };
+                        (self.pause, self.is_paused) = ((self.pause * 4).min(1 << 16), false);
+                    }
+                    Some(self.skip(wanted)).filter(|steps| steps.left > 0)
                 }
             }
 
@@ -9074,7 +9143,14 @@ mod ffi {
             unsafe fn scan<T: Copy>(variant: u32, identity: T, from: *const T, to: *mut T, n: usize, op: impl Fn(T, T) -> T + Copy) {
                 let (mut at, size, identities) = (0, size_of::<T>(), [identity; 32]);
                 // The places of the bytes of the last lane in 128 bits.
-                let last: [u8; 32] = core::array::from_fn(|byte| (16 - size + byte % size) as u8);
+                let last = const {
+                    let (mut last, mut byte) = ([0u8; 32], 0);
+                    while byte < 32 {
+                        last[byte] = (16 - size_of::<T>() + byte % size_of::<T>()) as u8;
+                        byte += 1;
+                    }
+                    last
+                };
                 macro_rules! within_128_bits {
                     ($all:ident, $earlier:ident $operands:tt, $($back:literal $count:literal),*) => {
                         $(if size <= $back { $all = each_lane($all, $earlier::<$count> $operands, op) })*
@@ -9392,13 +9468,13 @@ mod test_ffi {
     #[inline]
     pub(super) unsafe fn white_has_the_greatest_luma_and_no_colour(context: *mut rt::Context) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { code::chuchu_6c96c6b81861094a_test0(context.cast()) }
+        unsafe { code::chuchu_9c433352a866077a_test0(context.cast()) }
     }
 
     #[allow(warnings, unsafe_code, unsafe_op_in_unsafe_fn, unreachable_pub, unexpected_cfgs, unused, nonstandard_style, overflowing_literals, missing_docs, missing_debug_implementations, rust_2018_idioms, trivial_casts, trivial_numeric_casts, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     mod code {
         /// An export, by the runtime's calling convention.
-        pub unsafe extern "C" fn chuchu_6c96c6b81861094a_test0(cx: *mut ()) -> u32 {
+        pub unsafe extern "C" fn chuchu_9c433352a866077a_test0(cx: *mut ()) -> u32 {
             match test_f0(cx.cast()) {
                 Ok(()) => 0,
                 Err(status) => report(cx.cast(), status),
@@ -9406,7 +9482,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:252: test "white has the greatest luma and no colour" {
-        unsafe fn test_f0(cx: Cx) -> Fallible {
+        unsafe fn test_f0(mut cx: Cx) -> Fallible {
             // src/kernels.chuchu:253: assign planes: u8[] as [0; 3]
             let mut planes_0 = MaybeUninit::<Array<u8>>::zeroed();
             let planes_0 = planes_0.as_mut_ptr();
@@ -9478,7 +9554,7 @@ mod test_ffi {
         }
 
         // std/prelude.chuchu:11: function view_fits(width: int, height: int, stride: int, room: int) be bool {
-        unsafe fn view_fits_f1(cx: Cx, mut width_0: i64, mut height_1: i64, mut stride_2: i64, mut room_3: i64) -> Fallible<bool> {
+        unsafe fn view_fits_f1(mut cx: Cx, mut width_0: i64, mut height_1: i64, mut stride_2: i64, mut room_3: i64) -> Fallible<bool> {
             let mut t4 = false;
             let mut t5 = false;
             let mut t9 = false;
@@ -9531,7 +9607,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:172: export function to_yuv420<const C: 3 | 4>(
-        unsafe fn to_yuv420_3_f2(cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut y_width_4: i64, mut y_height_5: i64, mut y_stride_6: i64, mut y_7: &mut [u8], mut u_width_8: i64, mut u_height_9: i64, mut u_stride_10: i64, mut u_11: &mut [u8], mut v_width_12: i64, mut v_height_13: i64, mut v_stride_14: i64, mut v_15: &mut [u8], out: *mut result_6) -> Fallible {
+        unsafe fn to_yuv420_3_f2(mut cx: Cx, mut source_width_0: i64, mut source_height_1: i64, mut source_stride_2: i64, mut source_3: Array<u8>, mut y_width_4: i64, mut y_height_5: i64, mut y_stride_6: i64, mut y_7: &mut [u8], mut u_width_8: i64, mut u_height_9: i64, mut u_stride_10: i64, mut u_11: &mut [u8], mut v_width_12: i64, mut v_height_13: i64, mut v_stride_14: i64, mut v_15: &mut [u8], mut out: *mut result_6) -> Fallible {
             let mut y_7 = Array::lent(y_7);
             let mut u_11 = Array::lent(u_11);
             let mut v_15 = Array::lent(v_15);
@@ -9695,7 +9771,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:19: function pixels<const C>(picture: view<u8>) be result<int, Problem> {
-        unsafe fn pixels_3_f3(cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, out: *mut result_7) -> Fallible {
+        unsafe fn pixels_3_f3(mut cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut out: *mut result_7) -> Fallible {
             let mut t4 = false;
             // src/kernels.chuchu:20: if width(picture) == 0 || height(picture) == 0 { return err(Problem.Empty) }
             let t5 = picture_width_0 == 0_i64;
@@ -9756,7 +9832,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:25: function expect_size(picture: view<u8>, bytes: int, rows: int) be result<nothing, Problem> {
-        unsafe fn expect_size_f4(cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut bytes_4: i64, mut rows_5: i64, out: *mut result_6) -> Fallible {
+        unsafe fn expect_size_f4(mut cx: Cx, mut picture_width_0: i64, mut picture_height_1: i64, mut picture_stride_2: i64, mut picture_3: Array<u8>, mut bytes_4: i64, mut rows_5: i64, mut out: *mut result_6) -> Fallible {
             let mut t6 = false;
             // src/kernels.chuchu:26: return if width(picture) == bytes && height(picture) == rows { ok() } else { err(Problem.WrongSize(b
             {
@@ -9793,7 +9869,7 @@ mod test_ffi {
         }
 
         // std/prelude.chuchu:17: function capped_product(a: int, b: int) be int {
-        unsafe fn capped_product_f5(cx: Cx, mut a_0: i64, mut b_1: i64) -> Fallible<i64> {
+        unsafe fn capped_product_f5(mut cx: Cx, mut a_0: i64, mut b_1: i64) -> Fallible<i64> {
             let mut t2 = false;
             let mut t5 = false;
             let mut t6 = false;
@@ -9838,7 +9914,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:183: parallel for row in 0..height(u) {
-        unsafe fn to_yuv420_3_loop_f6(cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
+        unsafe fn to_yuv420_3_loop_f6(mut cx: Cx, mut _0: i64, mut _1: i64, mut _2: i64, mut _3: i64, mut _4: i64, mut _5: i64, mut y_6: &mut [u8], mut _7: i64, mut _8: i64, mut u_9: &mut [u8], mut _10: i64, mut _11: i64, mut v_12: &mut [u8], mut source_width_13: i64, mut source_height_14: i64, mut source_stride_15: i64, mut source_16: Array<u8>, mut y_width_17: i64, mut y_height_18: i64, mut y_stride_19: i64, mut u_width_20: i64, mut u_height_21: i64, mut u_stride_22: i64, mut v_width_23: i64, mut v_height_24: i64, mut v_stride_25: i64, mut columns_26: i64, mut rows_27: i64) -> Fallible {
             let mut y_6 = Array::lent(y_6);
             let mut u_9 = Array::lent(u_9);
             let mut v_12 = Array::lent(v_12);
@@ -10092,7 +10168,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-        unsafe fn component_0_0_f7(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+        unsafe fn component_0_0_f7(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
             // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
             let offset_3 = 270336_i32;
             // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -10108,7 +10184,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-        unsafe fn component_1_2_f8(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+        unsafe fn component_1_2_f8(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
             // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
             let offset_3 = 8421376_i32;
             // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -10124,7 +10200,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-        unsafe fn component_2_2_f9(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+        unsafe fn component_2_2_f9(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
             // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
             let offset_3 = 8421376_i32;
             // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -10140,7 +10216,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-        unsafe fn component_1_1_f10(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+        unsafe fn component_1_1_f10(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
             // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
             let offset_3 = 4210688_i32;
             // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -10156,7 +10232,7 @@ mod test_ffi {
         }
 
         // src/kernels.chuchu:166: function component<const ROW, const SHIFT>(red: i32, green: i32, blue: i32) be u8 {
-        unsafe fn component_2_1_f11(cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
+        unsafe fn component_2_1_f11(mut cx: Cx, mut red_0: i32, mut green_1: i32, mut blue_2: i32) -> Fallible<u8> {
             // src/kernels.chuchu:167: assign offset: i32 as (2 * (if ROW == 0 { 16 } else { 128 }) + 1) << SCALE + SHIFT - 1
             let offset_3 = 4210688_i32;
             // src/kernels.chuchu:168: return u8.wrap(YUV[ROW][0] * red + YUV[ROW][1] * green + YUV[ROW][2] * blue + offset >> SCALE + SHIF
@@ -10508,17 +10584,24 @@ mod test_ffi {
             }
 
             /// The elements in an unshared buffer with room for `extra` more. If there is no memory, nothing has changed.
-            #[cold]
+            #[inline(always)]
             unsafe fn moved(self, cx: Cx, extra: u64) -> Option<Self> {
-                if self.is_unshared() {
+                Self::owned_by(Self::next_owner(cx, (self.data, self.length), self.owner, extra)?, self.length)
+            }
+
+            /// It takes and gives only words, so that its caller's array can stay in registers.
+            #[cold]
+            unsafe fn next_owner(cx: Cx, (data, length): (*mut T, usize), owner: *mut usize, extra: u64) -> Option<*mut usize> {
+                let old = Self { data, length, owner };
+                if old.is_unshared() {
                     let grow = entry::<unsafe extern "C" fn(*mut usize, *mut T, usize, u64, usize, usize) -> *mut usize>(cx, slot::grow);
-                    return Self::owned_by(grow(self.owner, self.data, self.length, extra, Self::SIZE, align_of::<T>()), self.length);
+                    return Some(grow(owner, data, length, extra, Self::SIZE, align_of::<T>()));
                 }
-                let new = Self::new(cx, (self.length as u64).wrapping_add(extra), self.length, false)?;
-                new.fill_from(self);
-                self.retain_elements();
-                self.add_references(-1);
-                Some(new)
+                let new = Self::new(cx, (length as u64).wrapping_add(extra), length, false)?;
+                new.fill_from(old);
+                old.retain_elements();
+                old.add_references(-1);
+                Some(new.owner)
             }
 
             /// The array, or a copy if it is only lent.
@@ -13792,34 +13875,6 @@ mod __runtime {
         /// Drops C's white space, which unlike Rust's has the vertical tab.
         pub(crate) fn trim(text: &str) -> &str {
             text.trim_matches(|c| matches!(c, ' ' | '\t'..='\r'))
-        }
-
-        #[cfg(test)]
-        mod tests {
-            use super::{__runtime, alloc};
-            #[cfg(any(unix, windows, target_os = "wasi"))]
-            use super::std;
-            use super::*;
-
-            #[test]
-            fn validation_agrees_with_rust_s() {
-                // The first and the last byte of each range that UTF-8 tells apart.
-                let edges =
-                    b"\x00\x01\x7F\x80\x8F\x90\x9F\xA0\xBF\xC0\xC1\xC2\xDF\xE0\xE1\xEC\xED\xEE\xEF\xF0\xF1\xF3\xF4\xF5\xFF";
-                for number in 0..edges.len().pow(4) {
-                    let four = [0, 1, 2, 3].map(|place| edges[number / edges.len().pow(place) % edges.len()]);
-                    let padded = [*b"text", four, *b"text"];
-                    let (alone, among) = (&four[..number % 5], &padded.as_flattened()[number % 4..8 + number % 3]);
-                    for bytes in [&four, alone, among] {
-                        let expected = str::from_utf8(bytes).map(drop).or(Err(Status::InvalidUtf8));
-                        assert_eq!(
-                            validate(bytes),
-                            if bytes.contains(&0) { Err(Status::ContainsNul) } else { expected },
-                            "{bytes:x?}"
-                        );
-                    }
-                }
-            }
         }
     }
     #[macro_use]

@@ -282,7 +282,7 @@ impl Outliner<'_, '_> {
             }
             (None, _) => {
                 let is_read = self.checker.text(span) != self.checker.text(written);
-                let help = "for the counter `i`, use `a[i]`, the rows `v[i]` or `v[2 * i + 1]`, or the chunk `a[i * n..(i + 1) * n]`";
+                let help = "for the counter `i`, use `a[i]`, the rows `v[i]` or `v[2 * i + 1]`, or the chunk `a[i * n..(i + 1) * n]` for a variable or a constant `n`";
                 let help = if is_read { &format!("{help}; read anything else from a copy") } else { help };
                 self.refuse(span, format!("another iteration may write this part of `{name}`"), help);
             }

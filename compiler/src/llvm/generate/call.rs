@@ -16,9 +16,6 @@ use crate::llvm::Import;
 use crate::model::Type;
 use crate::source::Span;
 
-/// The statements in the largest function that is inlined into itself.
-const UNROLLED_SIZE: usize = 40;
-
 /// The attribute by which C widens a small integer.
 pub(super) fn extension(passing: Passing) -> Option<&'static str> {
     let Passing::Scalar(ty) = passing else { return None };
@@ -91,12 +88,7 @@ impl<'c> Unit<'c, '_> {
     }
 
     fn unrolls(&self, id: FunctionId) -> bool {
-        let (mut size, mut calls_itself) = (0, false);
-        walk(self.program.function(id).body.as_deref().unwrap_or_default(), &mut |statement| {
-            size += usize::from(!matches!(statement, Statement::Line(_)));
-            calls_itself |= matches!(statement, Statement::Call { function, .. } if *function == id);
-        });
-        self.is_tuned() && calls_itself && size <= UNROLLED_SIZE && !self.has_variants[id.0 as usize]
+        self.is_tuned() && is_small_recursion(self.program, id) && !self.has_variants[id.0 as usize]
     }
 
     pub(super) fn callee(&self, function: FunctionId, caller: Version) -> FunctionValue<'c> {

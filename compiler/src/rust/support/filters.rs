@@ -35,7 +35,15 @@ static KEPT_LANES: [u64; 256] = {
 /// Writes the values whose bits are set, one after another. It may write anything in the rest of `n` elements.
 #[inline(always)]
 unsafe fn pack<T: Copy>(variant: u32, mut to: *mut T, mask: u64, values: *const T, n: usize) {
-    let mut at = 0;
+    let (mut at, mut left) = (0, mask);
+    // A few wide values are quicker to pick one by one.
+    if size_of::<T>() >= 4 && mask.count_ones() <= 4 {
+        while left != 0 {
+            *to = *values.add(left.trailing_zeros() as usize);
+            (to, left) = (to.add(1), left & (left - 1));
+        }
+        return;
+    }
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     {
         use core::arch::x86_64::*;
@@ -50,15 +58,22 @@ unsafe fn pack<T: Copy>(variant: u32, mut to: *mut T, mask: u64, values: *const 
             });
             (to, at) = (to.add(marks.count_ones() as usize), at + 64 / size_of::<T>());
         }
-        while variant > 0 && matches!(size_of::<T>(), 1 | 4) && at + 8 <= n {
-            let (marks, from) = ((mask >> at) as u8, values.add(at));
+        let lanes = (32 / size_of::<T>()).min(8);
+        while variant > 0 && at + lanes <= n {
+            let (marks, from) = ((mask >> at) as u8 & u8::MAX >> (8 - lanes), values.add(at));
             let picks = _mm_cvtsi64_si128(KEPT_LANES[usize::from(marks)] as i64);
-            if size_of::<T>() == 1 {
-                _mm_storel_epi64(to.cast(), _mm_shuffle_epi8(_mm_loadl_epi64(from.cast()), picks));
-            } else {
-                _mm256_storeu_si256(to.cast(), _mm256_permutevar8x32_epi32(_mm256_loadu_si256(from.cast()), _mm256_cvtepu8_epi32(picks)));
+            // The numbers of the two halves of each lane.
+            let even = _mm_add_epi8(picks, picks);
+            let halves = _mm_unpacklo_epi8(even, _mm_or_si128(even, _mm_set1_epi8(1)));
+            match size_of::<T>() {
+                1 => _mm_storel_epi64(to.cast(), _mm_shuffle_epi8(_mm_loadl_epi64(from.cast()), picks)),
+                2 => _mm_storeu_si128(to.cast(), _mm_shuffle_epi8(_mm_loadu_si128(from.cast()), halves)),
+                size => {
+                    let picks = _mm256_cvtepu8_epi32(if size == 4 { picks } else { halves });
+                    _mm256_storeu_si256(to.cast(), _mm256_permutevar8x32_epi32(_mm256_loadu_si256(from.cast()), picks));
+                }
             }
-            (to, at) = (to.add(marks.count_ones() as usize), at + 8);
+            (to, at) = (to.add(marks.count_ones() as usize), at + lanes);
         }
     }
     for lane in at..n {

@@ -150,17 +150,24 @@ impl<T: Counted> Array<T> {
     }
 
     /// The elements in an unshared buffer with room for `extra` more. If there is no memory, nothing has changed.
-    #[cold]
+    #[inline(always)]
     unsafe fn moved(self, cx: Cx, extra: u64) -> Option<Self> {
-        if self.is_unshared() {
+        Self::owned_by(Self::next_owner(cx, (self.data, self.length), self.owner, extra)?, self.length)
+    }
+
+    /// It takes and gives only words, so that its caller's array can stay in registers.
+    #[cold]
+    unsafe fn next_owner(cx: Cx, (data, length): (*mut T, usize), owner: *mut usize, extra: u64) -> Option<*mut usize> {
+        let old = Self { data, length, owner };
+        if old.is_unshared() {
             let grow = entry::<unsafe extern "C" fn(*mut usize, *mut T, usize, u64, usize, usize) -> *mut usize>(cx, slot::grow);
-            return Self::owned_by(grow(self.owner, self.data, self.length, extra, Self::SIZE, align_of::<T>()), self.length);
+            return Some(grow(owner, data, length, extra, Self::SIZE, align_of::<T>()));
         }
-        let new = Self::new(cx, (self.length as u64).wrapping_add(extra), self.length, false)?;
-        new.fill_from(self);
-        self.retain_elements();
-        self.add_references(-1);
-        Some(new)
+        let new = Self::new(cx, (length as u64).wrapping_add(extra), length, false)?;
+        new.fill_from(old);
+        old.retain_elements();
+        old.add_references(-1);
+        Some(new.owner)
     }
 
     /// The array, or a copy if it is only lent.

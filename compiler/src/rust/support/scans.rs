@@ -13,7 +13,14 @@ unsafe fn each_lane<R, T: Copy>(mut a: R, b: R, op: impl Fn(T, T) -> T) -> R {
 unsafe fn scan<T: Copy>(variant: u32, identity: T, from: *const T, to: *mut T, n: usize, op: impl Fn(T, T) -> T + Copy) {
     let (mut at, size, identities) = (0, size_of::<T>(), [identity; 32]);
     // The places of the bytes of the last lane in 128 bits.
-    let last: [u8; 32] = core::array::from_fn(|byte| (16 - size + byte % size) as u8);
+    let last = const {
+        let (mut last, mut byte) = ([0u8; 32], 0);
+        while byte < 32 {
+            last[byte] = (16 - size_of::<T>() + byte % size_of::<T>()) as u8;
+            byte += 1;
+        }
+        last
+    };
     macro_rules! within_128_bits {
         ($all:ident, $earlier:ident $operands:tt, $($back:literal $count:literal),*) => {
             $(if size <= $back { $all = each_lane($all, $earlier::<$count> $operands, op) })*

@@ -34,6 +34,12 @@ unsafe fn on_vectors<R>(cx: Cx, block: impl FnOnce(u32) -> R) -> R {
     block(0)
 }
 
+/// Runs a block of a function that has been compiled for a variant as a whole.
+#[inline(always)]
+fn on_same<R>(variant: u32, block: impl FnOnce(u32) -> R) -> R {
+    block(variant)
+}
+
 /// Alternates between blocks and pauses in the plain loop, which grow while blocks keep failing.
 struct Run {
     steps: Steps,
@@ -74,10 +80,13 @@ impl Run {
     /// The iterations that the plain loop is to do next. They end where a group starts.
     #[inline(always)]
     fn pause(&mut self) -> Option<Steps> {
-        let wanted = self.pause + (self.steps.next.wrapping_add(self.pause).wrapping_neg() as i64).rem_euclid(self.group as i64) as u64;
-        let is_rest = !HAS_VECTORS || self.steps.left < wanted + self.shortest * self.group;
-        (self.pause, self.is_paused) = ((self.pause * 4).min(1 << 16), false);
-        Some(self.skip(if is_rest { self.steps.left } else { wanted })).filter(|steps| steps.left > 0)
+        let mut wanted = self.steps.left;
+        if HAS_VECTORS && wanted > self.shortest * self.group {
+            let pause = self.pause + (self.steps.next.wrapping_add(self.pause).wrapping_neg() as i64).rem_euclid(self.group as i64) as u64;
+            wanted = if wanted < pause + self.shortest * self.group { wanted } else { pause };
+            (self.pause, self.is_paused) = ((self.pause * 4).min(1 << 16), false);
+        }
+        Some(self.skip(wanted)).filter(|steps| steps.left > 0)
     }
 }
 

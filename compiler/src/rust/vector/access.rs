@@ -1,10 +1,11 @@
 //! A plan's places. They go by their paths, so that the target's own layout gives every stride.
 
 use super::super::place::{Typed, address_of};
+use super::super::types::scalar;
 use super::passes::Translator;
 use crate::ir;
 use crate::vector::kernel::Root;
-use crate::vector::plan::{Operand, Place, Projection, Window};
+use crate::vector::plan::{Operand, Place, Projection, ValueId, Window};
 
 /// How many elements lie from one lane to the next, if the last step is the only one that moves.
 fn stride(place: &Place) -> Option<i128> {
@@ -61,7 +62,17 @@ impl<'a> Translator<'a, '_, '_> {
     /// interleaves only a few vectors well.
     pub(super) fn store_window(&mut self, window: &Window, stored: &'a [(Place, Operand)]) {
         let (ty, count) = (window.scalar, stored.len());
-        let joined = (4 / ty.bytes() as usize).min(count);
+        if self.is_symmetric {
+            self.wait_for(&Vec::from_iter(stored.iter().flat_map(|(place, value)| place.indices().chain([*value]))));
+            for (offset, (place, value)) in (0..).zip(stored) {
+                let line = format!("{} = {};", self.in_turn(window, place, offset), self.lane(*value));
+                self.pass.effects.push(line);
+            }
+            self.pass.stores = true;
+            return;
+        }
+        let word = self.words.stored(window, stored).map_or(4, |(words, _)| words.scalar.bytes().max(4));
+        let joined = ((word / ty.bytes()) as usize).min(count);
         let is_whole = window.stride == count as i128 && stored.iter().all(|(it, _)| stride(it) == Some(window.stride));
         if !is_whole || !ty.is_integer() || joined < 2 || !count.is_power_of_two() {
             return stored.iter().for_each(|(place, value)| self.store(place, *value));
@@ -79,6 +90,49 @@ impl<'a> Translator<'a, '_, '_> {
             self.pass.effects.push(format!("{to}.write_unaligned(({parts}).to_le());"));
         }
         self.pass.stores = true;
+    }
+
+    /// The current lane of a channel that may be [a part of its window](crate::vector::symmetry) as it lies.
+    fn in_turn(&mut self, window: &Window, place: &'a Place, offset: u32) -> String {
+        let (start, address) = (self.fresh("at"), address_of(&self.place(place).0));
+        self.out.push(format!(
+            "let {start} = ({address}).cast::<{}>().sub({offset}).add({offset} * n);",
+            scalar(window.scalar)
+        ));
+        format!("(*{start}.add(lane))")
+    }
+
+    /// The current lane of a value, if it is joined from bytes that are neighbours.
+    pub(super) fn load_word(&mut self, value: ValueId) -> Option<String> {
+        let word = self.words.loaded(value).filter(|it| !self.has_stored && stride(it.place).is_some())?;
+        let (start, ty, address) =
+            (self.fresh("at"), scalar(word.window.scalar), address_of(&self.place(word.place).0));
+        self.out.push(format!("let {start} = {address}.cast::<{ty}>();"));
+        let read = format!("{start}.offset(lane as isize * {}).read_unaligned()", word.window.stride);
+        Some(format!(
+            "{ty}::from_{}e({read}) as {}",
+            if word.is_big_endian { 'b' } else { 'l' },
+            scalar(self.plan.values[value.0].scalar)
+        ))
+    }
+
+    /// The current lane of a load. Where a lane's part of the window is one word, it is cut from that, with no shuffle.
+    pub(super) fn load(&mut self, window: &Window, place: &'a Place, offset: u32) -> String {
+        if self.is_symmetric {
+            return self.in_turn(window, place, offset);
+        }
+        let (ty, bits) = (window.scalar, window.scalar.bits());
+        let wide = i128::from(bits) * window.stride;
+        let is_whole = stride(place) == Some(window.stride)
+            && window.offsets.last().map(|&it| i128::from(it) + 1) == Some(window.stride);
+        let is_detached = matches!(place.root, Root::Local(local) if self.frame.detached.contains(&local));
+        if !is_whole || !ty.is_integer() || window.stride < 2 || !matches!(wide, 16 | 32) || is_detached {
+            return self.lane_place(place, Access::Read);
+        }
+        let start = self.fresh("at");
+        self.out.push(format!("let {start} = {}.sub({offset}).cast::<u{wide}>();", address_of(&self.place(place).0)));
+        let word = format!("u{wide}::from_le({start}.add(lane).read_unaligned())");
+        format!("u{bits}::from_le(({word} >> {}) as u{bits}) as {}", bits * offset, scalar(ty))
     }
 
     pub(super) fn store(&mut self, place: &'a Place, value: Operand) {

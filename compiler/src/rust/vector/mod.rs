@@ -9,6 +9,7 @@ mod step;
 use std::collections::{BTreeSet, HashSet};
 
 use self::passes::Translator;
+use super::copies::Copies;
 use super::frame::Frame;
 use crate::vector::loops::{FEW_LANES, FEWEST_LANES, SEARCH_LANES};
 use crate::vector::plan::{Plan, Step, each_step};
@@ -41,7 +42,8 @@ pub(super) fn write_block(frame: &mut Frame, plan: &Plan) {
             frame.out.push(format!("let mut {0} = *{0}; let {0} = &raw mut {0};", frame.name(local)));
         }
     }
-    frame.out.push(format!("(done,{locals}) = on_vectors(cx, #[inline(always)] move |variant| {{"));
+    let run = if frame.copies == Copies::ForVariants { "on_same(variant" } else { "on_vectors(cx" };
+    frame.out.push(format!("(done,{locals}) = {run}, #[inline(always)] move |variant| {{"));
     frame.out.append(out);
     frame.out.push("});");
 }

@@ -11,6 +11,8 @@ use super::access::is_contiguous;
 use crate::ir::LocalId;
 use crate::model::{Number, Scalar, Type};
 use crate::vector::plan::*;
+use crate::vector::symmetry::is_symmetric;
+use crate::vector::words::Words;
 
 pub(super) struct Translator<'a, 'u, 'p> {
     pub frame: &'a Frame<'u, 'p>,
@@ -28,10 +30,12 @@ pub(super) struct Translator<'a, 'u, 'p> {
     /// The variables of inner loops that have been declared.
     pub declared: Vec<VariableId>,
     pub has_flags: bool,
+    pub words: Words<'a>,
+    pub is_symmetric: bool,
     /// The locals that its places start at.
     pub roots: RefCell<BTreeSet<LocalId>>,
     /// Whether a pass that stores has ended, so that loading again might give another value.
-    has_stored: bool,
+    pub has_stored: bool,
     /// The bytes of its buffers.
     pub stack: u64,
     names: u32,
@@ -77,6 +81,12 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
             same,
             declared,
             has_flags: false,
+            words: Words::of(plan),
+            // A pass stores a lane before it loads the next, so their order matters if the arrays overlap.
+            is_symmetric: is_symmetric(plan)
+                && plan.kernel.is_repeatable
+                && plan.kernel.overlaps.is_empty()
+                && frame.detached.is_empty(),
             roots: RefCell::default(),
             has_stored: false,
             stack: 0,
@@ -147,9 +157,17 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
         self.out.push(format!("let mut {name} = Lanes::<{}, {length}>::NEW;", scalar(ty)));
     }
 
+    /// The type of a vector variable's lanes. An inner loop's masks are as wide as the values that they choose between.
+    pub(super) fn held_as(&self, variable: VariableId) -> Scalar {
+        let Variable { ty, is_accumulator, .. } = self.plan.variables[variable.0];
+        let inner = self.plan.variables.iter().filter(|it| !it.is_accumulator && it.ty.is_vector());
+        let bits = inner.fold(8, |bits, it| it.ty.scalar.bits().max(bits));
+        if ty.scalar == Scalar::Bool && !is_accumulator { Scalar::I8.with_bits(bits) } else { ty.scalar }
+    }
+
     pub(super) fn declare_variable(&mut self, variable: usize, ty: ValueType) {
         match ty.lanes {
-            Some(lanes) => self.declare_lanes(&format!("var{variable}"), ty.scalar, lanes),
+            Some(lanes) => self.declare_lanes(&format!("var{variable}"), self.held_as(VariableId(variable)), lanes),
             None => self.out.push(format!("let mut var{variable} = {};", number(Number::from_bits(ty.scalar, 0)))),
         }
     }

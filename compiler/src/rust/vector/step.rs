@@ -39,7 +39,11 @@ impl<'a> Translator<'a, '_, '_> {
             }
             Step::Set(variable, value) if plan.variables[variable.0].ty.is_vector() => {
                 self.wait_for(&[*value]);
-                let line = format!("var{}.set(lane, {});", variable.0, self.lane(*value));
+                let (held, mut lane) = (self.held_as(*variable), self.lane(*value));
+                if held != plan.variables[variable.0].ty.scalar {
+                    lane = format!("-({lane} as {})", scalar(held));
+                }
+                let line = format!("var{}.set(lane, {lane});", variable.0);
                 self.pass.effects.push(line);
                 self.pass.assigned.push(*variable);
             }
@@ -177,14 +181,16 @@ impl<'a> Translator<'a, '_, '_> {
             } else {
                 self.operation(*op, operands, &names)
             }
-        } else if let Expr::Load(_, place, _) | Expr::Gather(place) = expr {
+        } else if let Expr::Load(window, place, offset) = expr {
+            self.load(window, place, *offset)
+        } else if let Expr::Gather(place) = expr {
             self.lane_place(place, Access::Read)
         } else if let Expr::Splat(value) = expr {
             self.scalar(*value)
         } else if let Expr::Ramp(stride) = expr {
             format!("(lane as {}).wrapping_mul({})", scalar(ty), number(*stride))
         } else if let Expr::Get(variable) = expr {
-            format!("var{}.get(lane)", variable.0)
+            format!("var{}.get(lane){}", variable.0, if ty == self.held_as(*variable) { "" } else { " < 0" })
         } else {
             assert_eq!(*expr, Expr::Input(Input::Active));
             "true".to_owned()
@@ -230,7 +236,7 @@ impl<'a> Translator<'a, '_, '_> {
                 if waits || matches!(expr, Expr::Get(variable) if self.pass.assigned.contains(variable)) {
                     self.close();
                 }
-                let text = self.lanewise(expr, ty.scalar);
+                let text = self.load_word(value).unwrap_or_else(|| self.lanewise(expr, ty.scalar));
                 return self.define(value, &text);
             }
             Expr::Slide(before, now) if !self.plan.type_of(before).is_vector() => {
@@ -283,6 +289,12 @@ impl<'a> Translator<'a, '_, '_> {
                 let combined = unit.operation(Operation { op, ty: ty.scalar, operands: &operands }, "variant");
                 let (none, op) = (number(identity(op, ty.scalar)), format!("#[inline(always)] |a, b| {combined}"));
                 return self.out.push(format!("scan(variant, {none}, {steps}.start(), {to}.start(), n, {op});"));
+            }
+            Expr::Distances(bytes, b) if matches!(self.source(b), Some(Expr::Splat(Operand::Constant(it))) if it.bits() == 0) =>
+            {
+                unit.uses(Support::Sums);
+                waits = false;
+                format!("distances_u8(variant, {}.start(), [0; 1024].as_ptr(), n)", self.in_buffers(&[bytes]).concat())
             }
             Expr::Distances(a, _) | Expr::Dot(a, _) => {
                 unit.uses(Support::Sums);

@@ -238,7 +238,8 @@ impl Search<'_> {
             | Kind::Lookup(Location { root: Root::Constant(_, value), .. }) => range_of(value, node.ty).unwrap_or(all),
             Kind::Op(op, operands) => {
                 let ranges: Vec<_> = operands.iter().map(|&operand| kernel[operand].range).collect();
-                outcome(*op, kernel[operands[0]].ty, &ranges).exact.clamp(all)
+                let range = outcome(*op, kernel[operands[0]].ty, &ranges).exact.clamp(all);
+                kernel.blend(node).map_or(range, |blend| range.clamp(blend))
             }
             Kind::Previous { start, value } => kernel[*start].range.join(kernel[*value].range),
             Kind::Running { op: Op::Min | Op::Max, start, step } => kernel[*start].range.join(kernel[*step].range),

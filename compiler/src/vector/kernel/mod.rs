@@ -4,6 +4,7 @@
 //! how, and what must be tested for the iteration to be safe. Branches that leave the loop are not in the graph: their
 //! conditions are *fallbacks*, on which the plain loop takes over.
 
+mod blend;
 mod branch;
 mod build;
 mod carried;

@@ -83,6 +83,9 @@ impl<'a> Ranges<'a> {
                     all.clone()
                 }
             }
+            Kind::Op(Op::Add, terms) => {
+                self.blends(terms).iter().fold(self.exact(Op::Add, terms), |a, b| intersection(&a, b))
+            }
             Kind::Op(op, operands) => self.exact(*op, operands),
             Kind::Previous { start, value } => union(&self.claimed(*start), &self.claimed(*value)),
             Kind::Running { op: Op::Min | Op::Max, start, step } => union(&self.claimed(*start), &self.claimed(*step)),
@@ -94,6 +97,33 @@ impl<'a> Ranges<'a> {
             Kind::Looped => self.looped(id).unwrap_or(all.clone()),
         };
         intersection(&range, &all)
+    }
+
+    /// For each way to read a sum as `p * w + q * (k - w)`, with no negative weight. That is extreme where a weight is 0.
+    fn blends(&self, terms: &[NodeId]) -> Vec<Range> {
+        let bare = |mut id: NodeId| {
+            while let Kind::Op(Op::Convert(_), inner) = &self.kernel[id].kind
+                && [id, inner[0]].iter().all(|&it| self.kernel[it].ty.is_integer())
+            {
+                id = inner[0];
+            }
+            id
+        };
+        let sides = |id, wanted| {
+            let Kind::Op(op, sides) = &self.kernel[bare(id)].kind else { return None };
+            (*op == wanted && self.kernel[id].ty.is_integer()).then(|| [sides[0], sides[1]])
+        };
+        let blend = |choice: usize| {
+            let factors = |term: usize| {
+                let [a, b] = sides(terms[term ^ (choice / 4)], Op::Multiply)?;
+                Some(if choice & (1 << term) == 0 { [a, b] } else { [b, a] })
+            };
+            let ([p, weight], [q, rest]) = (factors(0)?, factors(1)?);
+            let [total, _] = sides(rest, Op::Subtract).filter(|it| bare(it[1]) == bare(weight))?;
+            let are_natural = [weight, rest].iter().all(|&it| *self.claimed(it).start() >= 0);
+            are_natural.then(|| times(&union(&self.claimed(p), &self.claimed(q)), &self.claimed(total)))
+        };
+        (0..8).filter_map(blend).collect()
     }
 
     /// The result as in mathematics, where there is one.

@@ -43,6 +43,20 @@ impl Widener<'_> {
         Place { root: location.root.clone(), path: location.path.iter().map(project).collect() }
     }
 
+    /// The place of one of a window's accesses, counted from another's. A back end then sees that they are neighbours.
+    fn place_beside(&mut self, location: &Location, other: &Location) -> Place {
+        let (kernel, mut place) = (self.nodes.kernel, self.place(location));
+        if let [Some((position, own, _)), Some((_, base, _))] = [location, other].map(|it| it.moving(&kernel.nodes))
+            && let Projection::Index(index, _) = &mut place.path[position]
+            && own != base
+            && [own, base].iter().all(|&it| kernel[it].ty == Scalar::I64)
+        {
+            let distance = kernel[own].form.constant - kernel[base].form.constant;
+            *index = self.out.with(Op::WrappingAdd, self.nodes.get(base), distance);
+        }
+        place
+    }
+
     /// Each window, with the positions among `accesses` of its members.
     fn windows(&self, accesses: &[&Location]) -> Vec<(Window, Vec<usize>)> {
         let kernel = self.nodes.kernel;
@@ -72,7 +86,8 @@ impl Widener<'_> {
                     window.offsets.push(offset);
                     members.push(access);
                 }
-                None => windows.push((Window { scalar, stride, offsets: vec![0], is_by_words: false }, vec![access])),
+                None => windows
+                    .push((Window { scalar, stride, offsets: vec![0], is_by_words: false, number: 0 }, vec![access])),
             }
         }
         windows
@@ -84,23 +99,29 @@ impl Widener<'_> {
             return self.look_up(location, node);
         }
         let (kernel, (ty, geometry)) = (self.nodes.kernel, self.geometry(location));
-        let mut accesses = vec![location];
+        let (mut accesses, mut ids) = (Vec::new(), Vec::new());
         for item in siblings.iter().filter(|_| geometry.stride.abs() > ty.bytes().into()) {
             if let Item::Node(id) = item
                 && let Kind::Load(other) = &kernel[*id].kind
                 && kernel[*id].is_live
                 && kernel[*id].shape == Shape::Varying
-                && other != location
             {
                 accesses.push(other);
+                ids.push(id.0);
             }
         }
+        if !accesses.contains(&location) {
+            (accesses, ids) = (vec![location], vec![0]);
+        }
+        let number = accesses.iter().position(|&it| it == location).expect("it is there");
         let own = self.windows(&accesses).into_iter().find_map(|(mut window, members)| {
             let bits = ty.bits() * window.stride.unsigned_abs() as u32;
             let is_word = ty.is_integer() && bits > ty.bits() && bits <= 32 && bits.is_power_of_two();
             window.is_by_words = is_word && narrowest_use(kernel, node) >= bits;
-            let offset = window.offsets[members.iter().position(|&member| member == 0)?];
-            Some(Expr::Load(window, self.place(location), offset))
+            let offset = window.offsets[members.iter().position(|&member| member == number)?];
+            let earliest = members.into_iter().min()?;
+            window.number = ids[earliest];
+            Some(Expr::Load(window, self.place_beside(location, accesses[earliest]), offset))
         });
         self.out.define(ty, true, own.expect("every access is in a window"))
     }
@@ -118,7 +139,10 @@ impl Widener<'_> {
         let spread: Vec<_> = spread.into_iter().map(scatter).collect();
         let windows = self.windows(&stores.iter().map(|(location, _)| location).collect::<Vec<_>>());
         let store = |(window, members): (Window, Vec<usize>)| {
-            let stored = |member: usize| (self.place(&stores[member].0), self.vector(stores[member].1, window.scalar));
+            let first = &stores[members[0]].0;
+            let stored = |member: usize| {
+                (self.place_beside(&stores[member].0, first), self.vector(stores[member].1, window.scalar))
+            };
             let stored = members.into_iter().map(stored).collect();
             Step::Store(window, stored)
         };

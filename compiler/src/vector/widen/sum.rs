@@ -134,7 +134,11 @@ impl Widener<'_> {
     /// The sum of all lanes as a scalar, for the addends that the Rust back end has a function for.
     fn whole_sum(&mut self, addend: Addend, total: Scalar) -> Option<Operand> {
         let (scalar, expr) = match addend {
-            Addend::Lanes(_) => return None,
+            Addend::Lanes(bytes) => {
+                let are_narrow = self.candidate.methods().iter().all(|(_, node)| node.ty.bits() <= 8);
+                (are_narrow && bytes.fits(U8) && total.bits() > 8).then_some(())?;
+                (I32, Expr::Distances(self.out.resize(bytes.lanes, U8), self.out.broadcast(integer(U8, 0))))
+            }
             Addend::Distance(a, b) => (I32, Expr::Distances(a, b)),
             Addend::Product(a, b) => {
                 let most = times(a.range.corners(b.range, i128::saturating_mul), self.schedule.lanes.into());

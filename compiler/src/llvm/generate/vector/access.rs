@@ -57,8 +57,13 @@ impl<'u, 'c, 'p> Translator<'_, 'u, 'c, 'p> {
         self.vectors().has_masks()
     }
 
-    /// The window's address and type, given the place of the access that is at `offset` in it.
-    fn window(&mut self, window: &Window, place: &Place, offset: u32) -> (Val<'c>, Ty<'c>, Memory) {
+    /// Whether each channel may be [a part of its window](crate::vector::symmetry) as it lies.
+    fn needs_no_shuffles(&self) -> bool {
+        self.is_symmetric && self.inputs.active.is_none()
+    }
+
+    /// The window's address and type, given the place of the access that is at `offset` in it. The memory has `elements`.
+    fn window(&mut self, window: &Window, place: &Place, offset: u32, elements: Scalar) -> (Val<'c>, Ty<'c>, Memory) {
         let (e, lanes, step) = (self.frame.unit, self.plan.schedule.lanes, spacing(window));
         let element = e.layout(&Type::Scalar(window.scalar));
         // Without masks, it stops at the last element that is wanted, which may be the array's last.
@@ -70,11 +75,7 @@ impl<'u, 'c, 'p> Translator<'_, 'u, 'c, 'p> {
         let start = window.stride.min(0) * i128::from(lanes - 1) - i128::from(offset);
         let address = e.offset(element, self.locate(place).0, e.i64(start));
         let has_gaps = window.offsets.len() < step as usize;
-        (
-            address,
-            e.vector(element, length),
-            if has_gaps { Memory::Mixed(window.scalar) } else { Memory::Scalar(window.scalar) },
-        )
+        (address, e.vector(element, length), if has_gaps { Memory::Mixed(elements) } else { Memory::Scalar(elements) })
     }
 
     /// The lane that a group of the window's elements belongs to. It is also the reverse.
@@ -128,17 +129,31 @@ impl<'u, 'c, 'p> Translator<'_, 'u, 'c, 'p> {
     }
 
     /// A window that is loaded again is left for LLVM to merge.
-    pub(super) fn load(&mut self, window: &Window, place: &Place, offset: u32) -> Val<'c> {
-        let (e, (address, ty, memory)) = (self.frame.unit, self.window(window, place, offset));
+    pub(super) fn load(&mut self, window: &Window, place: &Place, offset: u32, elements: Scalar) -> Val<'c> {
+        let (e, (address, ty, memory)) = (self.frame.unit, self.window(window, place, offset, elements));
         let (lanes, step, length) = (self.plan.schedule.lanes, spacing(window), e.lanes(ty.const_zero()));
         let all = || match self.wanted(window, ty).filter(|_| self.has_masks()) {
             Some(wanted) => returned(self.masked("load", [ty, e.pointer()], &[address], &[wanted, ty.const_zero()])),
             None => e.load(ty, address, memory),
         };
         let bits = 8 * window.scalar.bytes() as u32;
-        let forward = if window.is_by_words && length == lanes * step {
-            let words = e.regroup(all(), bits, bits * step);
-            e.resize(e.binary(Opcode::LShr, words, e.like(words, (bits * offset).into())), Scalar::U64, bits)
+        let channel = |elements, at: u32| {
+            let words = e.regroup(elements, bits, bits * step);
+            e.binary(Opcode::LShr, words, e.like(words, (bits * at).into()))
+        };
+        let forward = if self.needs_no_shuffles() {
+            let from = e.offset(e.element(ty), address, e.size((offset * lanes).into()));
+            e.load(e.vector(e.element(ty), lanes), from, memory)
+        } else if window.is_by_words && length == lanes * step {
+            e.resize(channel(all(), offset), Scalar::U64, bits)
+        } else if window.is_by_words && lanes * step * bits >= 2 * self.vectors().bits() {
+            // The last word would go beyond the window, so the second half starts a little earlier.
+            let (half, gap) = (lanes * step / 2, lanes * step - length);
+            let part = |(start, at): (u32, u32)| {
+                let from = e.offset(e.element(ty), address, e.size(start.into()));
+                channel(e.load(e.vector(e.element(ty), half), from, memory), at)
+            };
+            e.resize(e.concatenate([(0, offset), (half - gap, offset + gap)].map(part).into()), Scalar::U64, bits)
         } else if let Some(network) = self.network(window, length == lanes * step) {
             let Network { elements, halves, .. } = network;
             // The last part may not go beyond the window, so it is loaded from further back.
@@ -177,14 +192,23 @@ impl<'u, 'c, 'p> Translator<'_, 'u, 'c, 'p> {
     }
 
     pub(super) fn store(&mut self, window: &Window, stored: &[(Place, Operand)]) {
+        if self.needs_no_shuffles() || self.store_words(window, stored).is_none() {
+            let values: Vec<_> = stored.iter().map(|it| self.lanes(it.1)).collect();
+            self.store_lanes(window, &stored[0].0, &values, window.scalar);
+        }
+    }
+
+    /// `values` has the lanes for each of the window's offsets, and `place` is that of the first.
+    pub(super) fn store_lanes(&mut self, window: &Window, place: &Place, values: &[Val<'c>], elements: Scalar) {
         let (e, step) = (self.frame.unit, spacing(window));
-        let (address, ty, memory) = self.window(window, &stored[0].0, 0);
+        let (address, ty, memory) = self.window(window, place, 0, elements);
         let channel = |offset: u32| {
-            let lanes = self.lanes(stored[window.offsets.iter().position(|&it| it == offset).unwrap_or(0)].1);
+            let lanes = values[window.offsets.iter().position(|&it| it == offset).unwrap_or(0)];
             self.in_order(window, if window.scalar == Scalar::Bool { e.resize(lanes, Scalar::Bool, 8) } else { lanes })
         };
         let channels: Vec<_> = (0..step).map(channel).collect();
         let woven = match self.network(window, window.offsets.len() == step as usize) {
+            _ if self.needs_no_shuffles() => e.concatenate(channels),
             Some(network @ Network { elements, halves, .. }) => {
                 let parts = |first: u32| {
                     let registers = network

@@ -3,14 +3,17 @@
 use super::super::emit::Val;
 use super::super::flow::returned;
 use super::step::Translator;
-use crate::model::Op;
-use crate::vector::plan::{Expr, Input, Operand, ValueType};
+use crate::model::{Op, Scalar};
+use crate::vector::Vectors;
+use crate::vector::plan::{Expr, Input, Operand, Step, ValueType, each_step};
 
 impl<'c> Translator<'_, '_, 'c, '_> {
     pub(super) fn expression(&mut self, expr: &Expr, ty: ValueType) -> Val<'c> {
         let (e, lanes) = (self.frame.unit, self.plan.schedule.lanes);
         match expr {
-            Expr::Op(op, operands) => self.operation(*op, operands, ty),
+            Expr::Op(op, operands) => {
+                self.packed(*op, operands, ty).unwrap_or_else(|| self.operation(*op, operands, ty))
+            }
             // LLVM gives these no value at all where they fail.
             Expr::Try(op @ (Op::ShiftLeft | Op::ShiftRight | Op::Convert(_)), operands) => {
                 e.freeze(self.operation(*op, operands, ty))
@@ -46,7 +49,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
             Expr::RoundedProduct(a, b) => self.rounded_product(*a, *b),
             Expr::Lane(only, _) if lanes == 1 => self.operand(*only),
             Expr::Lane(vector, lane) => e.lane_at(self.lanes(*vector), self.operand(*lane)),
-            Expr::Load(window, place, offset) => self.load(window, place, *offset),
+            Expr::Load(window, place, offset) => self.load(window, place, *offset, window.scalar),
             Expr::Gather(place) => self.gather(place, ty.scalar, ty.lanes.unwrap_or(1)),
             Expr::Table(array) => self.table(array, ty.scalar, ty.lanes.unwrap_or(1)),
             Expr::Constants(numbers) => e.constant_vector(&numbers.iter().map(|&it| e.number(it)).collect::<Vec<_>>()),
@@ -73,6 +76,37 @@ impl<'c> Translator<'_, '_, 'c, '_> {
                 given.expect("the driver provides it in this part")
             }
         }
+    }
+
+    /// Narrows 32 bits to 8 with AVX2. Its packs work within 128 bits, and LLVM would restore the order after each one.
+    fn packed(&self, op: Op, operands: &[Operand], to: ValueType) -> Option<Val<'c>> {
+        let (e, from) = (self.frame.unit, self.plan.type_of(operands[0]));
+        (self.vectors() == Vectors::Avx2 && from.lanes? % 32 == 0).then_some(())?;
+        let (lanes, last) = match (op, from.scalar) {
+            (Op::Saturate(Scalar::U8), Scalar::I32) => (self.lanes(operands[0]), "x86.avx2.packuswb"),
+            (Op::Saturate(Scalar::I8), Scalar::I32) => (self.lanes(operands[0]), "x86.avx2.packsswb"),
+            (Op::Wrap(Scalar::U8 | Scalar::I8), Scalar::I32 | Scalar::U32) if self.is_shifted(operands[0]) => {
+                let lanes = self.lanes(operands[0]);
+                (e.and(lanes, e.like(lanes, 0xFF)), "x86.avx2.packuswb")
+            }
+            _ => return None,
+        };
+        let bytes = e.by_register(&[lanes], 32, |it| {
+            let halves: Vec<_> =
+                e.pieces(it[0], 8).chunks(2).map(|it| e.instruction("x86.avx2.packssdw", it)).collect();
+            let words = e.regroup(e.instruction(last, &halves), 8, 32);
+            e.regroup(e.shuffle(words, words, [0, 4, 1, 5, 2, 6, 3, 7].into_iter()), 32, 8)
+        });
+        Some(e.piece(bytes, 0, to.lanes?))
+    }
+
+    /// Whether a value comes from a shift. LLVM does better with any other, as it may fold a `min` or a load into the packs.
+    fn is_shifted(&self, value: Operand) -> bool {
+        let mut found = false;
+        each_step(&self.plan.compute, &mut |step| {
+            found |= matches!(step, Step::Let(id, Expr::Op(Op::ShiftRight, _)) if Operand::Value(*id) == value);
+        });
+        found
     }
 
     fn operation(&self, op: Op, operands: &[Operand], ty: ValueType) -> Val<'c> {

@@ -14,6 +14,7 @@ mod masks;
 mod registers;
 mod step;
 mod table;
+mod words;
 
 use inkwell::IntPredicate::{EQ, UGE, ULT};
 

@@ -9,6 +9,8 @@ use super::flags::{Flag, Merged};
 use super::masks;
 use crate::model::{Op, Scalar, Type};
 use crate::vector::plan::{Loop, Operand, Plan, Step, Test};
+use crate::vector::symmetry::is_symmetric;
+use crate::vector::words::Words;
 use crate::vector::{Processor, Vectors};
 
 pub(super) struct Translator<'a, 'u, 'c, 'p> {
@@ -23,6 +25,8 @@ pub(super) struct Translator<'a, 'u, 'c, 'p> {
     pub mask_bits: Option<u32>,
     /// The address of each of the plan's buffers.
     pub buffers: Vec<Val<'c>>,
+    pub words: Words<'a>,
+    pub is_symmetric: bool,
 }
 
 /// What each of the vectors that are computed together has for itself.
@@ -51,7 +55,18 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
         let mask_bits = masks::usual_width(plan).filter(|_| !vectors.has_masks() && vectors.has_floats());
         let (current, buffers) =
             (Vector { position: None, values, variables }, plan.buffers.iter().map(buffer).collect());
-        Self { frame, plan, escape, inputs, flags, current, mask_bits, buffers }
+        Self {
+            frame,
+            plan,
+            escape,
+            inputs,
+            flags,
+            current,
+            mask_bits,
+            buffers,
+            words: Words::of(plan),
+            is_symmetric: is_symmetric(plan),
+        }
     }
 
     pub(super) fn processor(&self) -> Processor {
@@ -109,6 +124,7 @@ impl<'a, 'u, 'c, 'p> Translator<'a, 'u, 'c, 'p> {
         let (e, plan, escape) = (self.frame.unit, self.plan, self.escape);
         match step {
             Step::Let(value, expr) if self.with_masks(*value, expr) => {}
+            Step::Let(value, _) if self.load_word(*value).is_some() => {}
             Step::Let(value, expr) => self.current.values[value.0] = Some(self.expression(expr, plan.values[value.0])),
             Step::Checked { to, op, operands, .. } => {
                 let (ty, values): (_, Vec<_>) =
