@@ -40,11 +40,19 @@ fn prune(block: &mut Block) -> bool {
         } else {
             block.push(statement);
         }
-        if block.last().is_some_and(Statement::is_jump) {
+        if never_ends(block) {
             break;
         }
     }
     changed
+}
+
+/// What would follow such a block may read locals that nothing defines any more.
+fn never_ends(block: &Block) -> bool {
+    block.last().is_some_and(|last| {
+        last.is_jump()
+            || matches!(last, Statement::Scope(_) | Statement::If { .. }) && last.blocks().into_iter().all(never_ends)
+    })
 }
 
 /// Goes backward, so that a whole chain of unread temporaries goes at once. Variables stay, for debuggers.

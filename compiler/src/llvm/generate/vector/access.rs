@@ -209,6 +209,10 @@ impl<'u, 'c, 'p> Translator<'_, 'u, 'c, 'p> {
         let channels: Vec<_> = (0..step).map(channel).collect();
         let woven = match self.network(window, window.offsets.len() == step as usize) {
             _ if self.needs_no_shuffles() => e.concatenate(channels),
+            // LLVM 22 may never finish with a shuffle that leaves every second byte undefined.
+            None if self.has_masks() && (step, values.len(), window.scalar.bytes()) == (2, 1, 1) => {
+                e.regroup(e.resize(channels[0], Scalar::U8, 16), 16, 8)
+            }
             Some(network @ Network { elements, halves, .. }) => {
                 let parts = |first: u32| {
                     let registers = network
