@@ -100,7 +100,7 @@ pub fn idiom(seed: u64) -> Program {
     let shown = ["out", "marks"]
         .map(|it| if body.contains(&format!("{it}[")) { format!("show {it}\n") } else { String::new() });
     let test = format!(
-        "test \"loop INDEX\" {{\nassign from as inputs(INDEX)\nassign n as 4 + from.n + 70 * below(inout from, 3)\n\
+        "test \"loop INDEX\" {{\nassign from as inputs(INDEX)\nassign n as 4 + from.n + [0, 0, 0, 70, 70, 140, 140, 260, 260, 1030][below(inout from, 10)]\n\
          assign out as list_{ty}(inout from, 4 * n)\nassign marks as [0; 2 * n]\nassign a as list_{ty}(inout from, n)\n\
          {}_INDEX(a, list_{ty}(inout from, 4 * n + 320), noise(inout from, 4 * n + 64), n, from.k, a[2], inout out, inout marks)\n{}}}",
         template.name,

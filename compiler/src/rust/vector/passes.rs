@@ -27,6 +27,8 @@ pub(super) struct Translator<'a, 'u, 'p> {
     pub cheap: HashMap<ValueId, &'a Expr>,
     /// The vectors that are the same as another in the active lanes, which are the only ones here.
     pub same: HashMap<ValueId, Operand>,
+    /// The variable that each value was read from, if it was.
+    pub variables_read: HashMap<Operand, VariableId>,
     /// The variables of inner loops that have been declared.
     pub declared: Vec<VariableId>,
     pub has_flags: bool,
@@ -79,6 +81,7 @@ impl<'a, 'u, 'p> Translator<'a, 'u, 'p> {
             kept,
             cheap,
             same,
+            variables_read: HashMap::new(),
             declared,
             has_flags: false,
             words: Words::of(plan),

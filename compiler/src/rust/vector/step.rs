@@ -212,6 +212,11 @@ impl<'a> Translator<'a, '_, '_> {
     fn expression(&mut self, value: ValueId, expr: &'a Expr) {
         let (ty, unit, operands) = (self.plan.values[value.0], self.frame.unit, expr.operands());
         let mut waits = self.is_awaited(&operands);
+        self.variables_read.extend(if let Expr::Get(variable) = *expr {
+            Some((Operand::Value(value), variable))
+        } else {
+            None
+        });
         if let Some(other) = self.without_active(expr).filter(|_| !waits) {
             self.same.insert(value, self.simplest(other));
             return;
@@ -245,10 +250,11 @@ impl<'a> Translator<'a, '_, '_> {
                 self.out.push(format!("{to}.set(0, {});", self.scalar(before)));
                 return self.out.push(format!("ptr::copy_nonoverlapping({now}.start(), {to}.start().add(1), n - 1);"));
             }
-            Expr::Slide(..) => {
-                let ([before, now], to) =
-                    (<[_; 2]>::try_from(self.in_buffers(&operands)).expect("it has two"), self.declare_result(value));
-                self.out.push(format!("{to}.set(0, {before}.get(n - 1));"));
+            Expr::Slide(before, now) => {
+                // The vector before this one was whole, even if this one is not. So only its variable has the last lane.
+                let (before, last) = (self.variables_read[&before].0, self.plan.schedule.lanes - 1);
+                let (now, to) = (self.in_buffers(&[now]).concat(), self.declare_result(value));
+                self.out.push(format!("{to}.set(0, var{before}.get({last}));"));
                 return self.out.push(format!("ptr::copy_nonoverlapping({now}.start(), {to}.start().add(1), n - 1);"));
             }
             Expr::Permute(table, index) => {
