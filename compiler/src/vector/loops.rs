@@ -65,9 +65,6 @@ impl Candidate<'_> {
             Method::Permute { .. } | Method::Gather => false,
         });
         let has_gaps = |(location, value): &&(Location, NodeId)| matches!(self.method(location, &kernel[*value]), Method::Window { stride } if stride > kernel.stores.len() as i128);
-        // Lanes that run backwards are reversed for each pass, which a loop that soon ends does not repay.
-        let is_reversed = |it: &&(Method, &Node)| kernel.ends_early && matches!(it.0, Method::Window { stride: ..0 });
-        let spread = spread.or(methods.iter().find(is_reversed).filter(|_| !kernel.stores.is_empty()));
         spread.map(|(_, node)| *node).or(kernel.stores.iter().find(has_gaps).map(|(_, value)| &kernel[*value]))
     }
 

@@ -139,7 +139,8 @@ impl<'a> Words<'a> {
         [8, 4, 2].into_iter().find_map(|size| {
             let runs = window.offsets.chunks(size as usize);
             let start = |run: &[u32]| {
-                (run[0] % size == 0 && run.get(size as usize - 1) == Some(&(run[0] + size - 1))).then_some(run[0])
+                (run[0].is_multiple_of(size) && run.get(size as usize - 1) == Some(&(run[0] + size - 1)))
+                    .then_some(run[0])
             };
             let wide = in_words(window, size, &runs.map(start).collect::<Option<Vec<_>>>()?)?;
             Some((wide, stored.chunks(size as usize).map(word).collect::<Option<_>>()?))

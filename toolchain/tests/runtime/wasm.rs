@@ -84,7 +84,7 @@ fn a_rust_library_builds_and_runs() {
         if template == "lib" {
             sandbox.toolchain(&format!("generate {source}")).run().succeeds();
         }
-        fs::copy(repository().join("Cargo.lock"), sandbox.path(&format!("{name}/Cargo.lock"))).unwrap();
+        fs::copy(repository().join("Cargo.lock"), sandbox.path(format!("{name}/Cargo.lock"))).unwrap();
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects");
         let mut cargo = sandbox.command(env!("CARGO"), &format!("rustc --lib --crate-type cdylib --target {WASM}"));
         cargo.current_dir(sandbox.path(&name)).env("CARGO_TARGET_DIR", &folder).run().succeeds();
