@@ -5,12 +5,16 @@ use libtest_mimic::Trial;
 use crate::support::{Ran, Run, Sandbox, has};
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![has("gdb") => steps_by_statement, prints_every_kind_of_value, follows_optimised_code]
+    crate::trials![has("gdb") => steps_by_statement, prints_every_kind_of_value, prints_enums_and_views, follows_optimised_code]
 }
 
 /// Runs gdb's commands, which are separated by `;`, on the program in debugged/.
 fn debug(level: &str, commands: &str) -> Ran {
-    let sandbox = Sandbox::with("source/main.chuchu", include_str!("debugged/main.chuchu"));
+    debug_program(include_str!("debugged/main.chuchu"), level, commands)
+}
+
+fn debug_program(main: &str, level: &str, commands: &str) -> Ran {
+    let sandbox = Sandbox::with("source/main.chuchu", main);
     sandbox.write("source/shapes.chuchu", include_str!("debugged/shapes.chuchu"));
     sandbox.toolchain(&format!("build source/main.chuchu -g {level} -o program")).run().succeeds();
     let mut gdb = sandbox.command("gdb", "--batch --nx program");
@@ -50,6 +54,13 @@ fn prints_every_kind_of_value() {
         ran = ran.says(text);
     }
     debug("-O0", "break main.chuchu:20; run; info locals").says("point = ").never_says("path = ");
+}
+
+fn prints_enums_and_views() {
+    debug_program(include_str!("debugged/shown.chuchu"), "-O0", "break main.chuchu:5; run; info args; info locals")
+        .says("corner_i16 (picture_width=2, picture_height=2, picture_stride=3")
+        .says("{variant: Box, Box_width: 7, Box_height: 8}")
+        .says("{variant: some, some_0: 4}");
 }
 
 fn follows_optimised_code() {
