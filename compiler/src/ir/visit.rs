@@ -360,10 +360,12 @@ fn stays_within(block: &[Statement], continued: Option<Label>) -> bool {
 
 /// Whether a function calls itself, and is small enough to be inlined into itself once.
 pub(crate) fn is_small_recursion(program: &Program, id: FunctionId) -> bool {
+    /// The statements in the largest such function.
+    const LARGEST: usize = 40;
     let (mut size, mut calls_itself) = (0, false);
     walk(program.function(id).body.as_deref().unwrap_or_default(), &mut |statement| {
         size += usize::from(!matches!(statement, Statement::Line(_)));
         calls_itself |= matches!(statement, Statement::Call { function, .. } if *function == id);
     });
-    calls_itself && size <= 40
+    calls_itself && size <= LARGEST
 }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use super::copy::{own_scalars, renamed};
 use super::polynomial::{Forms, Polynomial};
 use crate::ir::*;
 use crate::model::{Comparison, Op, Scalar};
@@ -71,30 +72,16 @@ fn copy(
     known: (LocalId, Operand),
     everywhere: &BTreeMap<LocalId, u32>,
 ) -> Statement {
-    let (inside, exposed) = (reads(&counted.body), exposed_reads(&counted.body));
-    let mut own: Vec<_> = assigned(&counted.body).into_iter().collect();
-    own.retain(|it| function.local(*it).role == Role::Value && function.local(*it).ty.scalar().is_some());
-    own.retain(|it| !exposed.contains(it) && everywhere.get(it) == inside.get(it));
-    let names: BTreeMap<_, _> =
-        own.into_iter().chain([counted.counter]).map(|local| (local, function.add_like(local))).collect();
-    let mut whole = [Statement::For(For { label: function.add_label(), ..counted.clone() })];
+    let mut own = own_scalars(function, counted, everywhere);
+    let mut whole = [Statement::For(renamed(function, counted.clone(), &mut own))];
     walk_mut(&mut whole, &mut |statement| {
         statement.visit_reads(&mut |read| {
             if let Read::Operand(operand) = read
-                && let Operand::Local(local) = *operand
+                && *operand == known.0.into()
             {
-                *operand = if local == known.0 { known.1 } else { (*names.get(&local).unwrap_or(&local)).into() };
+                *operand = known.1;
             }
         });
-        if let Statement::Set { to, .. }
-        | Statement::Compute { to, .. }
-        | Statement::Load { to, .. }
-        | Statement::Length { to, .. }
-        | Statement::Call { to: Some(to), .. }
-        | Statement::For(For { counter: to, .. }) = statement
-        {
-            *to = *names.get(to).unwrap_or(to);
-        }
     });
     let [copy] = whole;
     copy

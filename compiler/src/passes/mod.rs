@@ -1,6 +1,7 @@
 //! Transformations of the IR. None changes what a program prints, or which failure it reports.
 
 mod carry;
+mod copy;
 mod counted;
 mod dead;
 mod digits;

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::copy::{own_scalars, renamed};
 use crate::ir::*;
 
 /// The most statements that the copies of one loop may add.
@@ -21,14 +22,7 @@ fn walk_loops(function: &mut Function, block: &mut Block, everywhere: &BTreeMap<
             && counted.kind == LoopKind::Plain
             && is_simple(&counted.body)
         {
-            let (inside, exposed) = (reads(&counted.body), exposed_reads(&counted.body));
-            let is_own = |local: &LocalId| {
-                function.local(*local).ty.scalar().is_some()
-                    && !function.is_parameter(*local)
-                    && !exposed.contains(local)
-                    && everywhere.get(local) == inside.get(local)
-            };
-            let own = assigned(&counted.body).into_iter().filter(is_own).chain([counted.counter]).collect();
+            let own = own_scalars(function, counted, everywhere);
             let mut splitter = Splitter { function, own, budget: BUDGET };
             if let Some(choice) = splitter.split(counted) {
                 *statement = choice;
@@ -71,7 +65,8 @@ impl Splitter<'_> {
         before.iter().filter_map(Statement::defined).for_each(|local| _ = self.own.remove(&local));
         let [then, otherwise] = [then, otherwise].map(|side| {
             let rest = if side.last().is_some_and(Statement::is_jump) { &[] } else { &counted.body[position + 1..] };
-            let copy = self.renamed(For { body: [&first[..], side, rest].concat(), ..*counted });
+            let copy =
+                renamed(self.function, For { body: [&first[..], side, rest].concat(), ..*counted }, &mut self.own);
             vec![self.split(&copy).unwrap_or(Statement::For(copy))]
         });
         before.push(Statement::If { condition: *condition, then, otherwise });
@@ -107,31 +102,5 @@ impl Splitter<'_> {
             }
         }
         None
-    }
-
-    /// A loop with a label and locals of its own.
-    fn renamed(&mut self, mut counted: For) -> For {
-        let own = assigned(&counted.body).into_iter().chain([counted.counter]).filter(|it| self.own.contains(it));
-        let names: BTreeMap<_, _> = own.map(|local| (local, self.function.add_like(local))).collect();
-        let rename = |local: &mut LocalId| *local = names.get(local).copied().unwrap_or(*local);
-        let label = self.function.add_label();
-        walk_mut(&mut counted.body, &mut |statement| {
-            use Statement::*;
-            statement.visit_reads(&mut |read| {
-                if let Read::Operand(Operand::Local(local)) = read {
-                    rename(local);
-                }
-            });
-            if let Set { to, .. } | Compute { to, .. } | Load { to, .. } | Length { to, .. } = statement {
-                rename(to);
-            } else if let Break(left) | Continue(left) = statement
-                && *left == counted.label
-            {
-                *left = label;
-            }
-        });
-        rename(&mut counted.counter);
-        self.own.extend(names.values());
-        For { label, ..counted }
     }
 }

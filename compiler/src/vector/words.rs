@@ -53,6 +53,11 @@ impl<'a> Words<'a> {
         words
     }
 
+    /// What a value of `compute` is defined as.
+    pub(crate) fn expression(&self, value: ValueId) -> Option<&'a Expr> {
+        self.expressions.get(&value).copied()
+    }
+
     fn bytes_of(&self, operand: Operand, joins: bool) -> Vec<Byte> {
         let places = 0..self.plan.type_of(operand).scalar.bytes() as u32;
         match operand {
@@ -101,11 +106,7 @@ impl<'a> Words<'a> {
     pub(crate) fn loaded(&self, value: ValueId) -> Option<Loaded<'a>> {
         let load = |byte: &Byte| {
             let Byte::Of(id, 0) = byte else { return None };
-            if let Expr::Load(window, place, at) = self.expressions.get(id)? {
-                Some((window, place, *at))
-            } else {
-                None
-            }
+            if let Expr::Load(window, place, at) = self.expression(*id)? { Some((window, place, *at)) } else { None }
         };
         let mut loads: Vec<_> = self.bytes[1].get(&value)?.iter().map(load).collect::<Option<_>>()?;
         let is_big_endian = loads[0].2 > loads.get(1)?.2;

@@ -212,11 +212,9 @@ impl<'a> Translator<'a, '_, '_> {
     fn expression(&mut self, value: ValueId, expr: &'a Expr) {
         let (ty, unit, operands) = (self.plan.values[value.0], self.frame.unit, expr.operands());
         let mut waits = self.is_awaited(&operands);
-        self.variables_read.extend(if let Expr::Get(variable) = *expr {
-            Some((Operand::Value(value), variable))
-        } else {
-            None
-        });
+        if let Expr::Get(variable) = *expr {
+            self.variables_read.insert(Operand::Value(value), variable);
+        }
         if let Some(other) = self.without_active(expr).filter(|_| !waits) {
             self.same.insert(value, self.simplest(other));
             return;
@@ -244,17 +242,16 @@ impl<'a> Translator<'a, '_, '_> {
                 let text = self.load_word(value).unwrap_or_else(|| self.lanewise(expr, ty.scalar));
                 return self.define(value, &text);
             }
-            Expr::Slide(before, now) if !self.plan.type_of(before).is_vector() => {
-                self.wait_for(&[before]);
-                let (now, to) = (self.in_buffers(&[now]).concat(), self.declare_result(value));
-                self.out.push(format!("{to}.set(0, {});", self.scalar(before)));
-                return self.out.push(format!("ptr::copy_nonoverlapping({now}.start(), {to}.start().add(1), n - 1);"));
-            }
             Expr::Slide(before, now) => {
-                // The vector before this one was whole, even if this one is not. So only its variable has the last lane.
-                let (before, last) = (self.variables_read[&before].0, self.plan.schedule.lanes - 1);
+                self.wait_for(&[before]);
+                let first = if self.plan.type_of(before).is_vector() {
+                    // The vector before this one was whole, even if this one is not. So only its variable has the last lane.
+                    format!("var{}.get({})", self.variables_read[&before].0, self.plan.schedule.lanes - 1)
+                } else {
+                    self.scalar(before)
+                };
                 let (now, to) = (self.in_buffers(&[now]).concat(), self.declare_result(value));
-                self.out.push(format!("{to}.set(0, var{before}.get({last}));"));
+                self.out.push(format!("{to}.set(0, {first});"));
                 return self.out.push(format!("ptr::copy_nonoverlapping({now}.start(), {to}.start().add(1), n - 1);"));
             }
             Expr::Permute(table, index) => {
@@ -305,9 +302,10 @@ impl<'a> Translator<'a, '_, '_> {
             Expr::Distances(a, _) | Expr::Dot(a, _) => {
                 unit.uses(Support::Sums);
                 let (sides, first) = (self.in_buffers(&operands), scalar(self.plan.type_of(a).scalar));
-                let name = match matches!(expr, Expr::Dot(..)) {
-                    true => format!("dot_{first}_{}", scalar(ty.scalar)),
-                    false => format!("distances_{first}"),
+                let name = if let Expr::Dot(..) = expr {
+                    format!("dot_{first}_{}", scalar(ty.scalar))
+                } else {
+                    format!("distances_{first}")
                 };
                 waits = false;
                 format!("{name}(variant, {}.start(), {}.start(), n)", sides[0], sides[1])

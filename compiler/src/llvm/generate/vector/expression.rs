@@ -5,7 +5,7 @@ use super::super::flow::returned;
 use super::step::Translator;
 use crate::model::{Op, Scalar};
 use crate::vector::Vectors;
-use crate::vector::plan::{Expr, Input, Operand, Step, ValueType, each_step};
+use crate::vector::plan::{Expr, Input, Operand, ValueType};
 
 impl<'c> Translator<'_, '_, 'c, '_> {
     pub(super) fn expression(&mut self, expr: &Expr, ty: ValueType) -> Val<'c> {
@@ -102,11 +102,7 @@ impl<'c> Translator<'_, '_, 'c, '_> {
 
     /// Whether a value comes from a shift. LLVM does better with any other, as it may fold a `min` or a load into the packs.
     fn is_shifted(&self, value: Operand) -> bool {
-        let mut found = false;
-        each_step(&self.plan.compute, &mut |step| {
-            found |= matches!(step, Step::Let(id, Expr::Op(Op::ShiftRight, _)) if Operand::Value(*id) == value);
-        });
-        found
+        matches!(value, Operand::Value(id) if matches!(self.words.expression(id), Some(Expr::Op(Op::ShiftRight, _))))
     }
 
     fn operation(&self, op: Op, operands: &[Operand], ty: ValueType) -> Val<'c> {
